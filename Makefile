@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Bytecode halves Ray's start-up time.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt
+
+.PHONY: demo test lint bench lock
+
+demo: .venv/.package
+	$(BIN)/python examples/make_data.py demo
+	$(BIN)/palladio-ray run --data demo/expression.csv --labels demo/labels.csv --out demo/session
+
+test: .venv/.test
+	$(BIN)/pytest
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.test .venv/.bench
+	$(BIN)/python -m benchmarks
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \
+		--group test --group lint --group bench --no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/.package: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.package
+	$(INSTALL) --group $*
+	touch $@

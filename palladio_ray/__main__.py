@@ -1,0 +1,3 @@
+from palladio_ray.cli.app import main
+
+main()

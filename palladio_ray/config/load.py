@@ -1,0 +1,99 @@
+"""Settings from a TOML file, flags and dictionaries, with errors that name the key."""
+
+import posixpath
+import tomllib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.settings import Settings
+from palladio_ray.errors import InputError, suggest
+from palladio_ray.filesystem import is_local, open_file, public, resolve
+
+MOST_CONFIG_BYTES = 2**22
+_PATH_KEYS = [*(("data", key) for key in FILE_KEYS), ("model", "file")]
+
+
+def load_settings(
+    config: str | None = None,
+    *,
+    data: str | None = None,
+    labels: str | None = None,
+    assignments: Sequence[str] = (),
+) -> Settings:
+    """The config file's settings, overridden by `SECTION.KEY=VALUE` assignments and the two file flags."""
+    values = _read_config(config) if config else {}
+    for assignment in assignments:
+        _assign(values, *_parse_assignment(assignment))
+    for key, url in (("path", data), ("labels", labels)):
+        if url is not None:
+            _assign(values, ["data", key], url)
+    return validate(values)
+
+
+def validate(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(_explain(problem) for problem in error.errors())) from None
+
+
+def _read_config(url: str) -> dict[str, Any]:
+    with open_file(url) as file:
+        content = file.read(MOST_CONFIG_BYTES + 1)
+    remedy = "A data file goes after --data; `palladio-ray init` writes a config."
+    if len(content) > MOST_CONFIG_BYTES:
+        raise InputError(f"{public(url)} is too large to be a config file. {remedy}")
+    try:
+        values = tomllib.loads(content.decode("utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{public(url)} is not a TOML file in UTF-8: {error}. {remedy}") from None
+    folder = posixpath.dirname(resolve(url)[1] if is_local(url) else url)
+    for section, key in _PATH_KEYS:
+        path = values[section].get(key) if isinstance(values.get(section), dict) else None
+        if isinstance(path, str) and "://" not in path and not path.startswith("~") and path[1:2] != ":":
+            values[section][key] = posixpath.join(folder, path)
+    return values
+
+
+def _parse_assignment(assignment: str) -> tuple[list[str], Any]:
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not (key and equals):
+        raise InputError(f"--set takes SECTION.KEY=VALUE, as in experiments.regular=20, not {assignment!r}.")
+    try:
+        return key.split("."), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.split("."), text
+
+
+def _assign(values: dict[str, Any], keys: list[str], value: Any) -> None:
+    for key in keys[:-1]:
+        values = values.setdefault(key, {})
+        if not isinstance(values, dict):
+            raise InputError(f"Cannot set {'.'.join(keys)}: {key} is a value, not a section.")
+    values[keys[-1]] = value
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(part for part in problem["loc"][:2] if isinstance(part, str))
+    if problem["type"] == "extra_forbidden":
+        known = _keys(Settings)
+        misplaced = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+        return f"There is no setting {key}. {suggest(key, misplaced or known)}"
+    if problem["type"] == "model_type":
+        return f"{key} is a section, not a value. Set one of its keys, as {key}.KEY."
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
+    if isinstance(problem["input"], dict):
+        return f"In [{key}]: {reason}."
+    return f"{key} cannot be {problem['input']!r}: {reason}."
+
+
+def _keys(section: type[BaseModel]) -> list[str]:
+    keys = []
+    for name, field in section.model_fields.items():
+        keys.append(name)
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            keys += [f"{name}.{key}" for key in _keys(field.annotation)]
+    return keys

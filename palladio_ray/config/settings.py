@@ -1,0 +1,49 @@
+"""A session's settings as a whole, and the sections that design its experiments."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.config.model import ModelSettings, PreprocessSettings
+from palladio_ray.config.section import Fraction, Section
+
+FoldMethod = Literal["scv", "dbscv", "dobscv", "msscv"]
+MOST_EXPERIMENTS = 1_000_000
+
+
+class ExperimentSettings(Section):
+    regular: int = Field(100, ge=1, le=MOST_EXPERIMENTS)
+    permutation: int = Field(100, ge=0, le=MOST_EXPERIMENTS)
+    test_size: Fraction = 0.25
+    method: Literal["shuffle", FoldMethod] = "shuffle"
+    distance: Literal["heom", "euclidean"] = "heom"
+
+
+class SignificanceSettings(Section):
+    relabellings: int = Field(99, ge=0, le=MOST_EXPERIMENTS)
+    splits: int = Field(4, ge=1, le=1000)
+    level: Fraction = 0.05
+    decoys: int = Field(20, ge=0, le=10_000)
+
+
+class CVSettings(Section):
+    method: FoldMethod = "scv"
+    folds: int = Field(5, ge=2, le=1000)
+    scoring: str | None = None
+
+
+class AnalysisSettings(Section):
+    threshold: float = Field(0.75, gt=0, le=1)
+    fdr: Fraction = 0.1
+
+
+class Settings(Section):
+    seed: int = Field(0, ge=0)
+    data: DataSettings = Field(default_factory=DataSettings)
+    experiments: ExperimentSettings = Field(default_factory=ExperimentSettings)
+    significance: SignificanceSettings = Field(default_factory=SignificanceSettings)
+    cv: CVSettings = Field(default_factory=CVSettings)
+    preprocess: PreprocessSettings = Field(default_factory=PreprocessSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)

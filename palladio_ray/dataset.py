@@ -1,0 +1,92 @@
+"""A study in memory: what every reader produces, and every experiment reads."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Outcome = Ints | Floats
+Task = Literal["binary", "multiclass", "regression"]
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The user's named variables, and the matrix columns that encode them, in order.
+
+    A numeric variable is one column. A nominal one is a column of 0 and 1 for each of its levels, all NaN
+    where the value is missing.
+    """
+
+    names: tuple[str, ...] = ()
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # nominal variables only
+
+    @cached_property
+    def owner(self) -> Ints:
+        """For each column, the position in `names` of the variable that it encodes."""
+        positions = np.arange(len(self.names))
+        if not self.levels:
+            return positions
+        return np.repeat(positions, [len(self.levels.get(name, ("",))) for name in self.names])
+
+    @cached_property
+    def nominal(self) -> NDArray[np.bool_]:
+        """For each column, whether it is the indicator of a level."""
+        return np.array([name in self.levels for name in self.names], dtype=bool)[self.owner]
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.owner)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Samples in rows, with their outcome.
+
+    `X` is C-ordered float64 with NaN for a missing value: the features' columns, then the covariates'.
+    `y` is a position in `classes`, or the value for regression. Binary classes are (negative, positive).
+    `groups` and `strata` are codes from 0. `notes` says what was inferred or left out on the way in.
+    """
+
+    X: Floats
+    y: Outcome
+    task: Task
+    classes: tuple[str, ...]
+    samples: tuple[str, ...]
+    features: Variables
+    covariates: Variables = field(default_factory=Variables)
+    groups: Ints | None = None
+    strata: Ints | None = None
+    target: str = "outcome"
+    notes: tuple[str, ...] = ()
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+    @cached_property
+    def fingerprint(self) -> dict[str, str]:
+        """A digest of each thing that results depend on, so that a difference can be named."""
+        return {
+            "values": _digest(self.X),
+            "outcome": _digest(self.y, self.task, self.classes),
+            "samples": _digest(None, self.samples),
+            "features": _digest(None, self.features.names, self.features.levels),
+            "covariates": _digest(None, self.covariates.names, self.covariates.levels),
+            "groups": _digest(self.groups),
+            "strata": _digest(self.strata),
+        }
+
+
+def _digest(array: Outcome | None, *labels: object) -> str:
+    digest = hashlib.sha256(json.dumps(labels).encode())
+    if array is not None:
+        for block in np.array_split(array, array.size // 2**20 + 1):
+            # NaN has many bit patterns and zero has two; readers differ in which they produce.
+            digest.update(np.where(np.isnan(block), np.nan, block + 0.0).tobytes())
+    return digest.hexdigest()[:32]

@@ -1,0 +1,79 @@
+"""What a model is given, and what it returns. Nothing else knows which model ran."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from palladio_ray.dataset import Floats, Ints, Outcome, Task
+
+
+@dataclass(frozen=True)
+class Training:
+    """One training set: `rows` of a shared matrix, which is never copied whole or written to.
+
+    A model reads no other row of `X`. `y` and `folds` run parallel to `rows`; `folds` is each row's inner
+    fold, from 0. The last `n_covariates` columns are always in the model, and are never penalised or
+    filtered out. There may be no other column. NaN is a missing value.
+    """
+
+    X: Floats
+    rows: Ints
+    y: Outcome
+    folds: Ints
+    task: Task
+    n_classes: int  # 0 for regression
+    n_covariates: int = 0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The feature columns that a fit uses, ascending, without the covariates.
+
+    `weights` is per standard deviation, a row for each column. It has a column for each class when the task
+    is multiclass, else one, signed toward the positive class; NaN where the model has no weights.
+    """
+
+    columns: Ints
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Search:
+    """The inner cross-validation: each candidate's parameters and score, and the one chosen."""
+
+    grid: dict[str, Any]  # name to an array or list of JSON values, one for each candidate
+    scores: Floats
+    chosen: int
+    scoring: str  # "deviance", "squared_error" or a metric's name
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`scores` has a column for each class when the task is multiclass, one if binary, none for regression."""
+
+    predicted: Outcome
+    scores: Floats
+    probabilities: bool  # else the scores are decision values
+
+
+class Fit(Protocol):
+    """A model refitted on its whole training set, at the chosen parameters."""
+
+    @property
+    def selection(self) -> Selection | None:
+        """None for a model that selects nothing out."""
+
+    @property
+    def search(self) -> Search: ...
+
+    @property
+    def warning(self) -> str | None:
+        """Why this fit, or one in its search, is in doubt: it did not converge, say."""
+
+    def predict(self, X: Floats, rows: Ints) -> Prediction: ...
+
+
+class Model(Protocol):
+    """Built from the settings. It owns its whole inner search, and keeps nothing from one fit to the next."""
+
+    def fit(self, training: Training) -> Fit: ...

@@ -1,0 +1,52 @@
+"""A fitted linear model as plain arrays: what every built-in model returns, and a session stores."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from palladio_ray.dataset import Floats, Ints, Task
+from palladio_ray.models.base import Prediction, Search, Selection
+
+Link = Literal["logit", "identity"]
+
+
+@dataclass(frozen=True)
+class Linear:
+    """output = intercept + (x - centre) @ slopes over `columns`, with `fill` in place of a missing x.
+
+    `slopes` and `intercept` have a column for each class when the task is multiclass, else one.
+    """
+
+    task: Task
+    link: Link
+    columns: Ints  # selected features, then the covariates
+    fill: Floats
+    centre: Floats
+    slopes: Floats
+    intercept: Floats
+
+    def predict(self, X: Floats, rows: Ints) -> Prediction:
+        values = X[rows[:, None], self.columns]
+        values = np.where(np.isnan(values), self.fill, values) - self.centre
+        # einsum adds in a fixed order, so a sample's output does not depend on which others come with it.
+        output = self.intercept + np.einsum("ij,jk->ik", values, self.slopes)
+        if self.task == "regression":
+            return Prediction(output[:, 0], output[:, :0], probabilities=False)
+        binary = self.task == "binary"
+        predicted = (output[:, 0] >= 0).astype(np.int64) if binary else output.argmax(axis=1)
+        if self.link == "identity":
+            return Prediction(predicted, output, probabilities=False)
+        normaliser = np.logaddexp(0, output) if binary else np.logaddexp.reduce(output, axis=1)[:, None]
+        return Prediction(predicted, np.exp(output - normaliser), probabilities=True)
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    linear: Linear
+    selection: Selection
+    search: Search
+    warning: str | None = None
+
+    def predict(self, X: Floats, rows: Ints) -> Prediction:
+        return self.linear.predict(X, rows)

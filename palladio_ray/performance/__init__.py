@@ -1,0 +1,1 @@
+"""Metrics, curves and confusion matrices: arrays in, arrays out."""

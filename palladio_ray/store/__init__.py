@@ -1,0 +1,1 @@
+"""Where a session lives: its layout, its schemas and its parts."""

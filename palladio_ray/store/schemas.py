@@ -1,0 +1,161 @@
+"""The tables of a session's analysis/ folder. Each column carries its own description."""
+
+import pyarrow as pa
+
+from palladio_ray.dataset import Task
+from palladio_ray.performance.metrics import METRICS
+
+TEXT, INTEGER, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+
+
+def column(name: str, kind: pa.DataType, description: str) -> pa.Field:
+    return pa.field(name, kind, metadata={"description": description})
+
+
+def table(row: str, *columns: pa.Field) -> pa.Schema:
+    return pa.schema(columns, metadata={"row": row})
+
+
+_BATCH = column("batch", TEXT, "`regular`, `permutation` or `relabelled`")
+_EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its batch, from 0")
+_FEATURE = column("feature", TEXT, "The feature's name in the input")
+_SAMPLE = column("sample", TEXT, "The sample's id in the input")
+_METRIC = column("metric", TEXT, "The metric's column name in `experiments`")
+
+ROC = table(
+    "point of a ROC curve",
+    column("state", TEXT, "The class that is set against the rest"),
+    column("threshold", REAL, "Cases that score at least this are called `state`; infinite at the origin"),
+    column("fpr", REAL, "False-positive rate"),
+    column("tpr", REAL, "True-positive rate"),
+)
+CONFUSION = table(
+    "cell of the confusion matrix",
+    column("actual", TEXT, "The true class"),
+    column("predicted", TEXT, "The class assigned"),
+    column("count", INTEGER, "Number of predictions"),
+)
+
+
+def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
+    """Every session of a task has all of these tables, with these columns; some may have no rows."""
+    outcome = REAL if task == "regression" else TEXT
+    actual = column("actual", outcome, "The true outcome")
+
+    def if_multiclass(field: pa.Field) -> list[pa.Field]:
+        return [field] if task == "multiclass" else []
+
+    state = if_multiclass(column("state", TEXT, "The class whose weight this is"))
+    return {
+        "experiments": table(
+            "experiment",
+            _BATCH,
+            _EXPERIMENT,
+            column("relabelling", INTEGER, "The relabelling that it belongs to; null in the other batches"),
+            column("repeat", INTEGER, "The round of splits that it belongs to"),
+            column("fold", INTEGER, "Its place in that round"),
+            column("params", TEXT, "The parameters that the inner search chose, as JSON"),
+            column("at_edge", FLAG, "Whether a chosen number is the smallest or largest of those searched"),
+            column("n_selected", INTEGER, "Features selected; null for a model that selects nothing out"),
+            column("warning", TEXT, "Why the fit is in doubt, such as no convergence; else null"),
+            *(column(name, REAL, f"{m.label} on the test set") for name, m in METRICS[task].items()),
+        ),
+        "predictions": table(
+            "test sample of a regular or permutation experiment",
+            _BATCH,
+            _EXPERIMENT,
+            _SAMPLE,
+            actual,
+            column("predicted", outcome, "The model's prediction"),
+            column(
+                "score",
+                REAL,
+                "Probability, else decision value, of the positive class (multiclass: the predicted class); "
+                "null for regression",
+            ),
+            *if_multiclass(
+                column("probabilities", pa.map_(TEXT, REAL), "Each class's probability, else decision value")
+            ),
+        ),
+        "selections": table(
+            "feature selected in a regular or permutation experiment",
+            _BATCH,
+            _EXPERIMENT,
+            _FEATURE,
+            *state,
+            column(
+                "weight",
+                REAL,
+                "Per standard deviation, signed toward the positive class; for a nominal feature, that of "
+                "its strongest level; null for a model without weights",
+            ),
+        ),
+        "frequencies": table(
+            "feature, most often selected first",
+            _FEATURE,
+            column("regular_count", INTEGER, "Regular experiments that selected it"),
+            column("regular_frequency", REAL, "That count's share of the regular experiments"),
+            column("permutation_count", INTEGER, "Permutation experiments that selected it"),
+            column("permutation_frequency", REAL, "That count's share of the permutation experiments"),
+            column("in_signature", FLAG, "Whether `regular_frequency` is at least `analysis.threshold`"),
+            column("q_value", REAL, "The smallest false-discovery rate at which it is confirmed"),
+            column("confirmed", FLAG, "Whether `q_value` is at most `analysis.fdr`"),
+            column("mean_weight", REAL, "Its mean weight in the regular experiments that selected it"),
+            column("toward", TEXT, "The class that high values point to; null for regression"),
+        ),
+        "statistics": table(
+            "metric",
+            _METRIC,
+            column("regular_mean", REAL, "Mean over the regular experiments"),
+            column("regular_sd", REAL, "Their standard deviation: a spread, not a standard error"),
+            column("permutation_mean", REAL, "Mean over the permutation experiments"),
+            column("permutation_sd", REAL, "Their standard deviation"),
+            column("relabelled_mean", REAL, "Mean over the relabellings: chance, for this design"),
+            column("ks_statistic", REAL, "Two-sample Kolmogorov-Smirnov statistic of the two batches"),
+            column("ks_p_value", REAL, "Its p-value: a description, not a test of signal"),
+            column("p_value", REAL, "The relabelling p-value; the main metric's gives the verdict"),
+            column("covariates_only_mean", REAL, "Mean on the regular splits with the covariates alone"),
+        ),
+        "roc": ROC,
+        "confusion": CONFUSION,
+        "curves": table(
+            "candidate in the inner search of a regular experiment",
+            _EXPERIMENT,
+            column("candidate", INTEGER, "Its place in the grid, from 0"),
+            column("params", TEXT, "Its parameters, as JSON"),
+            column("score", REAL, "Its inner cross-validation score, by the summary's `cv_scoring`"),
+            column("chosen", FLAG, "Whether the experiment chose it"),
+        ),
+        "samples": table(
+            "sample",
+            _SAMPLE,
+            actual,
+            column("times_tested", INTEGER, "Regular experiments that had it in the test set"),
+            column("error", REAL, "The share of them that misclassified it; regression: mean absolute error"),
+        ),
+        "top_values": table(
+            "sample and numeric feature, for the most often selected features",
+            _FEATURE,
+            _SAMPLE,
+            actual,
+            column("value", REAL, "The value in the input; null if missing"),
+        ),
+        "correlations": table(
+            "pair of strongly correlated features that were often selected",
+            _FEATURE,
+            column("partner", TEXT, "The less often selected of the two"),
+            column("correlation", REAL, "Pearson's correlation over all samples"),
+            column("either_frequency", REAL, "The share of regular experiments that selected one or both"),
+            column("splits_vote", FLAG, "Whether that reaches the threshold although neither does alone"),
+        ),
+        "final_model": table(
+            "term of the model fitted on all samples",
+            column("feature", TEXT, "The name of a feature or covariate; null for the intercept"),
+            column("level", TEXT, "The level of a nominal variable that this term indicates"),
+            *state,
+            column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
+            column("centre", REAL, "The training mean, after `preprocess.transform`"),
+            column("fill", REAL, "The training median, which replaces a missing value"),
+            column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
+        ),
+    }

@@ -1,0 +1,45 @@
+"""The keys of a session's summary.json. What was not computed is None."""
+
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    from palladio_ray.dataset import Task
+
+
+class Summary(TypedDict):
+    task: "Task"
+    target: str
+    classes: dict[str, int]  # name to count; binary: negative, then positive
+    positive: str | None
+    n_samples: int
+    n_features: int
+    n_missing: int
+    n_groups: int | None
+    covariates: list[str]
+    partial: bool  # a half-finished session has no verdict
+    done: int
+    total: int
+    experiments: dict[str, int]  # how many were analysed, by batch
+    metric: str
+    score: float | None
+    score_sd: float | None
+    permutation_score: float | None
+    relabelled_score: float | None
+    covariates_only_score: float | None
+    optimistic: bool  # the outer design inflates scores: read `score` against `relabelled_score`
+    p_value: float | None
+    level: float
+    significant: bool | None
+    ks_statistic: float | None
+    ks_p_value: float | None
+    verdict: str  # the answer in plain words
+    selects: bool  # False for a model that selects nothing out: it has no signature
+    threshold: float
+    signature: list[str]
+    fdr: float
+    confirmed: list[str] | None  # features with q_value <= fdr
+    stability: float | None  # Nogueira et al. 2018
+    probabilities: bool  # whether scores are probabilities, not decision values
+    cv_scoring: str | None
+    warnings: list[str]  # doubts about the fits or the design
+    notes: list[str]  # what was inferred or left out at loading
