@@ -1,0 +1,1 @@
+"""Timings beside peers, and simulations of the statistics. `python -m benchmarks` runs the timings."""

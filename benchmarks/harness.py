@@ -1,0 +1,67 @@
+"""Side-by-side timing, and the table that shows it."""
+
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+OMICS = Path(__file__).parents[2] / "shared" / "data" / "omics"
+COMMAND = str(Path(sys.executable).with_name("palladio-ray"))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One comparison. Less is better in `unit`; `target` is the least ratio of peer to ours that is wanted."""
+
+    work: str
+    ours: float
+    peer: float | None = None
+    peer_name: str = ""
+    target: float | None = None
+    unit: str = "s"
+
+    def __str__(self) -> str:
+        peer = ratio = ""
+        if self.peer is not None:
+            peer, ratio = f"{self._amount(self.peer)}, {self.peer_name}", f"{self.peer / self.ours:,.2f}"
+        target = "" if self.target is None else f"{self.target:.3g}"
+        if self.peer is not None and self.target is not None and self.peer / self.ours < self.target:
+            target += " (missed)"
+        return f"| {self.work} | {self._amount(self.ours)} | {peer} | {ratio} | {target} |"
+
+    def _amount(self, value: float) -> str:
+        value, unit = (value * 1000, "ms") if self.unit == "s" and value < 1 else (value, self.unit)
+        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def show(rows: Iterable[Row]) -> None:
+    print("| work | palladio-ray | peer | ratio | target |\n|---|---|---|---|---|", flush=True)
+    for row in rows:
+        print(row, flush=True)
+
+
+def race(
+    *runners: Callable[[], object], rounds: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
+    """Each runner's median time. They take turns, so that a slow spell of the machine falls on all."""
+    times: list[list[float]] = [[] for _ in runners]
+    for _ in range(rounds):
+        for runner, own in zip(runners, times, strict=True):
+            start = clock()
+            runner()
+            own.append(clock() - start)
+    return [statistics.median(own) for own in times]
+
+
+def cpu_time() -> float:
+    """Of this process and its finished children."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def command(*args: object) -> str:
+    return subprocess.run([COMMAND, *map(str, args)], check=True, capture_output=True, text=True).stdout
