@@ -1,0 +1,1 @@
+"""Tables in, figures and a self-contained HTML page out."""
