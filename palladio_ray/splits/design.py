@@ -1,0 +1,168 @@
+"""A session's outer and inner splits."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.random import Generator
+
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
+from palladio_ray.errors import InputError
+from palladio_ray.splits.grouped import Groups
+from palladio_ray.splits.stratified import deal, held_out_counts, shuffle_round, shuffled_by_class
+
+if TYPE_CHECKING:
+    from palladio_ray.splits.distance import Space
+
+DISTANCE_METHODS = ("dbscv", "dobscv", "msscv")
+_CHOOSE_CLASSES = "Leave such classes out with data.drop_classes, or name those to keep in data.classes"
+
+
+class Design:
+    """Draws the splits that the settings ask for, having checked that the data set can bear them.
+
+    Every class is in every training set, outer and inner. `y` and `X` are arguments because the null
+    experiments permute one or the other. Regression is split as if it had one class.
+    """
+
+    def __init__(self, dataset: Dataset, settings: Settings) -> None:
+        self._dataset = dataset
+        self._outer, self._inner = settings.experiments, settings.cv
+        per_round = 1 / self._outer.test_size
+        self._shuffles = self._outer.method == "shuffle"
+        self.round_size = math.floor(per_round + 1e-9) if self._shuffles else max(2, round(per_round))
+        self._check_methods()
+        labels = self._labels(dataset.y)
+        self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.classes)))
+        if dataset.groups is not None:
+            self.warnings = self._check_groups(dataset.groups, labels)
+
+    def outer(self, y: Outcome, rng: Generator, X: Floats | None = None) -> list[Ints]:
+        """One round of splits: each one's test rows, ascending."""
+        labels, n_splits = self._labels(y), self.round_size
+        if self._dataset.groups is not None:
+            groups = Groups(self._dataset.groups, labels)
+            if self._shuffles:
+                return groups.shuffle_round(self._outer.test_size, n_splits, rng)
+            folds = groups.folds(n_splits, rng, keep=2)
+        elif self._shuffles:
+            return shuffle_round(labels, self._outer.test_size, n_splits, rng)
+        elif self._outer.method == "scv":
+            folds = deal(shuffled_by_class(labels, rng), n_splits)
+        else:
+            folds = self._space(X).folds(self._outer.method, labels, n_splits, rng)
+        # The first folds are the larger, and in DOB-SCV the nearer: a round cut short must not favour them.
+        return [(folds == fold).nonzero()[0] for fold in rng.permutation(n_splits).tolist()]
+
+    def inner(self, rows: Ints, y: Outcome, rng: Generator, X: Floats | None = None) -> Ints:
+        """The inner fold of each of `rows`, whose outcomes are `y`. No other row has any influence.
+
+        No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds.
+        """
+        labels, n_folds = self._labels(y), self._inner.folds
+        if self._dataset.groups is not None:
+            groups = Groups(self._dataset.groups[rows], labels)
+            return groups.folds(min(n_folds, len(groups)), rng, keep=1)
+        if self._inner.method == "scv":
+            return deal(shuffled_by_class(labels, rng), n_folds)
+        return self._space(X).among(rows).folds(self._inner.method, labels, n_folds, rng)
+
+    def _labels(self, y: Outcome) -> Ints:
+        return np.zeros(len(y), np.int64) if self._dataset.task == "regression" else np.asarray(y, np.int64)
+
+    def _space(self, X: Floats | None) -> "Space":
+        return self._own_space if X is None or X is self._dataset.X else self._own_space.with_values(X)
+
+    @cached_property
+    def _own_space(self) -> "Space":
+        from palladio_ray.splits.distance import Space
+
+        return Space.of(self._dataset, self._outer.distance)
+
+    def _check_methods(self) -> None:
+        for key, method in (("experiments.method", self._outer.method), ("cv.method", self._inner.method)):
+            if method not in DISTANCE_METHODS:
+                continue
+            if self._dataset.groups is not None:
+                raise InputError(
+                    f"{key} = {method!r} cannot be used with data.groups: it deals single samples, and would "
+                    f"put a group on both sides of a split. Set {key} to 'scv'."
+                )
+            if self._dataset.task == "regression":
+                raise InputError(
+                    f"{key} = {method!r} works class by class, and {self._dataset.target!r} is a regression "
+                    f"outcome. Set {key} to 'scv'."
+                )
+
+    def _check_sizes(self, counts: Ints) -> tuple[str, ...]:
+        """Refuse too few samples, and return the warnings about barely enough."""
+        n, n_folds = int(counts.sum()), self._inner.folds
+        if self._shuffles:
+            held = held_out_counts(counts, self._outer.test_size)
+            fewest_tested, most_tested, least = int(held.sum()), int(held.sum()), 3
+        else:
+            held = -(-counts // self.round_size)
+            fewest_tested, most_tested = n // self.round_size, -(-n // self.round_size)
+            least = 4 if self.round_size == 2 else self.round_size
+        if self._dataset.task == "regression":
+            if fewest_tested < 2:
+                raise InputError(
+                    f"experiments.test_size = {self._outer.test_size:g} tests fewer than 2 of the {n} samples "
+                    "at a time, and a regression cannot be scored on that. Raise it."
+                )
+        elif (counts < least).any():
+            other = "" if self._shuffles else ", or make fewer folds by raising experiments.test_size"
+            raise InputError(
+                f"Each class needs at least {least} samples, to be in every test set and every inner training "
+                f"set, but {self._named(counts, counts < least)}. {_CHOOSE_CLASSES}{other}."
+            )
+        if self._dataset.groups is None and n - most_tested < n_folds:
+            raise InputError(
+                f"A training set has {n - most_tested} of the {n} samples, too few for {n_folds} inner folds. "
+                "Lower cv.folds or experiments.test_size."
+            )
+        if (scarce := counts - held < n_folds).any() and self._dataset.classes:
+            return (
+                f"In a training set {self._named(counts - held, scarce)} samples, fewer than the {n_folds} "
+                "inner folds, so some of those folds validate without the class. Consider a lower cv.folds.",
+            )
+        return ()
+
+    def _check_groups(self, codes: Ints, labels: Ints) -> tuple[str, ...]:
+        """Refuse too few groups, and return the warnings that a trial round gives cause for."""
+        groups = Groups(codes, labels)
+        least = 4 if self.round_size == 2 and not self._shuffles else 3
+        if len(groups) < least:
+            raise InputError(
+                f"data.groups gives {len(groups)} groups, and these splits need {least}: some to test, and "
+                "two to choose the model's parameters with. Check that it names the subjects' column."
+            )
+        if (rare := groups.per_class < least).any():
+            raise InputError(
+                f"Each class must occur in at least {least} groups, to be tested and to be in every inner "
+                f"training set, but {self._named(groups.per_class, rare)}. {_CHOOSE_CLASSES}."
+            )
+        if len(groups) < self.round_size and not self._shuffles:
+            raise InputError(
+                f"{len(groups)} groups cannot fill {self.round_size} folds. Raise experiments.test_size, "
+                "or set experiments.method to 'shuffle'."
+            )
+        rng = np.random.default_rng(0)
+        tests = self.outer(labels, rng)
+        trains = [np.delete(np.arange(len(labels)), test) for test in tests]
+        n_folds = min(self.inner(train, labels[train], rng).max() + 1 for train in trains)
+        warnings = []
+        if n_folds < self._inner.folds:
+            warnings.append(
+                f"A training set can have as few as {n_folds} groups, and then has that many inner folds, "
+                f"not cv.folds = {self._inner.folds}."
+            )
+        if any(len(np.unique(labels[test])) < len(groups.per_class) for test in tests):
+            warnings.append("Some test sets lack a class, because the groups cannot be divided more evenly.")
+        return tuple(warnings)
+
+    def _named(self, counts: Ints, chosen: Ints) -> str:
+        named = [f"{self._dataset.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(chosen)]
+        return ", ".join(named[:10]) + (f" (and {len(named) - 10:,} more classes)" if named[10:] else "")
