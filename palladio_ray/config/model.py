@@ -1,19 +1,45 @@
 """The [model] and [preprocess] sections."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
 from palladio_ray.config.section import Fraction, Positive, Section, Several
+
+CUSTOM = "sklearn"
 
 
 class ModelSettings(Section):
     name: str = "elastic_net"
     class_weight: Literal["balanced", "none"] = "balanced"
+
+    # elastic_net, and the selecting stage of l1l2
     l1_ratio: Several[Annotated[float, Field(gt=0, le=1)]] = Field((0.5,), min_length=1, max_length=100)
     n_alphas: int = Field(30, ge=1, le=1000)
     alphas: Several[Positive] = Field((), max_length=1000)
     alpha_min_ratio: Fraction = 0.01
+
+    # l1l2
+    ridge: Several[Positive] = Field((0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)
+
+    # svm_rfe
+    C: Several[Positive] = Field((1.0,), min_length=1, max_length=100)
+    sizes: Several[Annotated[int, Field(ge=1)]] = Field((10, 20, 50, 100, 200), min_length=1, max_length=1000)
+    step: Annotated[int, Field(ge=1)] | Fraction = 0.2
+
+    # sklearn
+    estimator: str | None = None
+    file: str | None = None
+    function: str = "make_estimator"
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    grid: dict[str, Annotated[Several[JsonValue], Field(min_length=1)]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.estimator and self.file:
+            raise ValueError("give either estimator or file, not both")
+        return self
 
 
 class PreprocessSettings(Section):
@@ -21,3 +47,18 @@ class PreprocessSettings(Section):
     scale: Literal["standardise", "centre", "none"] = "standardise"
     filter: Literal["none", "variance", "univariate"] = "none"
     keep: int = Field(1000, ge=1)
+
+
+def with_custom_defaults(values: Any) -> Any:
+    """Unvalidated settings, in which a user's own estimator is neither scaled nor weighted unless asked."""
+    model = values.get("model") if isinstance(values, Mapping) else None
+    if not isinstance(model, Mapping):
+        return values
+    if model.get("name", CUSTOM if model.get("estimator") or model.get("file") else None) != CUSTOM:
+        return values
+    preprocess = values.get("preprocess", {})
+    return {
+        **values,
+        "model": {"name": CUSTOM, "class_weight": "none", **model},
+        "preprocess": {"scale": "none", **preprocess} if isinstance(preprocess, Mapping) else preprocess,
+    }

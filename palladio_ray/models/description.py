@@ -1,0 +1,137 @@
+"""An estimator as plain JSON values that are the same in every process, and change when its code does.
+
+An installed library's classes and functions are described by name, the user's own by their source text.
+"""
+
+import hashlib
+import inspect
+import pickle
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+
+class Describer:
+    def __init__(self) -> None:
+        self.own_modules: set[str] = set()
+        self._open: list[int] = []
+
+    def describe(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | float | complex | str | bytes):
+            return repr(value)
+        if id(value) in self._open:
+            return "itself"
+        self._open.append(id(value))
+        description = self._parts(value)
+        self._open.pop()
+        return description
+
+    def _parts(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        if isinstance(value, Mapping):
+            return sorted(map(self.describe, value.items()), key=str)
+        if isinstance(value, set | frozenset):
+            return sorted(map(self.describe, value), key=str)
+        if isinstance(value, list | tuple):
+            return [self.describe(item) for item in value]
+        if isinstance(value, ModuleType):
+            return own_source(value.__name__) if self._is_own(value.__name__) else value.__name__
+        if isinstance(value, type | FunctionType):
+            return self._code(value)
+        if isinstance(value, CodeType):
+            return self.describe([value.co_code, value.co_consts, value.co_names])
+        if hasattr(value, "get_params"):
+            return self.describe([type(value), value.get_params(deep=False)])
+        for descriptor, functions in _DESCRIPTORS.items():
+            if isinstance(value, descriptor):
+                return self.describe([getattr(value, name) for name in functions])
+        # Anything else is what it would be rebuilt from: a callable, its arguments and a state.
+        with suppress(TypeError, pickle.PicklingError):
+            recipe = value.__reduce_ex__(4)
+            if isinstance(recipe, str):
+                return recipe
+            return self.describe([list(part) if isinstance(part, Iterator) else part for part in recipe])
+        return self.describe(type(value))
+
+    def _code(self, value: type | FunctionType) -> Any:
+        if isinstance(value, FunctionType):
+            # A decorator copies a function's name and module to a wrapper that lives elsewhere.
+            value = inspect.unwrap(value)
+        if not self._is_own(value.__module__):
+            # Libraries move code between private modules, and keep its public path.
+            path = [part for part in value.__module__.split(".") if not part.startswith("_")]
+            return [*path, value.__qualname__, self.describe(_closure(value))]
+        if isinstance(value, type):
+            members = {key: item for key, item in vars(value).items() if key not in _BOOKKEEPING}
+            return self.describe([value.__name__, value.__bases__, members])
+        try:
+            # Lambdas that share a line have the same source, and differ in their names and constants.
+            code: Any = [inspect.getsource(value), value.__name__ == "<lambda>" and value.__code__]
+        except OSError:
+            code = value.__code__
+        used = {name: value.__globals__[name] for name in _names(value.__code__) & value.__globals__.keys()}
+        return self.describe([code, value.__defaults__, value.__kwdefaults__, _closure(value), used])
+
+    def _is_own(self, name: str | None) -> bool:
+        module = sys.modules.get(name or "")
+        if name == "__main__" or module is None:
+            return True
+        if _is_installed(module.__name__, getattr(module, "__file__", None)):
+            return False
+        self.own_modules.add(module.__name__)
+        return True
+
+
+_DESCRIPTORS = {
+    property: ["fget", "fset"],
+    cached_property: ["func"],
+    staticmethod: ["__func__"],
+    classmethod: ["__func__"],
+}
+_BOOKKEEPING = {
+    *("__module__", "__dict__", "__weakref__", "__firstlineno__", "__static_attributes__", "__slotnames__"),
+    *("__annotations__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
+}
+
+
+def own_source(path: str) -> str | None:
+    """The text of the user's own module that an import path leads into, found without importing it."""
+    source, folders = None, None
+    parts = path.replace(":", ".").split(".")
+    for name in parts:
+        spec = PathFinder.find_spec(name, folders)
+        if spec is None or (spec.origin and _is_installed(parts[0], spec.origin)):
+            break
+        if spec.origin:
+            source = "\n".join(Path(spec.origin).read_text("latin-1").splitlines())
+        folders = list(spec.submodule_search_locations or ())
+    return source
+
+
+def _is_installed(module: str, file: str | None) -> bool:
+    if file is None or module.partition(".")[0] == "palladio_ray":
+        return True
+    path = Path(file)
+    return path.is_relative_to(sysconfig.get_path("stdlib")) or bool(
+        {"site-packages", "dist-packages"} & set(path.parts)
+    )
+
+
+def _closure(function: object) -> list[object]:
+    return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
+
+
+def _names(code: CodeType) -> set[str]:
+    nested = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*nested)

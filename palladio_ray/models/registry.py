@@ -1,0 +1,66 @@
+"""From a model's name to the model, with the settings checked against what it can do."""
+
+from pkgutil import resolve_name
+
+from palladio_ray.config import Settings
+from palladio_ray.config.model import CUSTOM, ModelSettings
+from palladio_ray.dataset import Task
+from palladio_ray.errors import InputError, examples, suggest
+from palladio_ray.models.base import Model
+from palladio_ray.models.custom import CustomCode
+from palladio_ray.performance.metrics import METRICS
+
+# A class takes the Settings. It lists the [model] keys that it reads as `keys`, and may limit its `tasks`.
+MODELS = {
+    "elastic_net": "palladio_ray.models.elastic_net:ElasticNet",
+    "l1l2": "palladio_ray.models.l1l2:L1L2",
+    "svm_rfe": "palladio_ray.models.svm_rfe:SvmRfe",
+    CUSTOM: "palladio_ray.models.adapter:Adapter",
+}
+
+
+def build_model(settings: Settings, task: Task, custom: CustomCode | None = None) -> Model:
+    """The model that the settings name. Only here does `custom`, the user's own code, run."""
+    name = settings.model.name
+    if custom and name == ModelSettings().name and not (settings.model.estimator or settings.model.file):
+        name = CUSTOM
+    if name not in MODELS:
+        raise InputError(f"There is no model {name!r}. {suggest(name, MODELS)}")
+    if custom and name != CUSTOM:
+        raise InputError(f"model.name is {name!r}, but an estimator is given too. Remove one of them.")
+    if name == CUSTOM and not custom:
+        raise InputError(
+            f"The model {CUSTOM!r} needs an estimator. Set model.estimator to an import path or model.file "
+            "to a Python file, or pass `estimator` in Python."
+        )
+    kind = resolve_name(MODELS[name])
+    _check_keys(settings.model, name, kind.keys)
+    if task not in getattr(kind, "tasks", METRICS):
+        raise InputError(f"The model {name!r} cannot do {task}. Choose another model.name, or set data.task.")
+    _check_scoring(settings.cv.scoring, task)
+    model: Model = kind(settings, task, custom) if custom else kind(settings)
+    return model
+
+
+def _check_keys(model: ModelSettings, name: str, keys: tuple[str, ...]) -> None:
+    defaults = ModelSettings()
+    for key, value in model:
+        if key != "name" and key not in keys and value != getattr(defaults, key):
+            raise InputError(
+                f"model.{key} has no effect on the model {name!r}, which reads {examples(keys, 12)}. "
+                "Remove it, or change model.name."
+            )
+
+
+def _check_scoring(scoring: str | None, task: Task) -> None:
+    if scoring is None or scoring in METRICS[task]:
+        return
+    if any(scoring in metrics for metrics in METRICS.values()):
+        raise InputError(
+            f"cv.scoring cannot be {scoring!r} when the task is {task}. "
+            f"Choose from {examples(METRICS[task], 12)}."
+        )
+    raise InputError(
+        f"cv.scoring cannot be {scoring!r}. {suggest(scoring, METRICS[task])} "
+        "Without it, the model uses its own loss."
+    )
