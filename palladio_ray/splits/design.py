@@ -1,7 +1,6 @@
 """A session's outer and inner splits."""
 
 import math
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +10,12 @@ from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
+from palladio_ray.splits.methods import DISTANCE_METHODS
 from palladio_ray.splits.stratified import deal, held_out_counts, shuffle_round, shuffled_by_class
 
 if TYPE_CHECKING:
     from palladio_ray.splits.distance import Space
 
-DISTANCE_METHODS = ("dbscv", "dobscv", "msscv")
 _CHOOSE_CLASSES = "Leave such classes out with data.drop_classes, or name those to keep in data.classes"
 
 
@@ -33,6 +32,7 @@ class Design:
         per_round = 1 / self._outer.test_size
         self._shuffles = self._outer.method == "shuffle"
         self.round_size = math.floor(per_round + 1e-9) if self._shuffles else max(2, round(per_round))
+        self._own_space: Space | None = None
         self._check_methods()
         labels = self._labels(dataset.y)
         self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.classes)))
@@ -53,7 +53,7 @@ class Design:
             folds = deal(shuffled_by_class(labels, rng), n_splits)
         else:
             folds = self._space(X).folds(self._outer.method, labels, n_splits, rng)
-        # The first folds are the larger, and in DOB-SCV the nearer: a round cut short must not favour them.
+        # The first folds are the larger ones, and a round that is cut short must not favour them.
         return [(folds == fold).nonzero()[0] for fold in rng.permutation(n_splits).tolist()]
 
     def inner(self, rows: Ints, y: Outcome, rng: Generator, X: Floats | None = None) -> Ints:
@@ -67,19 +67,19 @@ class Design:
             return groups.folds(min(n_folds, len(groups)), rng, keep=1)
         if self._inner.method == "scv":
             return deal(shuffled_by_class(labels, rng), n_folds)
-        return self._space(X).among(rows).folds(self._inner.method, labels, n_folds, rng)
+        return self._space(X).folds(self._inner.method, labels, n_folds, rng, rows)
 
     def _labels(self, y: Outcome) -> Ints:
         return np.zeros(len(y), np.int64) if self._dataset.task == "regression" else np.asarray(y, np.int64)
 
     def _space(self, X: Floats | None) -> "Space":
-        return self._own_space if X is None or X is self._dataset.X else self._own_space.with_values(X)
-
-    @cached_property
-    def _own_space(self) -> "Space":
         from palladio_ray.splits.distance import Space
 
-        return Space.of(self._dataset, self._outer.distance)
+        if X is not None and X is not self._dataset.X:
+            return Space.of(self._dataset, self._outer.distance, X)
+        if self._own_space is None:
+            self._own_space = Space.of(self._dataset, self._outer.distance)
+        return self._own_space
 
     def _check_methods(self) -> None:
         for key, method in (("experiments.method", self._outer.method), ("cv.method", self._inner.method)):
@@ -95,6 +95,7 @@ class Design:
                     f"{key} = {method!r} works class by class, and {self._dataset.target!r} is a regression "
                     f"outcome. Set {key} to 'scv'."
                 )
+            self._space(None)  # refuses values that the distance cannot measure
 
     def _check_sizes(self, counts: Ints) -> tuple[str, ...]:
         """Refuse too few samples, and return the warnings about barely enough."""
@@ -109,19 +110,19 @@ class Design:
         if self._dataset.task == "regression":
             if fewest_tested < 2:
                 raise InputError(
-                    f"experiments.test_size = {self._outer.test_size:g} tests fewer than 2 of the {n} samples "
-                    "at a time, and a regression cannot be scored on that. Raise it."
+                    f"experiments.test_size = {self._outer.test_size:g} tests fewer than 2 of the {n} "
+                    "samples at a time, and a regression cannot be scored on that. Raise it."
                 )
         elif (counts < least).any():
             other = "" if self._shuffles else ", or make fewer folds by raising experiments.test_size"
             raise InputError(
-                f"Each class needs at least {least} samples, to be in every test set and every inner training "
-                f"set, but {self._named(counts, counts < least)}. {_CHOOSE_CLASSES}{other}."
+                f"Each class needs at least {least} samples, to be in every test set and every inner "
+                f"training set, but {self._named(counts, counts < least)}. {_CHOOSE_CLASSES}{other}."
             )
         if self._dataset.groups is None and n - most_tested < n_folds:
             raise InputError(
-                f"A training set has {n - most_tested} of the {n} samples, too few for {n_folds} inner folds. "
-                "Lower cv.folds or experiments.test_size."
+                f"A training set has {n - most_tested} of the {n} samples, too few for {n_folds} inner "
+                "folds. Lower cv.folds or experiments.test_size."
             )
         if (scarce := counts - held < n_folds).any() and self._dataset.classes:
             return (
