@@ -69,6 +69,22 @@ class Dataset:
     def positive(self) -> str | None:
         return self.classes[1] if self.task == "binary" else None
 
+    @property
+    def n_outputs(self) -> int:
+        """How many weights a linear model has for each column."""
+        return len(self.classes) if self.task == "multiclass" else 1
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return {name: int((self.y == code).sum()) for code, name in enumerate(self.classes)}
+
+    @property
+    def headline(self) -> str:
+        """The study in one line."""
+        outcome = ", ".join(f"{name} {count:,}" for name, count in self.class_counts.items()) or "regression"
+        positive = "" if self.positive is None else f"; positive class: {self.positive}"
+        return f"{len(self.y):,} samples x {len(self.features.names):,} features; {self.target}: {outcome}{positive}"
+
     @cached_property
     def fingerprint(self) -> dict[str, str]:
         """A digest of each thing that results depend on, so that a difference can be named."""

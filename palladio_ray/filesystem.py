@@ -60,14 +60,19 @@ class Folder:
     """A folder whose files appear whole or not at all. Names are relative, with forward slashes."""
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
-        self.url = os.fspath(url)
-        self.filesystem, self.root = resolve(self.url)
-        if is_local(self.url):
-            self.url = self.root
+        url = os.fspath(url)
+        self.root = resolve(url)[1]
+        self.url = self.root if is_local(url) else url
 
-    def __reduce__(self) -> tuple[type["Folder"], tuple[str]]:
-        # Only the URL travels: each process connects with its own credentials.
-        return Folder, (self.url,)
+    @property
+    def filesystem(self) -> Any:
+        # Not kept: a folder travels to other processes, and each connects with its own credentials.
+        return resolve(self.url)[0]
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether no other process can see it."""
+        return self.url.startswith("memory://")
 
     def __str__(self) -> str:
         return public(self.url)
@@ -80,6 +85,15 @@ class Folder:
 
     def sizes(self) -> dict[str, int]:
         """The size of each file and folder directly inside, without unfinished writes."""
+        return {name: entry["size"] for name, entry in self._entries().items()}
+
+    def contents(self) -> tuple[list[str], list[str]]:
+        """The names of the files, and of the folders, directly inside."""
+        entries = self._entries()
+        folders = [name for name, entry in entries.items() if entry["type"] == "directory"]
+        return sorted(entries.keys() - folders), folders
+
+    def _entries(self) -> dict[str, dict[str, Any]]:
         with self._explained("list"):
             try:
                 entries = self.filesystem.ls(self.root, detail=True)
@@ -87,8 +101,10 @@ class Folder:
                 return {}
         if any(entry["name"] == self.root and entry["type"] == "file" for entry in entries):
             raise InputError(f"{self} is a file, not a folder. Choose another path.")
-        sizes = {entry["name"].rstrip("/").rpartition("/")[2]: entry["size"] for entry in entries}
-        return {name: size for name, size in sizes.items() if not name.startswith(TEMPORARY)}
+        # An object store may list a marker for the folder itself.
+        inside = (entry for entry in entries if entry["name"].rstrip("/") != self.root.rstrip("/"))
+        named = {entry["name"].rstrip("/").rpartition("/")[2]: entry for entry in inside}
+        return {name: entry for name, entry in named.items() if not name.startswith(TEMPORARY)}
 
     def exists(self, name: str) -> bool:
         with self._explained("read"):
@@ -98,6 +114,11 @@ class Folder:
         """A file's content. Raises FileNotFoundError, which callers know how to explain."""
         with self._explained("read", FileNotFoundError):
             return bytes(self.filesystem.cat_file(self._path(name)))
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[BinaryIO]:
+        with self._explained("read", FileNotFoundError), self.filesystem.open(self._path(name), "rb") as file:
+            yield file
 
     def read_json(self, name: str) -> Any:
         return json.loads(self.read(name))
@@ -129,8 +150,13 @@ class Folder:
                 file.commit()
 
     def write(self, name: str, content: bytes) -> None:
-        with self.writing(name) as file:
-            file.write(content)
+        if is_local(self.url):
+            with self.writing(name) as file:
+                file.write(content)
+        else:
+            with self._explained("write to"):
+                # One request, where `writing` takes three.
+                self.filesystem.pipe_file(self._path(name), content)
 
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")

@@ -37,7 +37,17 @@ def validate(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise InputError("\n".join(_explain(problem) for problem in error.errors())) from None
+        # A bad item in a list also makes the list too short: tell each key's first problem only.
+        problems = {problem["loc"][:2]: problem for problem in reversed(error.errors())}
+        raise InputError("\n".join(map(_explain, reversed(problems.values())))) from None
+
+
+def storable(settings: Settings) -> dict[str, Any]:
+    """The settings as JSON values, without the secrets that a URL may hold."""
+    values = settings.model_dump(mode="json")
+    for section, key in _PATH_KEYS:
+        values[section][key] = values[section][key] and public(values[section][key])
+    return values
 
 
 def _read_config(url: str) -> dict[str, Any]:

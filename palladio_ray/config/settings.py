@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.config.model import ModelSettings, PreprocessSettings
+from palladio_ray.config.model import ModelSettings, PreprocessSettings, with_custom_defaults
 from palladio_ray.config.section import Fraction, Section
 
 FoldMethod = Literal["scv", "dbscv", "dobscv", "msscv"]
@@ -47,3 +47,5 @@ class Settings(Section):
     preprocess: PreprocessSettings = Field(default_factory=PreprocessSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
+
+    _custom_defaults = model_validator(mode="before")(with_custom_defaults)

@@ -76,4 +76,8 @@ class Fit(Protocol):
 class Model(Protocol):
     """Built from the settings. It owns its whole inner search, and keeps nothing from one fit to the next."""
 
+    @property
+    def selects(self) -> bool:
+        """Whether its fits have a selection."""
+
     def fit(self, training: Training) -> Fit: ...

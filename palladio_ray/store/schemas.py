@@ -4,37 +4,13 @@ import pyarrow as pa
 
 from palladio_ray.dataset import Task
 from palladio_ray.performance.metrics import METRICS
-
-TEXT, INTEGER, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
-
-
-def column(name: str, kind: pa.DataType, description: str) -> pa.Field:
-    return pa.field(name, kind, metadata={"description": description})
-
-
-def table(row: str, *columns: pa.Field) -> pa.Schema:
-    return pa.schema(columns, metadata={"row": row})
-
+from palladio_ray.performance.tables import CONFUSION, FLAG, INTEGER, REAL, ROC, TEXT, column, table
 
 _BATCH = column("batch", TEXT, "`regular`, `permutation` or `relabelled`")
 _EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its batch, from 0")
 _FEATURE = column("feature", TEXT, "The feature's name in the input")
 _SAMPLE = column("sample", TEXT, "The sample's id in the input")
 _METRIC = column("metric", TEXT, "The metric's column name in `experiments`")
-
-ROC = table(
-    "point of a ROC curve",
-    column("state", TEXT, "The class that is set against the rest"),
-    column("threshold", REAL, "Cases that score at least this are called `state`; infinite at the origin"),
-    column("fpr", REAL, "False-positive rate"),
-    column("tpr", REAL, "True-positive rate"),
-)
-CONFUSION = table(
-    "cell of the confusion matrix",
-    column("actual", TEXT, "The true class"),
-    column("predicted", TEXT, "The class assigned"),
-    column("count", INTEGER, "Number of predictions"),
-)
 
 
 def analysis_schemas(task: Task) -> dict[str, pa.Schema]:

@@ -1,9 +1,14 @@
-"""The keys of a session's summary.json. What was not computed is None."""
+"""A session's summary.json. What was not computed is None."""
 
 from typing import TYPE_CHECKING, TypedDict
 
+from palladio_ray.filesystem import Folder
+
 if TYPE_CHECKING:
     from palladio_ray.dataset import Task
+
+ANALYSIS = "analysis"
+SUMMARY = f"{ANALYSIS}/summary.json"
 
 
 class Summary(TypedDict):
@@ -43,3 +48,12 @@ class Summary(TypedDict):
     cv_scoring: str | None
     warnings: list[str]  # doubts about the fits or the design
     notes: list[str]  # what was inferred or left out at loading
+
+
+def read_summary(folder: Folder) -> Summary | None:
+    """None until an analysis has finished."""
+    try:
+        summary: Summary = folder.read_json(SUMMARY)
+    except (FileNotFoundError, ValueError):
+        return None
+    return summary

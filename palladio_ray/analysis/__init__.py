@@ -1,0 +1,1 @@
+"""From a session's stored parts to its summary tables, a block of experiments at a time."""

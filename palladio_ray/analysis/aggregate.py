@@ -1,0 +1,164 @@
+"""One pass over a session's parts, which writes its tables and returns its summary."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from palladio_ray.analysis import rows, signature
+from palladio_ray.analysis.block import Block
+from palladio_ray.analysis.final_model import final_model_terms
+from palladio_ray.analysis.pooled import Pooled
+from palladio_ray.analysis.q_values import q_values
+from palladio_ray.analysis.scores import Scores
+from palladio_ray.analysis.verdict import verdict
+from palladio_ray.config import validate
+from palladio_ray.dataset import Floats
+from palladio_ray.errors import PalladioError
+from palladio_ray.experiments.plan import BATCHES, size, without
+from palladio_ray.filesystem import Folder
+from palladio_ray.store.manifest import Manifest
+from palladio_ray.store.parts import held, list_parts
+from palladio_ray.store.results import read_blocks
+from palladio_ray.store.snapshot import Snapshot
+from palladio_ray.store.summary import Summary
+from palladio_ray.store.tables import TableWriter, writing_tables
+
+
+class Aggregation:
+    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+        self._folder, self._manifest, self._settings = folder, manifest, validate(manifest.settings)
+        self._parts = list_parts(folder, manifest.key)
+        self._missing = size(without(manifest.plan, held(self._parts)))
+        if not any(part.kind == "regular" for part in self._parts):
+            raise PalladioError(
+                f"{folder} has no finished regular experiment to analyse. `palladio-ray status` shows its "
+                "state, and `palladio-ray resume` continues it."
+            )
+        self._snapshot = Snapshot(folder)
+        self._study = study = self._snapshot.outline
+        self._names, self._scores, self._pooled = rows.Names(study), Scores(study.task), Pooled(study)
+        self._votes = {"regular": signature.Votes(study), "permutation": signature.Votes(study)}
+        self._counts: Counter[str] = Counter()
+        self._doubts: Counter[str] = Counter()
+        self._first: dict[str, Any] = {}
+
+    def write(self) -> Summary:
+        with writing_tables(self._folder, self._study.task) as tables:
+            for kind in (*BATCHES, "covariates"):
+                for block in self._tallied(kind):
+                    self._add(kind, block, tables)
+            for block in self._tallied("final"):
+                tables.append_rows("final_model", final_model_terms(block))
+            relabellings = 0 if self._missing else self._settings.significance.relabellings
+            statistics = self._scores.statistics(relabellings)
+            tables.append_rows("statistics", statistics)
+            self._pooled.write(tables, self._names)
+            q = self._write_features(tables)
+        return self._summary(statistics[0], q)
+
+    def _blocks(self, kind: str) -> Iterator[Block]:
+        return (Block(block, self._study) for block in read_blocks(self._folder, self._parts, kind))
+
+    def _tallied(self, kind: str) -> Iterator[Block]:
+        for block in self._blocks(kind):
+            self._counts[kind] += len(block)
+            self._doubts.update(block.rows["warning"].drop_null().to_pylist())
+            self._first = self._first or block.rows.slice(0, 1).to_pylist()[0]
+            yield block
+
+    def _add(self, kind: str, block: Block, tables: TableWriter) -> None:
+        self._scores.add(kind, block)
+        if kind in BATCHES:
+            splits = self._settings.significance.splits
+            tables.append("experiments", rows.experiment_rows(block, kind, self._manifest.round_size, splits))
+        if kind in self._votes:
+            self._votes[kind].add(block)
+            tables.append("predictions", rows.prediction_rows(block, kind, self._names))
+            tables.append("selections", rows.selection_rows(block, kind, self._names))
+        if kind == "regular":
+            self._pooled.add(block)
+            tables.append("curves", rows.curve_rows(block))
+
+    def _write_features(self, tables: TableWriter) -> Floats | None:
+        study, names, analysis = self._study, self._names, self._settings.analysis
+        regular, permutation = self._votes.values()
+        draws, q = self._settings.significance.decoys, None
+        if draws and regular.experiments and not self._missing:
+            q = q_values(self._tallied("decoy"), len(study.features.names), draws)
+        tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
+        features, columns = signature.leading(regular, study)
+        if len(features):
+            values, blocks = self._snapshot.columns(columns), self._blocks("regular")
+            tables.append("top_values", signature.value_rows(features, values, study, names))
+            pairs = signature.correlation_rows(features, values, regular, blocks, names, analysis.threshold)
+            tables.append("correlations", pairs)
+        return q
+
+    def _summary(self, main: dict[str, Any], q: Floats | None) -> Summary:
+        study, settings, votes = self._study, self._settings, self._votes["regular"]
+        threshold, fdr, level = (
+            settings.analysis.threshold,
+            settings.analysis.fdr,
+            settings.significance.level,
+        )
+        ranking, total = votes.ranking, size(self._manifest.plan)
+
+        def named(chosen: np.ndarray[Any, Any]) -> list[str]:
+            return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
+
+        summary = Summary(
+            task=study.task,
+            target=study.target,
+            classes=study.class_counts,
+            positive=study.positive,
+            n_samples=len(study.y),
+            n_features=len(study.features.names),
+            n_missing=self._snapshot.n_missing,
+            n_groups=None if study.groups is None else len(np.unique(study.groups)),
+            covariates=list(study.covariates.names),
+            partial=self._missing > 0,
+            done=total - self._missing,
+            total=total,
+            experiments={batch: self._counts[batch] for batch in BATCHES},
+            metric=main["metric"],
+            score=main["regular_mean"],
+            score_sd=main["regular_sd"],
+            permutation_score=main["permutation_mean"],
+            relabelled_score=main["relabelled_mean"],
+            covariates_only_score=main["covariates_only_mean"],
+            optimistic=settings.experiments.method in ("dbscv", "dobscv"),
+            p_value=main["p_value"],
+            level=level,
+            significant=None if main["p_value"] is None else main["p_value"] <= level,
+            ks_statistic=main["ks_statistic"],
+            ks_p_value=main["ks_p_value"],
+            verdict="",
+            selects=votes.experiments > 0,
+            threshold=threshold,
+            signature=named(votes.frequencies >= threshold),
+            fdr=fdr,
+            confirmed=None if q is None else named(q <= fdr),
+            stability=votes.stability,
+            probabilities=self._first["probabilities"],
+            cv_scoring=self._first["scoring"],
+            warnings=self._manifest.warnings + self._warnings(main["metric"]),
+            notes=list(study.notes),
+        )
+        summary["verdict"] = verdict(summary)
+        return summary
+
+    def _warnings(self, metric: str) -> list[str]:
+        found = []
+        if self._doubts:
+            found.append(
+                f"{self._doubts.total():,} of {self._counts.total():,} fits are in doubt, and count all the "
+                f"same. Most often: {self._doubts.most_common(1)[0][0]}"
+            )
+        if undefined := int(np.isnan(self._scores.of("regular", metric)).sum()):
+            found.append(
+                f"{metric} is undefined in {undefined:,} regular experiments, whose test samples all have the "
+                "same outcome; the score is the mean of the others. A larger experiments.test_size avoids this."
+            )
+        return found

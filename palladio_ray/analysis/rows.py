@@ -1,0 +1,97 @@
+"""The long tables: each block of experiments gives its rows, in the user's own names."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.analysis.block import Block
+from palladio_ray.dataset import Dataset, Outcome
+from palladio_ray.store.results import flat, lengths
+
+Columns = dict[str, Any]
+
+
+class Names:
+    """Codes to the user's names, as Arrow arrays."""
+
+    def __init__(self, study: Dataset) -> None:
+        self.features = pa.array(study.features.names, pa.string())
+        self.samples = pa.array(study.samples, pa.string())
+        self.classes = pa.array(study.classes, pa.string())
+
+    def outcomes(self, values: Outcome) -> pa.Array:
+        return self.classes.take(values) if len(self.classes) else pa.array(values)
+
+
+def experiment_rows(block: Block, batch: str, round_size: int, splits: int) -> Columns:
+    relabelling, split = np.divmod(block.numbers, splits) if batch == "relabelled" else (None, block.numbers)
+    chosen = list(zip(block.grids, block.rows["chosen"].to_pylist(), strict=True))
+    return {
+        "batch": pa.repeat(batch, len(block)),
+        "experiment": block.numbers,
+        "relabelling": relabelling,
+        "repeat": split // round_size,
+        "fold": split % round_size,
+        "params": [json.dumps({name: values[at] for name, values in grid.items()}) for grid, at in chosen],
+        "at_edge": [any(_at_edge(values, at) for values in grid.values()) for grid, at in chosen],
+        "n_selected": np.bincount(block.picks.experiment, minlength=len(block)) if block.selects else None,
+        "warning": block.rows["warning"],
+        **block.metrics,
+    }
+
+
+def _at_edge(values: list[Any], chosen: int) -> bool:
+    if not set(map(type, values)) <= {int, float}:
+        return False
+    return len(set(values)) > 2 and values[chosen] in (min(values), max(values))
+
+
+def prediction_rows(block: Block, batch: str, names: Names) -> Columns:
+    sets = block.sets
+    n, width = sets.scores.shape
+    rows = {
+        "batch": pa.repeat(batch, n),
+        "experiment": block.numbers[sets.owner],
+        "sample": names.samples.take(block.test),
+        "actual": names.outcomes(sets.actual),
+        "predicted": names.outcomes(sets.predicted),
+    }
+    if block.study.task == "binary":
+        rows["score"] = sets.scores[:, 0]
+    elif block.study.task == "multiclass":
+        rows["score"] = sets.scores[np.arange(n), sets.predicted.astype(np.int64)]
+        keys = names.classes.take(np.tile(np.arange(width), n))
+        rows["probabilities"] = pa.MapArray.from_arrays(np.arange(n + 1) * width, keys, sets.scores.ravel())
+    return rows
+
+
+def selection_rows(block: Block, batch: str, names: Names) -> Columns:
+    picks = block.picks
+    # A multiclass feature has a row for each class that weighs it.
+    weighed = picks.weights != 0
+    pick, state = np.nonzero(weighed | ~weighed.any(axis=1, keepdims=True))
+    return {
+        "batch": pa.repeat(batch, len(pick)),
+        "experiment": block.numbers[picks.experiment[pick]],
+        "feature": names.features.take(picks.feature[pick]),
+        "state": names.classes.take(state) if block.study.task == "multiclass" else None,
+        "weight": picks.weights[pick, state],
+    }
+
+
+def curve_rows(block: Block) -> Columns:
+    sizes = lengths(block.rows, "curve")
+    candidate = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return {
+        "experiment": np.repeat(block.numbers, sizes),
+        "candidate": candidate,
+        "params": [
+            json.dumps({name: values[at] for name, values in grid.items()})
+            for grid, size in zip(block.grids, sizes, strict=True)
+            for at in range(size)
+        ],
+        "score": flat(block.rows, "curve"),
+        "chosen": candidate == np.repeat(block.rows["chosen"].to_numpy(), sizes),
+    }

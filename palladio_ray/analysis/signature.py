@@ -1,0 +1,116 @@
+"""How often each feature is selected, how stable that is, and which features share their votes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from palladio_ray.analysis.block import Block
+from palladio_ray.analysis.rows import Columns, Names
+from palladio_ray.config.settings import AnalysisSettings
+from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.experiments.shuffling import normalised
+
+# Pairs are sought among this many of the most selected features, each with at least this frequency.
+MOST_CANDIDATES, LEAST_FREQUENCY, LEAST_CORRELATION = 200, 0.1, 0.7
+MOST_SHOWN = 24  # features whose values are kept for the report
+
+
+class Votes:
+    """The selections of one batch."""
+
+    def __init__(self, study: Dataset) -> None:
+        self.experiments = 0
+        self.counts = np.zeros(len(study.features.names), dtype=np.int64)
+        self.weight_sums = np.zeros((len(self.counts), study.n_outputs))
+
+    def add(self, block: Block) -> None:
+        if block.selects:
+            self.experiments += len(block)
+            np.add.at(self.counts, block.picks.feature, 1)
+            np.add.at(self.weight_sums, block.picks.feature, block.picks.weights)
+
+    @property
+    def frequencies(self) -> Floats:
+        return self.counts / (self.experiments or np.nan)
+
+    @property
+    def ranking(self) -> Ints:
+        """Features from the most selected, with the larger weight first among equals."""
+        return np.lexsort((-np.nan_to_num(np.abs(self.weight_sums).max(axis=1)), -self.counts))
+
+    @property
+    def stability(self) -> float | None:
+        """1 for identical selections, 0 for random ones of the same sizes (Nogueira et al. 2018)."""
+        share = self.frequencies
+        if self.experiments < 2 or not 0 < share.mean() < 1:
+            return None
+        variance = (share * (1 - share)).mean() * self.experiments / (self.experiments - 1)
+        return float(1 - variance / (share.mean() * (1 - share.mean())))
+
+
+def frequency_rows(
+    regular: Votes, permutation: Votes, q: Floats | None, names: Names, settings: AnalysisSettings
+) -> Columns:
+    order = regular.ranking
+    counts = regular.counts[order]
+    means = regular.weight_sums[order] / np.where(counts, counts, np.nan)[:, None]
+    if means.shape[1] > 1:
+        weight, toward = means.max(axis=1), means.argmax(axis=1)
+    else:
+        weight, toward = means[:, 0], (means[:, 0] > 0).astype(np.int64)
+    undirected = np.isnan(weight) | (weight == 0)
+    return {
+        "feature": names.features.take(order),
+        "regular_count": counts if regular.experiments else None,
+        "regular_frequency": regular.frequencies[order],
+        "permutation_count": permutation.counts[order] if regular.experiments else None,
+        "permutation_frequency": permutation.frequencies[order],
+        "in_signature": regular.frequencies[order] >= settings.threshold,
+        "q_value": None if q is None else q[order],
+        "confirmed": None if q is None else q[order] <= settings.fdr,
+        "mean_weight": weight,
+        "toward": names.classes.take(np.ma.array(toward, mask=undirected)) if len(names.classes) else None,
+    }
+
+
+def leading(votes: Votes, study: Dataset) -> tuple[Ints, Ints]:
+    """The most selected numeric features, and their matrix columns."""
+    features = votes.ranking[: min(MOST_CANDIDATES, np.count_nonzero(votes.counts))]
+    columns = np.searchsorted(study.features.owner, features)
+    numeric = ~study.features.nominal[columns]
+    return features[numeric], columns[numeric]
+
+
+def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> Columns:
+    shown, sample = np.divmod(np.arange(len(features[:MOST_SHOWN]) * len(values)), len(values))
+    return {
+        "feature": names.features.take(features[shown]),
+        "sample": names.samples.take(sample),
+        "actual": names.outcomes(study.y[sample]),
+        "value": values[sample, shown],
+    }
+
+
+def correlation_rows(
+    features: Ints, values: Floats, votes: Votes, blocks: Iterable[Block], names: Names, threshold: float
+) -> dict[str, Any]:
+    often = votes.frequencies[features] >= LEAST_FREQUENCY
+    features, unit = features[often], normalised(values[:, often])
+    correlation = np.einsum("ij,ik->jk", unit, unit).clip(-1, 1)
+    first, second = np.nonzero(np.triu(np.abs(correlation) >= LEAST_CORRELATION, 1))
+    position = np.full(len(votes.counts), len(features))
+    position[features] = np.arange(len(features))
+    either = np.zeros(len(first))
+    for block in blocks if len(first) else ():
+        selected = np.zeros((len(block), len(features) + 1), dtype=bool)
+        selected[block.picks.experiment, position[block.picks.feature]] = True
+        either += (selected[:, first] | selected[:, second]).sum(axis=0)
+    either /= max(votes.experiments, 1)
+    return {
+        "feature": names.features.take(features[first]),
+        "partner": names.features.take(features[second]),
+        "correlation": correlation[first, second],
+        "either_frequency": either,
+        "splits_vote": (either >= threshold) & (votes.frequencies[features[first]] < threshold),
+    }

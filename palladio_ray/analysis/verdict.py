@@ -1,0 +1,20 @@
+"""The answer in plain words."""
+
+from palladio_ray.store.summary import Summary
+
+
+def verdict(summary: Summary) -> str:
+    p_value, level = summary["p_value"], summary["level"]
+    if summary["partial"]:
+        return (
+            f"No verdict yet: the session is partial, with {summary['done']:,} of {summary['total']:,} "
+            "experiments done."
+        )
+    if p_value is None:
+        cause = "the score is undefined" if summary["score"] is None else "significance.relabellings is 0"
+        return f"No verdict: {cause}, so the score was not tested against chance."
+    beyond = " beyond the covariates" if summary["covariates"] else ""
+    if summary["significant"]:
+        return f"There is a signal{beyond}: p = {p_value:.3g}, at or below the level of {level:g}."
+    distrust = " The signature is not to be trusted." if summary["selects"] else ""
+    return f"No signal was found{beyond}: p = {p_value:.3g}, above the level of {level:g}.{distrust}"

@@ -1,0 +1,78 @@
+"""The palladio-ray command. Commands import what they need when they run, so that help is instant."""
+
+import logging
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from palladio_ray import __version__
+from palladio_ray.cli import check, compare, evaluate, partition, query, run
+from palladio_ray.cli.output import note, say
+from palladio_ray.errors import PalladioError
+
+
+class _Group(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise PalladioError(
+                "Interrupted. What was done is kept: the same command continues it."
+            ) from None
+
+
+app = typer.Typer(
+    cls=_Group,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    run.run,
+    check.check,
+    check.init,
+    run.analyze,
+    query.query,
+    compare.compare,
+    partition.partition,
+    evaluate.evaluate,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"palladio-ray {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Is there a signal in a few samples with many features, and which features carry it?
+
+    \b
+    Example:
+      palladio-ray run --data expression.csv --labels labels.csv --out results
+    """
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main() -> None:
+    logger = logging.getLogger("palladio_ray")
+    logger.handlers, logger.level, logger.propagate = [_Notes()], logging.INFO, False
+    try:
+        app(prog_name="palladio-ray")
+    except PalladioError as error:
+        note(f"Error: {error}")
+        sys.exit(error.exit_status)

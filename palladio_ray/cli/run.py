@@ -1,0 +1,95 @@
+"""run and analyze."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from palladio_ray.cli import options as o
+from palladio_ray.cli.output import note, say, say_json
+
+if TYPE_CHECKING:
+    from palladio_ray.session import Session
+
+
+def run(
+    config: o.Config = None,
+    data: o.Data = None,
+    labels: o.Labels = None,
+    assignments: o.Assignments = None,
+    out: Annotated[
+        str | None,
+        Option(metavar="SESSION", help="The session's folder or URL. Default: CONFIG's name, beside it."),
+    ] = None,
+    workers: o.Workers = None,
+    ray: o.RayAddress = None,
+    no_report: o.NoReport = False,
+    mix_code: o.MixCode = False,
+    as_json: o.Json = False,
+) -> None:
+    """Run a session and analyse it.
+
+    The same command again does only what is missing, and raising a count extends the session.
+
+    \b
+    Example:
+      palladio-ray run --data expression.csv --labels labels.csv --out results
+    """
+    from palladio_ray.config import load_settings
+
+    settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
+
+    from palladio_ray.data import load_dataset
+    from palladio_ray.filesystem import Folder
+    from palladio_ray.models import custom_code
+    from palladio_ray.session.inputs import copy_inputs, default_out
+    from palladio_ray.session.steps import RunOptions, run_session
+
+    dataset = load_dataset(settings.data)
+    note(dataset.headline)
+    for text in dataset.notes:
+        note(f"Note: {text}")
+    folder = Folder(out or default_out(settings, config))
+    options = RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
+    session = run_session(
+        folder,
+        dataset,
+        settings,
+        custom_code(settings),
+        options,
+        lambda: copy_inputs(folder, settings, config),
+    )
+    show(session, as_json)
+
+
+def analyze(
+    session: o.SessionUrl,
+    threshold: Annotated[
+        float | None,
+        Option(metavar="F", help="The selection frequency that puts a feature in the signature."),
+    ] = None,
+    fdr: Annotated[
+        float | None, Option(metavar="F", help="The false-discovery rate that confirms one.")
+    ] = None,
+    no_report: o.NoReport = False,
+    as_json: o.Json = False,
+) -> None:
+    """Rebuild a session's tables, figures and report from its stored results.
+
+    \b
+    Example:
+      palladio-ray analyze results --threshold 0.9
+    """
+    from palladio_ray.filesystem import Folder
+    from palladio_ray.session import steps
+
+    given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
+    show(steps.analyze(Folder(session), report=not no_report, **given), as_json)
+
+
+def show(session: "Session", as_json: bool) -> None:
+    if as_json:
+        say_json(session.summary)
+        return
+    say(f"\n{session!r}")
+    if session.folder.exists("analysis/report.html"):
+        say(f"Report:  {session.folder}/analysis/report.html")

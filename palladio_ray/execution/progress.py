@@ -1,0 +1,41 @@
+"""Progress on standard error: a bar in a terminal or notebook, a line now and then in a log."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+logger = logging.getLogger(__name__)
+LINE_SECONDS = 10
+
+
+@contextmanager
+def progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function to call with the number of items done so far."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        yield _lines(done, total)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = "Experiments", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+    # No refreshing thread: workers are forked while the bar is up.
+    options = {"auto_refresh": False, "transient": True, "redirect_stdout": False}
+    with Progress(*columns, console=Console(stderr=True), speed_estimate_period=3600, **options) as bar:
+        task = bar.add_task("", completed=done, total=total)
+        yield lambda now: bar.update(task, completed=now, refresh=True)
+
+
+def _lines(first: int, total: int) -> Callable[[int], None]:
+    start = last = time.monotonic()
+
+    def show(done: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LINE_SECONDS and first < done < total:
+            last = time.monotonic()
+            left = timedelta(seconds=round((last - start) * (total - done) / (done - first)))
+            logger.info(f"{done:,} of {total:,} experiments done, {left} left.")
+
+    return show

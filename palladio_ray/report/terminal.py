@@ -1,0 +1,58 @@
+"""A session's answer as a few lines of text."""
+
+import pyarrow as pa
+
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.report.wording import count, number, p_value, percent
+from palladio_ray.store.summary import Summary
+
+TOP = 10
+
+
+def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
+    lines = [f"Warning: {warning}" for warning in summary["warnings"]]
+    lines += [summary["verdict"], "", *_score_lines(summary)]
+    if not summary["selects"]:
+        return [*lines, "", "This model selects no features, so there is no signature."]
+    return [*lines, "", *_signature_lines(summary), *_top_features(frequencies)]
+
+
+def _score_lines(summary: Summary) -> list[str]:
+    label, regular = METRICS[summary["task"]][summary["metric"]].label, summary["experiments"]["regular"]
+    spread = "" if summary["score_sd"] is None else f" (SD {number(summary['score_sd'])})"
+    positive = "" if summary["positive"] is None else f"; positive class: {summary['positive']}"
+    lines = [f"{label}: {number(summary['score'])}{spread} over {count(regular, 'experiment')}{positive}"]
+    if summary["covariates_only_score"] is not None:
+        lines.append(f"  covariates alone: {number(summary['covariates_only_score'])}")
+    if summary["relabelled_score"] is not None:
+        lines.append(f"  relabelled, which is chance for this design: {number(summary['relabelled_score'])}")
+    if summary["permutation_score"] is not None:
+        ks = f"KS {number(summary['ks_statistic'])}, p = {p_value(summary['ks_p_value'])}; a description only"
+        lines.append(f"  training labels shuffled: {number(summary['permutation_score'])} ({ks})")
+    if summary["optimistic"]:
+        lines.append("  These splits flatter any model: read the score against the relabelled one.")
+    return lines
+
+
+def _signature_lines(summary: Summary) -> list[str]:
+    size, threshold = count(len(summary["signature"]), "feature"), percent(summary["threshold"])
+    lines = [f"Signature: {size} selected in at least {threshold} of the experiments"]
+    if summary["confirmed"] is not None:
+        confirmed = count(len(summary["confirmed"]), "feature")
+        lines.append(f"Confirmed: {confirmed} at a false-discovery rate of {percent(summary['fdr'])}")
+    return lines
+
+
+def _top_features(frequencies: pa.Table) -> list[str]:
+    top = [row for row in frequencies.slice(0, TOP).to_pylist() if row["regular_count"]]
+    if not top:
+        return ["No experiment selected any feature."]
+    cells = [("feature", "selected", "q-value", "effect")]
+    for row in top:
+        q_value = "-" if row["q_value"] is None else p_value(row["q_value"])
+        effect = f"higher in {row['toward']}" if row["toward"] else ""
+        if not effect and row["mean_weight"]:
+            effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
+        cells.append((row["feature"], percent(row["regular_frequency"]), q_value, effect))
+    width = max(len(row[0]) for row in cells)
+    return ["", *(f"  {a:<{width}}  {b:>8}  {c:>7}  {d}".rstrip() for a, b, c, d in cells)]

@@ -1,0 +1,55 @@
+"""Running a session from Python."""
+
+import os
+from typing import Any
+
+from palladio_ray.config import validate
+from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.model import CUSTOM
+from palladio_ray.data import from_arrays
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem import Folder
+from palladio_ray.models import custom_code
+from palladio_ray.session.steps import RunOptions, run_session
+from palladio_ray.session.view import Session
+
+
+def run(
+    X: Any,
+    y: Any,
+    *,
+    out: str | os.PathLike[str],
+    estimator: Any = None,
+    groups: Any = None,
+    report: bool = True,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+    mix_code: bool = False,
+    **sections: dict[str, Any],
+) -> Session:
+    """Run a session, or whatever is missing from the one at `out`, and analyse it.
+
+    Args:
+        X: samples in rows, as an array or a data frame.
+        y: their outcomes. A pandas Series is joined to a data frame by index.
+        out: the session's folder or fsspec URL.
+        estimator: a scikit-learn estimator, pipeline or search, in place of a built-in model.
+        groups: each sample's subject; a subject stays on one side of every split.
+        report: whether to draw the figures and report.html.
+        seed: the source of every split and shuffle.
+        workers: local processes; by default, one for each core.
+        ray: "local" or a cluster's address, to run as Ray tasks.
+        mix_code: continue a session that another version of the model's code began.
+        sections: settings, as in `experiments={"regular": 20}`.
+    """
+    if estimator is not None and isinstance(model := sections.get("model", {}), dict):
+        sections["model"] = {"name": CUSTOM, **model}
+    settings = validate({"seed": seed, **sections})
+    if named := [key for key in FILE_KEYS if getattr(settings.data, key)]:
+        raise InputError(f"data.{named[0]} names a file, but here the data are X and y. Remove it.")
+    if workers is not None and workers < 1:
+        raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
+    dataset = from_arrays(X, y, groups=groups, settings=settings.data)
+    options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)
+    return run_session(Folder(out), dataset, settings, custom_code(settings, estimator), options)

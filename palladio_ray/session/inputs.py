@@ -1,0 +1,41 @@
+"""input/: the user's files, as given."""
+
+import posixpath
+import re
+
+from palladio_ray.config import Settings
+from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.filesystem import Folder, is_local, open_file, public, resolve
+
+INPUT = "input"
+
+
+def default_out(settings: Settings, config: str | None) -> str:
+    """Beside the config file and named after it; without one, here, named after the data."""
+    source = public(config or settings.data.path or "")
+    folder, name = posixpath.split(resolve(source)[1] if is_local(source) else source)
+    return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
+
+
+def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
+    for url, name in input_names(settings, config).items():
+        if url == config:
+            with open_file(url) as file:
+                folder.write(name, _without_secrets(file.read().decode()).encode())
+        else:
+            folder.copy_in(url, name)
+
+
+def input_names(settings: Settings, config: str | None = None) -> dict[str, str]:
+    """Where each file is kept: under its own name, behind its role if that name is taken."""
+    urls = {**{key: getattr(settings.data, key) for key in FILE_KEYS}, "config": config}
+    names: dict[str, str] = {}
+    for role, url in urls.items():
+        if url and url not in names:
+            own = re.split(r"[/\\]", public(url))[-1]
+            names[url] = f"{INPUT}/{role}-{own}" if f"{INPUT}/{own}" in names.values() else f"{INPUT}/{own}"
+    return names
+
+
+def _without_secrets(text: str) -> str:
+    return re.sub(r"""\w+://[^\s"']+""", lambda url: public(url[0]), text)

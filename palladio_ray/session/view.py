@@ -1,0 +1,43 @@
+"""An analysed session, as Python sees it."""
+
+import html
+import os
+
+import pyarrow as pa
+
+from palladio_ray.errors import PalladioError
+from palladio_ray.filesystem import Folder
+from palladio_ray.report.terminal import summary_lines
+from palladio_ray.store.manifest import read_manifest
+from palladio_ray.store.summary import Summary, read_summary
+from palladio_ray.store.tables import Tables
+
+
+class Session:
+    """`summary` is summary.json, and `table(name)` any table of the analysis."""
+
+    def __init__(self, folder: Folder, summary: Summary) -> None:
+        self.folder, self.summary = folder, summary
+        self.tables = Tables(folder, summary["task"])
+
+    def table(self, name: str) -> pa.Table:
+        return self.tables[name.removesuffix(".parquet")]
+
+    def __repr__(self) -> str:
+        lines = summary_lines(self.summary, self.table("frequencies"))
+        return "\n".join([*lines, "", f"Results: {self.folder}/analysis"])
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{html.escape(repr(self))}</pre>'
+
+
+def open_session(url: str | os.PathLike[str]) -> Session:
+    """A stored session, from its folder or fsspec URL. Only JSON and Parquet are read; no code is run."""
+    folder = Folder(url)
+    read_manifest(folder)
+    if (summary := read_summary(folder)) is None:
+        raise PalladioError(
+            f"{folder} has no complete analysis. `palladio-ray status` tells whether it is still running, "
+            "and `palladio-ray analyze` analyses what is done."
+        )
+    return Session(folder, summary)

@@ -1,0 +1,123 @@
+"""The content of a part: a row for each item, with its arrays as lists."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from palladio_ray.dataset import Ints
+from palladio_ray.errors import PalladioError
+from palladio_ray.filesystem import Folder
+from palladio_ray.performance.tables import FLAG, INTEGER, REAL, TEXT, column, table
+from palladio_ray.store.parts import Part
+
+if TYPE_CHECKING:
+    from palladio_ray.experiments.experiment import Result
+
+_POSITIONS, _REALS = pa.list_(pa.int32()), pa.list_(REAL)
+PART = table(
+    "item",
+    column("number", INTEGER, "The item's number within its kind"),
+    column("test", _POSITIONS, "Rows of the test set; all others were the training set"),
+    column("actual", _REALS, "Their outcomes, as class codes or values; relabelled in that batch"),
+    column("predicted", _REALS, "The predictions, likewise"),
+    column("scores", _REALS, "Probabilities or decision values, row by row"),
+    column("probabilities", FLAG, "Whether `scores` are probabilities"),
+    column("columns", _POSITIONS, "Selected matrix columns; null if the model selects nothing out"),
+    column("weights", _REALS, "Their weights per standard deviation, column by column"),
+    column("grid", TEXT, "The inner search's candidates: JSON, from parameter to values"),
+    column("curve", _REALS, "Each candidate's inner score"),
+    column("chosen", INTEGER, "The candidate chosen"),
+    column("scoring", TEXT, "The inner score's name"),
+    column("warning", TEXT, "Why the fit is in doubt"),
+    column("linear", TEXT, "The final model's terms, as JSON, if it is built in"),
+)
+BLOCK = 1024
+
+
+class DamagedPartError(PalladioError):
+    def __init__(self, folder: Folder, part: Part) -> None:
+        super().__init__(f"{folder}/{part.name} is damaged. `palladio-ray resume` computes it again.")
+        self.part = part
+
+
+def write_part(folder: Folder, key: str, kind: str, results: Sequence["Result"]) -> None:
+    rows = [_row(result) for result in results]
+    arrays = [_array([row.get(field.name) for row in rows], field.type) for field in PART]
+    buffer = pa.BufferOutputStream()
+    pq.write_table(
+        pa.table(arrays, schema=PART),
+        buffer,
+        use_dictionary=False,
+        write_statistics=False,
+        write_page_checksum=True,
+    )
+    content = buffer.getvalue().to_pybytes()
+    numbers = range(results[0].number, results[-1].number + 1)
+    folder.write(Part(kind, numbers, key, len(content)).name, content)
+
+
+def _row(result: "Result") -> dict[str, Any]:
+    search = result.search
+    row = {
+        "number": result.number,
+        "test": result.test,
+        "actual": result.actual,
+        "grid": _json(search.grid),
+        "curve": search.scores,
+        "chosen": int(search.chosen),
+        "scoring": search.scoring,
+        "warning": result.warning,
+        "linear": result.linear and _json(vars(result.linear)),
+    }
+    return (
+        row
+        | (vars(result.prediction) if result.prediction else {})
+        | (vars(result.selection) if result.selection else {})
+    )
+
+
+_json = json.JSONEncoder(default=lambda array: array.tolist()).encode
+
+
+def _array(cells: list[Any], kind: pa.DataType) -> pa.Array:
+    if pa.types.is_list(kind):
+        dtype = kind.value_type.to_pandas_dtype()
+        cells = [None if cell is None else cell.ravel().astype(dtype, copy=False) for cell in cells]
+    return pa.array(cells, kind, from_pandas=False)
+
+
+def read_part(folder: Folder, part: Part) -> pa.Table:
+    try:
+        content = pa.BufferReader(folder.read(part.name))
+        return pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False).cast(PART)
+    except (pa.ArrowException, OSError, ValueError):
+        raise DamagedPartError(folder, part) from None
+
+
+def read_blocks(folder: Folder, parts: Iterable[Part], kind: str) -> Iterator[pa.RecordBatch]:
+    """A kind's results in order, each once, in blocks that do not depend on how the parts were cut."""
+    waiting, following = PART.empty_table(), 0
+    for part in parts:
+        if part.kind == kind and part.numbers.stop > following:
+            unseen = read_part(folder, part).slice(max(0, following - part.numbers.start))
+            waiting, following = pa.concat_tables([waiting, unseen]), part.numbers.stop
+            while len(waiting) >= BLOCK:
+                yield waiting.slice(0, BLOCK).combine_chunks().to_batches()[0]
+                waiting = waiting.slice(BLOCK)
+    if len(waiting):
+        yield waiting.combine_chunks().to_batches()[0]
+
+
+def flat(block: pa.RecordBatch, name: str) -> NDArray[Any]:
+    """A list column's values, end to end."""
+    values: NDArray[Any] = block[name].flatten().to_numpy()
+    return values
+
+
+def lengths(block: pa.RecordBatch, name: str) -> Ints:
+    return np.diff(block[name].offsets.to_numpy()).astype(np.int64)

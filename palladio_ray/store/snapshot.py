@@ -1,0 +1,99 @@
+"""dataset/: the study as it was understood, so that nothing later depends on parsing the inputs again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from palladio_ray.dataset import Dataset, Floats, Ints, Variables
+from palladio_ray.errors import PalladioError
+from palladio_ray.filesystem import Folder
+
+_MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
+_BLOCK_CELLS = 2**22
+
+
+def has_snapshot(folder: Folder) -> bool:
+    return folder.exists(_DESCRIPTION)
+
+
+def write_snapshot(folder: Folder, dataset: Dataset) -> None:
+    n_missing, (n, p) = 0, dataset.X.shape
+    # A nominal variable is missing in all of its columns at once: count its first.
+    owner = np.concatenate([dataset.features.owner, np.full(dataset.covariates.n_columns, -1)])
+    counted = (np.diff(owner, prepend=-1) > 0).astype(np.int64)
+    with folder.writing(_MATRIX) as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (n, p)})
+        for rows in _row_blocks(n, p):
+            file.write(dataset.X[rows].tobytes())
+            n_missing += int(np.isnan(dataset.X[rows]).sum(axis=0) @ counted)
+    description = {
+        name: value.tolist() if isinstance(value := getattr(dataset, name), np.ndarray) else value
+        for name in ("y", "task", "classes", "samples", "groups", "strata", "target", "notes")
+    }
+    for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
+        description[name] = {"names": variables.names, "levels": variables.levels}
+    folder.write_json(_DESCRIPTION, {**description, "n_missing": n_missing})
+
+
+class Snapshot:
+    """A stored study. `outline` is all of it but the matrix, which is read only as far as it is needed."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        with self._whole():
+            stored = folder.read_json(_DESCRIPTION)
+        self.n_missing: int = stored["n_missing"]
+        self.outline = Dataset(
+            X=np.empty((len(stored["y"]), 0)),
+            y=np.array(stored["y"], dtype=np.float64 if stored["task"] == "regression" else np.int64),
+            task=stored["task"],
+            classes=tuple(stored["classes"]),
+            samples=tuple(stored["samples"]),
+            features=_variables(stored["features"]),
+            covariates=_variables(stored["covariates"]),
+            groups=None if stored["groups"] is None else np.array(stored["groups"]),
+            strata=None if stored["strata"] is None else np.array(stored["strata"]),
+            target=stored["target"],
+            notes=tuple(stored["notes"]),
+        )
+
+    def columns(self, columns: Ints | slice) -> Floats:
+        with self._whole(), self._folder.reading(_MATRIX) as file:
+            np.lib.format.read_magic(file)
+            (n, p), _, _ = np.lib.format.read_array_header_1_0(file)
+            values = np.empty((n, len(np.arange(p)[columns])))
+            for rows in _row_blocks(n, p):
+                count = rows.stop - rows.start
+                values[rows] = np.frombuffer(file.read(count * p * 8), "<f8").reshape(count, p)[:, columns]
+        return values
+
+    def dataset(self, fingerprint: dict[str, str]) -> Dataset:
+        dataset = replace(self.outline, X=self.columns(slice(None)))
+        with self._whole():
+            if dataset.fingerprint != fingerprint:
+                raise ValueError("it does not match the session's fingerprint")
+        return dataset
+
+    @contextmanager
+    def _whole(self) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, ValueError) as error:
+            raise PalladioError(
+                f"The data in {self._folder}/dataset is incomplete or damaged ({error}). Remove that folder "
+                "if it is there, and repeat the command that started the session."
+            ) from None
+
+
+def _variables(stored: dict[str, Any]) -> Variables:
+    return Variables(
+        tuple(stored["names"]), {name: tuple(levels) for name, levels in stored["levels"].items()}
+    )
+
+
+def _row_blocks(n: int, p: int) -> list[slice]:
+    step = max(1, _BLOCK_CELLS // p)
+    return [slice(start, min(start + step, n)) for start in range(0, n, step)]

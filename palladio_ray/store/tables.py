@@ -1,0 +1,79 @@
+"""analysis/: it counts as whole only while it has its summary, which is removed first and written last."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from palladio_ray.dataset import Task
+from palladio_ray.errors import InputError, PalladioError, suggest
+from palladio_ray.filesystem import Folder
+from palladio_ray.store.schemas import analysis_schemas
+from palladio_ray.store.summary import ANALYSIS
+
+
+class TableWriter:
+    """Appends rows, as columns by name, to the tables of one task."""
+
+    def __init__(self, writers: dict[str, pq.ParquetWriter]) -> None:
+        self._writers = writers
+
+    def append(self, name: str, columns: Mapping[str, Any]) -> None:
+        """NaN is stored as null. A column that this task's table lacks is dropped, and a missing one is null."""
+        schema, n = self._writers[name].schema, len(next(iter(columns.values())))
+        arrays = [_array(columns.get(field.name), field.type, n) for field in schema]
+        self._writers[name].write_table(pa.table(arrays, schema=schema))
+
+    def append_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        self.append(name, {key: [row.get(key) for row in rows] for key in self._writers[name].schema.names})
+
+
+def _array(values: Any, kind: pa.DataType, n: int) -> pa.Array:
+    if values is None:
+        return pa.nulls(n, kind)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values.cast(kind)
+    return pa.array(values, kind, from_pandas=True)
+
+
+@contextmanager
+def writing_tables(folder: Folder, task: Task) -> Iterator[TableWriter]:
+    with ExitStack() as files:
+        writers = {}
+        for name, schema in analysis_schemas(task).items():
+            file = files.enter_context(folder.writing(f"{ANALYSIS}/{name}.parquet"))
+            text = [field.name for field in schema if field.type == pa.string() and field.name != "params"]
+            writers[name] = files.enter_context(pq.ParquetWriter(file, schema, use_dictionary=text))
+        yield TableWriter(writers)
+
+
+class Tables(Mapping[str, pa.Table]):
+    """A session's tables by name, each read when it is first asked for."""
+
+    def __init__(self, folder: Folder, task: Task) -> None:
+        self._folder, self._names = folder, list(analysis_schemas(task))
+        self._read: dict[str, pa.Table] = {}
+
+    def __getitem__(self, name: str) -> pa.Table:
+        if name not in self._names:
+            raise InputError(f"There is no table {name!r}. {suggest(name, self._names)}")
+        if name not in self._read:
+            path = f"{ANALYSIS}/{name}.parquet"
+            try:
+                self._read[name] = pq.ParquetFile(pa.BufferReader(self._folder.read(path))).read()
+            except (OSError, pa.ArrowException):
+                raise PalladioError(
+                    f"{self._folder}/{path} is missing or damaged. `palladio-ray analyze` rebuilds it."
+                ) from None
+        return self._read[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
