@@ -72,7 +72,7 @@ class Scaling:
         return np.where((spread > 0) & (self.scale == "standardise"), spread, 1.0)
 
     def matrix(self, fit: int, rows: Ints, columns: Ints, X: Floats | None = None) -> Floats:
-        """(x - shift) / divisor, with the fit's fill for a missing x. `rows` index X, by default training's."""
+        """(x - shift) / divisor, with the fit's fill for a missing x. X is by default the training's."""
         values: Floats = (self.X if X is None else X)[rows[:, None], columns]
         missing = np.isnan(values)
         if len(gaps := np.flatnonzero(missing.any(axis=0))):
@@ -125,7 +125,7 @@ class Scaling:
         if not univariate:
             return spread
         if self.training.task == "regression":
-            # Under weights w (1 + z), z being the standardised outcome, a mean moves by its covariance with z.
+            # Under weights w (1 + z), for the standardised outcome z, a mean moves by its covariance with z.
             parts = [(np.ones(len(equal)), equal * (1 + standardised(y, equal)[0]))]
         else:
             classes = [equal * (y == c) for c in range(self.training.n_classes)]

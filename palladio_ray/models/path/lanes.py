@@ -165,3 +165,4 @@ larger, smaller = _extreme(">"), _extreme("<")  # a, where b is NaN
 filled = _binary(lambda builder, a, b: builder.select(builder.fcmp_unordered("uno", a, a), b, a))  # b for NaN
 exceeds = _binary(_exceeds, types.int64)  # bit i says whether a > b in lane i
 total = intrinsic(lambda _, a: (a.dtype(a), _lowering(_total)))
+lowest_bit = intrinsic(lambda _, a: (a(a), lambda _, builder, __, a: builder.cttz(a[0], cgutils.true_bit)))

@@ -1,0 +1,105 @@
+"""The default model: an elastic net whose penalty is chosen by the inner cross-validation."""
+
+import math
+
+import numpy as np
+
+from palladio_ray.config.settings import Settings
+from palladio_ray.dataset import Floats
+from palladio_ray.models.base import Search, Training
+from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.path.solver import Path, solve_paths
+from palladio_ray.models.scaling import Scaling
+from palladio_ray.performance.metrics import METRICS, TestSets
+
+# As in cv.glmnet, no probability counts as less than this, so that one sample cannot decide the search.
+LEAST_PROBABILITY = 1e-5
+TIE = 1e-9
+
+
+class ElasticNet:
+    keys = ("class_weight", "l1_ratio", "n_alphas", "alphas", "alpha_min_ratio")
+    selects = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def fit(self, training: Training) -> LinearFit:
+        scaling = Scaling(training, self.settings)
+        paths = solve_paths(scaling, self.settings.model)
+        search = self._search(scaling, paths)
+        which, step = divmod(search.chosen, len(paths[0].alphas))
+        link = "identity" if training.task == "regression" else "logit"
+        linear, selection = scaling.linear(scaling.refit, *paths[which].solution(scaling.refit, step), link)
+        return LinearFit(linear, selection, search, unconverged(paths))
+
+    def _search(self, scaling: Scaling, paths: list[Path]) -> Search:
+        training, scoring = scaling.training, self.settings.cv.scoring
+        alphas = np.concatenate([path.alphas for path in paths])
+        l1_ratios = np.array([path.l1_ratio for path in paths]).repeat(len(paths[0].alphas))
+        outputs = np.concatenate([path.held_out for path in paths])
+        # A wild held-out value may overflow, which only makes its candidates the worst.
+        with np.errstate(all="ignore"):
+            if metric := METRICS[training.task].get(scoring or ""):
+                scores = _metric(training, outputs, scoring or "")
+            else:
+                scoring = "squared_error" if training.task == "regression" else "deviance"
+                scores = (_losses(training, outputs) * scaling.weights[scaling.refit]).sum(axis=1)
+        costs = -scores if metric and metric.larger_is_better else scores
+        costs = np.where(np.isnan(costs), np.inf, costs)
+        best = costs.min()
+        chosen = int(np.where(costs <= best + TIE * abs(best), alphas, 0).argmax())
+        return Search({"alpha": alphas, "l1_ratio": l1_ratios}, scores, chosen, scoring or "")
+
+
+def unconverged(paths: list[Path]) -> str | None:
+    """A warning, if any solution lacks its certificate."""
+    missed = sum(path.certified.size - np.count_nonzero(path.certified) for path in paths)
+    if not missed:
+        return None
+    largest = max(path.alphas[~path.certified.all(axis=0)].max(initial=0) for path in paths)
+    return (
+        f"The elastic net did not converge in {missed} of its fits, at alpha = {largest:.3g} or below. "
+        "Raise model.alpha_min_ratio, or the smallest of model.alphas."
+    )
+
+
+def _log_probabilities(outputs: Floats) -> Floats:
+    """Of each class, from linear predictors whose last axis has one for each class, or the positive's alone."""
+    if outputs.shape[-1] == 1:
+        outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=-1)
+    result: Floats = outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
+    return result
+
+
+def _losses(training: Training, outputs: Floats) -> Floats:
+    """Squared error or deviance, by candidate and row."""
+    if training.task == "regression":
+        return (outputs[..., 0] - training.y) ** 2
+    if training.task == "binary":
+        surprise = np.log1p(np.exp(outputs[..., 0] * (1 - 2 * training.y)))
+    else:
+        own = outputs[:, np.arange(len(training.y)), training.y, None]
+        surprise = np.log(np.exp(outputs - own).sum(axis=-1))
+    losses: Floats = 2 * np.fmin(surprise, -math.log(LEAST_PROBABILITY))
+    return losses
+
+
+def _metric(training: Training, outputs: Floats, name: str) -> Floats:
+    """Each candidate's mean over the folds where the metric is defined; if none, over the rows pooled."""
+    order, candidates = np.argsort(training.folds, kind="stable"), len(outputs)
+    outputs = outputs[:, order].reshape(-1, outputs.shape[-1])
+    if training.task == "regression":
+        predicted, scores = outputs[:, 0], outputs[:, :0]
+    elif training.task == "binary":
+        predicted, scores = (outputs[:, 0] >= 0).astype(np.int64), outputs
+    else:
+        predicted, scores = outputs.argmax(axis=1), _log_probabilities(outputs)
+    actual = np.tile(training.y[order], candidates)
+    for sizes in (np.unique_counts(training.folds).counts, np.array([len(order)])):
+        sets = TestSets(np.tile(sizes, candidates), actual, predicted, scores, training.n_classes)
+        by_fold = METRICS[training.task][name].compute(sets).reshape(candidates, -1)
+        if not np.isnan(by_fold).all():
+            break
+    result: Floats = np.nansum(by_fold, axis=1) / (~np.isnan(by_fold)).sum(axis=1)
+    return result

@@ -1,0 +1,135 @@
+"""Bounding every feature's gradient, for a group of fits, in one pass over a 16-bit copy of the rows.
+
+A value x is coded as the even number nearest (x - middle) / step, within +-LARGEST_CODE, and a missing one
+as 1. With residuals r, a feature's standardised gradient is step / spread times
+
+    sum code * r + (the fill's code) * sum missing * r,
+
+give or take `margin`. A feature that this cannot clear is checked in float64.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palladio_ray.dataset import Floats, Ints
+from palladio_ray.models.path.lanes import (
+    BLOCK,
+    bare_kernel,
+    block_of,
+    exceeds,
+    filled,
+    fma,
+    inner_kernel,
+    larger,
+    load_block,
+    magnitude,
+    rounded,
+    singles_of,
+    smaller,
+    store,
+)
+from palladio_ray.models.path.moments import FILL, SPREAD, TINY, read_tile
+from palladio_ray.models.path.state import RESIDUAL, Fit, Problem, Singles
+
+LARGEST_CODE = 32_000
+MEMBER, SUSPECT, PROMISING = range(3)  # rows of `Screen.bits`
+NEAR = 0.95  # a feature is promising if its gradient is forecast to pass this share of the next penalty
+
+ORDER = np.dtype([("index", "i8"), ("side", "i8"), ("l1", "f8"), ("next_l1", "f8"), ("trend", "f8")])
+
+
+class Screen(NamedTuple):
+    codes: NDArray[np.int16]  # by block, row and lane
+    bars: Singles  # by fit and column: the coded gradient that an l1 of 1 allows; infinite if not eligible
+    fills: Singles  # the same way, coded; no rows if nothing is missing
+    orders: Any  # the rest are by slot. An index of -1 marks an idle one
+    residuals: Singles  # by output, row and slot
+    margins: Floats  # by slot and output
+    sums: Singles  # by side, slot, output and column: the coded gradients at this step and at the one before
+    bits: Ints  # by kind, slot, output and block: a bit for each feature
+
+
+@bare_kernel
+def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: Floats) -> None:
+    """Fill in the codes, bars and fills."""
+    for block in range(len(screen.codes)):
+        start = block * BLOCK
+        read_tile(problem.X, problem.rows, start, tile)
+        low, high = block_of(math.inf), block_of(-math.inf)
+        for i in range(len(tile)):
+            low, high = smaller(low, load_block(tile, (i, 0))), larger(high, load_block(tile, (i, 0)))
+        # Measured from the lowest value: the middle itself may not be representable.
+        per_step = block_of(2.0 * LARGEST_CODE) / larger(block_of(TINY), high - low)
+        for i in range(len(tile)):
+            half = fma(load_block(tile, (i, 0)) - low, per_step * 0.5, -0.5 * LARGEST_CODE)
+            store(screen.codes, (block, i, 0), filled(rounded(half) * 2.0, 1.0))
+        for fit in range(len(eligible)):
+            unit = problem.units[fit]
+            divisor = block_of(unit) if unit else load_block(problem.moments, (SPREAD, fit, start))
+            store(screen.bars, (fit, start), divisor * per_step)
+            for j in range(start, start + BLOCK):
+                if j >= problem.n_features or not eligible[fit, j]:
+                    screen.bars[fit, j] = math.inf
+            if len(screen.fills):
+                code = fma(load_block(problem.moments, (FILL, fit, start)) - low, per_step, -LARGEST_CODE)
+                store(screen.fills, (fit, start), filled(code, 0.0))
+
+
+@inner_kernel
+def submit(screen: Screen, fit: Fit, slot: int) -> None:
+    """Hand over a fit's residuals, and bound the error of their coded gradients.
+
+    A code is off by at most 1. A float32 sum of n terms is off by at most n 2^-24 of their sizes' sum, which
+    is doubled here to cover the other roundings. Codes are not centred, which matters as far as sum r is not 0.
+    """
+    n = len(fit.places)
+    for c in range(fit.samples.shape[1]):
+        net = size = 0.0
+        for i in range(n):
+            residual = fit.samples[RESIDUAL, c, fit.places[i]]
+            screen.residuals[c, i, slot] = residual
+            net += residual
+            size += abs(residual)
+        screen.margins[slot, c] = size + LARGEST_CODE * ((n + 8) * 2.0**-23 * size + abs(net))
+
+
+@inner_kernel
+def _products(screen: Screen, block: int, output: int, mask: int) -> Any:
+    """sum (code & mask) * r, for each of the six slots."""
+    r = screen.residuals
+    a = b = c = d = e = f = singles_of(0.0)
+    for i in range(r.shape[1]):
+        x = singles_of(load_block(screen.codes, (block, i, 0)) & mask)
+        a, b, c = fma(x, r[output, i, 0], a), fma(x, r[output, i, 1], b), fma(x, r[output, i, 2], c)
+        d, e, f = fma(x, r[output, i, 3], d), fma(x, r[output, i, 4], e), fma(x, r[output, i, 5], f)
+    return a, b, c, d, e, f
+
+
+@inner_kernel
+def sweep(screen: Screen) -> None:
+    """Mark the features that may breach their conditions now, and those that look set to at the next step."""
+    for block in range(len(screen.codes)):
+        start = block * BLOCK
+        for c in range(len(screen.residuals)):
+            present = _products(screen, block, c, -2)
+            missing = _products(screen, block, c, 1) if len(screen.fills) else present
+            for slot in range(len(screen.orders)):
+                order = screen.orders[slot]
+                if order.index < 0:
+                    continue
+                now = present[slot]
+                if len(screen.fills):
+                    now = fma(missing[slot], load_block(screen.fills, (order.index, start)), now)
+                store(screen.sums, (order.side, slot, c, start), now)
+                forecast = now
+                if order.trend:
+                    before = load_block(screen.sums, (1 - order.side, slot, c, start))
+                    forecast = fma(now - before, order.trend, now)
+                bar = load_block(screen.bars, (order.index, start))
+                most = magnitude(now) + screen.margins[slot, c]
+                screen.bits[SUSPECT, slot, c, block] = exceeds(most, bar * order.l1)
+                near = bar * (NEAR * order.next_l1)
+                screen.bits[PROMISING, slot, c, block] = exceeds(magnitude(forecast), near)

@@ -1,0 +1,122 @@
+"""The arrays that the kernels work on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from palladio_ray.compiled import kernel
+from palladio_ray.dataset import Floats, Ints
+
+Records = NDArray[Any]
+Singles = NDArray[np.float32]
+
+SQUARED, LOGISTIC, MULTINOMIAL = range(3)
+INTERCEPT = -1  # in place of a column of X
+GROUP = 6  # fits that share each pass over the features
+
+# A variable is the coefficient of one standardised column in one output.
+VARIABLE = np.dtype(
+    [
+        ("column", "i8"),
+        ("output", "i8"),
+        ("factor", "f8"),  # of its penalty; 0 for an intercept or a covariate
+        ("beta", "f8"),
+        ("sign", "f8"),  # that beta must keep while it is free; 0 if it is unpenalised
+        ("previous", "f8"),  # beta at the penalty before
+        ("start", "f8"),  # beta before this Newton step
+        ("l2", "f8"),
+        ("pull", "f8"),  # x . residual - l1 * sign, before this Newton step
+        ("slack", "f8"),  # minus the quadratic model's gradient
+        ("scale", "f8"),  # the diagonal preconditioner
+        ("guess", "f8"),  # the preconditioned slack
+        ("direction", "f8"),  # what `combine` reads
+        ("product", "f8"),  # what `correlate` writes
+    ]
+)
+
+# The variables are in order: [0, unpenalised) <= [0, inverted) <= [0, free) <= [0, size), the working set.
+STATE = np.dtype(
+    [
+        ("index", "i8"),  # which of the problem's fits this is
+        ("loss", "i8"),
+        ("height", "i8"),  # places of the fitted rows, padded; held-out rows follow
+        ("unpenalised", "i8"),
+        ("inverted", "i8"),  # covered by `inverse`; 0 when it is not in use
+        ("free", "i8"),  # the others are exactly zero
+        ("size", "i8"),
+        ("step", "i8"),
+        ("l1", "f8"),
+        ("l2", "f8"),
+        ("tolerance", "f8"),
+        ("violation", "f8"),
+        ("debt", "f8"),  # iterations that a fresh inverse would have saved
+        ("worth", "i8"),  # the size up to which an inverse is taken to pay
+        ("frozen_l2", "f8"),
+    ]
+)
+
+# Rows of `Fit.samples`. ETA is the linear predictor and MEAN its fitted value; CHANGE is the columns times
+# the direction, MOVED their sum over a Newton step, and BENT either of those times the loss's curvature.
+WEIGHT, TARGET, ETA, MEAN, FROZEN_MEAN, RESIDUAL, CHANGE, MOVED, BENT = range(SAMPLE_FIELDS := 9)
+
+ENTRY = np.dtype([("column", "i4"), ("output", "i4"), ("beta", "f8")])
+
+
+class Problem(NamedTuple):
+    """What is to be fitted. Each array but the first two has a row for each fit."""
+
+    X: Floats
+    rows: Ints
+    moments: Floats  # as `weighted_moments` leaves them
+    weights: Floats
+    targets: Floats  # by fit, output and row
+    units: Floats  # a feature's penalty factor is this over its spread, or 1 where this is 0
+    n_features: int
+    loss: int
+
+
+class Fit(NamedTuple):
+    """One fit's working memory. `Work` holds the same for each of a group."""
+
+    state: Any
+    variables: Records
+    columns: Floats  # a row for each variable
+    samples: Floats  # by field, output and place
+    places: Ints  # where each training row is in a column
+    inverse: Floats
+    sides: Floats  # a vector, and the inverse times it
+
+
+class Work(NamedTuple):
+    states: Records
+    variables: Records
+    columns: Floats
+    samples: Floats
+    places: Ints
+    inverse: Floats
+    sides: Floats
+
+
+class Trace(NamedTuple):
+    """Penalties to solve at, by fit and step, and the solutions."""
+
+    l1: Floats
+    l2: Floats
+    certified: NDArray[np.bool_]
+    spans: Ints  # where each solution starts and ends in `entries`
+    entries: Records
+    held_out: Floats  # by step, row and output: the linear predictor of the fit that left the row out
+
+
+@kernel(inline="always")  # numba cannot return a record within a tuple
+def pick(work: Work, slot: int) -> Fit:
+    return Fit(
+        work.states[slot],
+        work.variables[slot],
+        work.columns[slot],
+        work.samples[slot],
+        work.places[slot],
+        work.inverse[slot],
+        work.sides[slot],
+    )

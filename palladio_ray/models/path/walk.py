@@ -1,0 +1,188 @@
+"""Taking a group of fits down their penalties. Step 0 is the fit without features."""
+
+from palladio_ray.models.path.lanes import BLOCK, bare_kernel, inner_kernel, lowest_bit
+from palladio_ray.models.path.newton import predict, solve
+from palladio_ray.models.path.products import clear, correlate
+from palladio_ray.models.path.screen import MEMBER, PROMISING, SUSPECT, Screen, submit, sweep
+from palladio_ray.models.path.state import (
+    ETA,
+    INTERCEPT,
+    RESIDUAL,
+    SAMPLE_FIELDS,
+    TARGET,
+    WEIGHT,
+    Fit,
+    Problem,
+    Trace,
+    Work,
+    pick,
+)
+from palladio_ray.models.path.working_set import admit, pin, swap
+
+# The certificate: no optimality condition is breached by more than this share of l1, kept within these bounds.
+TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-12, 1e-7
+
+
+@inner_kernel
+def _begin(problem: Problem, fit: Fit, index: int) -> None:
+    """Lay out the fit's rows, and free its intercepts and covariates."""
+    state, weights = fit.state, problem.weights
+    fitted = 0
+    for i in range(len(fit.places)):
+        fitted += weights[index, i] > 0
+    state.index, state.loss, state.height = index, problem.loss, (fitted + 7) // 8 * 8
+    state.size = state.inverted = state.step = state.worth = 0
+    for field in range(SAMPLE_FIELDS):
+        clear(fit, field)
+    inside, outside = 0, state.height
+    for i in range(len(fit.places)):
+        if weights[index, i] > 0:
+            fit.places[i], inside = inside, inside + 1
+        else:
+            fit.places[i], outside = outside, outside + 1
+        fit.samples[WEIGHT, 0, fit.places[i]] = weights[index, i]
+        for c in range(fit.samples.shape[1]):
+            fit.samples[TARGET, c, fit.places[i]] = problem.targets[index, c, i]
+    for column in range(problem.n_features - 1, problem.X.shape[1]):
+        for c in range(fit.samples.shape[1]):
+            admit(problem, fit, column if column >= problem.n_features else INTERCEPT, c)
+    state.unpenalised = state.free = state.size
+
+
+@inner_kernel
+def _aim(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
+    """Set the present step's penalties, and what the screen is to look for."""
+    state, order = fit.state, screen.orders[slot]
+    step, l1 = state.step, trace.l1[state.index]
+    state.l1, state.l2 = l1[step], trace.l2[state.index, step]
+    state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else 10 * TIGHTEST
+    order.index, order.side, order.l1 = state.index, step % 2, state.l1
+    order.next_l1 = l1[min(step + 1, len(l1) - 1)]
+    order.trend = 0.0
+    if step > 1 and l1[step - 1] > state.l1:
+        order.trend = min((state.l1 - order.next_l1) / (l1[step - 1] - state.l1), 1.0)
+
+
+@inner_kernel
+def _admit_marked(problem: Problem, screen: Screen, fit: Fit, slot: int, kind: int) -> bool:
+    """Bring the marked features into the working set. Says whether there was room."""
+    bits = screen.bits
+    for c in range(bits.shape[2]):
+        for block in range(bits.shape[3]):
+            new = bits[kind, slot, c, block] & ~bits[MEMBER, slot, c, block]
+            while new:
+                if fit.state.size == len(fit.columns):
+                    return False
+                bits[MEMBER, slot, c, block] |= new
+                admit(problem, fit, block * BLOCK + lowest_bit(new), c)
+                new &= new - 1
+    return True
+
+
+@inner_kernel
+def _breached(fit: Fit, first: int) -> bool:
+    """Whether any variable from `first` on, all of them zero, has |x . residual| > l1."""
+    correlate(fit, first, fit.state.size, RESIDUAL)
+    for j in range(first, fit.state.size):
+        if abs(fit.variables[j].product) - fit.variables[j].factor * fit.state.l1 > fit.state.tolerance:
+            return True
+    return False
+
+
+@inner_kernel
+def _record(trace: Trace, fit: Fit, used: int) -> int:
+    """Store the solution after the entries already used, and return their new number."""
+    state = fit.state
+    trace.certified[state.index, state.step] = state.violation <= state.tolerance
+    trace.spans[state.index, state.step, 0] = used
+    for j in range(state.free):
+        v, entry = fit.variables[j], trace.entries[used + j]
+        entry.column, entry.output, entry.beta = v.column, v.output, v.beta
+    trace.spans[state.index, state.step, 1] = used + state.free
+    predict(fit, state.height, fit.columns.shape[1])
+    for i in range(len(fit.places)):
+        if fit.places[i] >= state.height:
+            for c in range(fit.samples.shape[1]):
+                trace.held_out[state.step, i, c] = fit.samples[ETA, c, fit.places[i]]
+    return int(used + state.free)
+
+
+@inner_kernel
+def _move_on(screen: Screen, fit: Fit, slot: int) -> None:
+    """Carry each coefficient on along its trend, and forget the zero variables that show no promise."""
+    state, trend = fit.state, screen.orders[slot].trend
+    for j in range(state.size - 1, -1, -1):
+        v = fit.variables[j]
+        beta = v.beta
+        if j < state.free:
+            v.beta += trend * (beta - v.previous)
+        v.previous = beta
+        if j >= state.free:
+            block, bit = v.column // BLOCK, 1 << v.column % BLOCK
+            if not screen.bits[PROMISING, slot, v.output, block] & bit:
+                screen.bits[MEMBER, slot, v.output, block] &= ~bit
+                state.size -= 1
+                swap(fit, j, state.size)
+        elif j >= state.unpenalised and v.sign * v.beta <= 0:
+            pin(fit, j)
+
+
+@bare_kernel
+def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int, end: int, used: int) -> int:
+    """Solve fits [first, end) at every step. Returns the entries used, or -1 if an array was too small.
+
+    The fits share each sweep. One in which the sweep finds a breach repeats its step while the others go on.
+    """
+    for slot in range(len(screen.orders)):
+        screen.orders[slot].index = first + slot if first + slot < end else -1
+    for slot in range(end - first):
+        _begin(problem, pick(work, slot), first + slot)
+    unfinished = end - first
+    while unfinished:
+        for slot in range(end - first):
+            if screen.orders[slot].index >= 0:
+                fit = pick(work, slot)
+                _aim(trace, screen, fit, slot)
+                solve(fit)
+                submit(screen, fit, slot)
+        sweep(screen)
+        for slot in range(end - first):
+            if screen.orders[slot].index < 0:
+                continue
+            fit = pick(work, slot)
+            state, known = fit.state, fit.state.size
+            if state.violation <= state.tolerance:
+                if not _admit_marked(problem, screen, fit, slot, SUSPECT):
+                    return -1
+                if _breached(fit, known):
+                    continue
+            if used + state.free > len(trace.entries):
+                return -1
+            used = _record(trace, fit, used)
+            state.step += 1
+            if state.step == trace.l1.shape[1]:
+                screen.orders[slot].index = -1
+                unfinished -= 1
+                continue
+            _move_on(screen, fit, slot)
+            if not _admit_marked(problem, screen, fit, slot, PROMISING):
+                return -1
+    return used
+
+
+@bare_kernel
+def largest_l1(problem: Problem, screen: Screen, work: Work) -> float:
+    """max |x . residual| / factor for the fit in slot 0, left at step 0: the l1 at which a feature enters."""
+    fit, largest = pick(work, 0), 0.0
+    state = fit.state
+    for c in range(fit.samples.shape[1]):
+        for j in range(problem.n_features):
+            most = abs(screen.sums[0, 0, c, j]) + screen.margins[0, c]
+            if most > largest * screen.bars[state.index, j] and screen.bars[state.index, j] < 1e300:
+                admit(problem, fit, j, c)
+                state.size -= 1
+                correlate(fit, state.size, state.size + 1, RESIDUAL)
+                largest = max(
+                    largest, abs(fit.variables[state.size].product) / fit.variables[state.size].factor
+                )
+    return largest

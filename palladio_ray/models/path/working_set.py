@@ -1,0 +1,66 @@
+"""Moving variables into a fit's working set, and between its free and zero parts."""
+
+import math
+
+from palladio_ray.models.path.inverse import eliminate
+from palladio_ray.models.path.lanes import ROWS, inner_kernel, load_rows, rows_of, store
+from palladio_ray.models.path.moments import CENTRE, FILL, SPREAD
+from palladio_ray.models.path.state import INTERCEPT, Fit, Problem
+
+
+@inner_kernel
+def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
+    """Append a variable at zero, with its column imputed and standardised. The caller sees to the room."""
+    index, j = fit.state.index, fit.state.size
+    fit.state.size += 1
+    new = fit.variables[j]
+    new.column, new.output = column, output
+    new.factor = new.beta = new.sign = new.previous = 0.0
+    for i in range(0, fit.columns.shape[1], ROWS):
+        store(fit.columns, (j, i), rows_of(0.0))
+    if column == INTERCEPT:
+        for i in range(len(problem.rows)):
+            fit.columns[j, fit.places[i]] = 1.0
+        return
+    fill, centre = problem.moments[FILL, index, column], problem.moments[CENTRE, index, column]
+    spread = problem.moments[SPREAD, index, column]
+    if column < problem.n_features:
+        new.factor = problem.units[index] / spread if problem.units[index] else 1.0
+    if spread > 0:
+        per_spread = 1 / spread
+        for i in range(len(problem.rows)):
+            x = problem.X[problem.rows[i], column]
+            fit.columns[j, fit.places[i]] = ((fill if math.isnan(x) else x) - centre) * per_spread
+
+
+@inner_kernel
+def swap(fit: Fit, a: int, b: int) -> None:
+    if a == b:
+        return
+    spare = len(fit.variables) - 1
+    fit.variables[spare] = fit.variables[a]
+    fit.variables[a] = fit.variables[b]
+    fit.variables[b] = fit.variables[spare]
+    for i in range(0, fit.columns.shape[1], ROWS):
+        held = load_rows(fit.columns, (a, i))
+        store(fit.columns, (a, i), load_rows(fit.columns, (b, i)))
+        store(fit.columns, (b, i), held)
+
+
+@inner_kernel
+def release(fit: Fit, j: int) -> None:
+    """Let variable j move, on the side of zero that its sign says."""
+    swap(fit, j, fit.state.free)
+    fit.state.free += 1
+
+
+@inner_kernel
+def pin(fit: Fit, j: int) -> None:
+    """Hold variable j at zero. Only variables after it change places."""
+    fit.variables[j].beta = 0.0
+    if j < fit.state.inverted:
+        eliminate(fit, j)
+        swap(fit, j, fit.state.inverted)
+        j = fit.state.inverted
+    fit.state.free -= 1
+    swap(fit, j, fit.state.free)
