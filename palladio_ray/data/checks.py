@@ -1,0 +1,126 @@
+"""What is worth knowing about a data set before hours are spent on it.
+
+Each check first rules out most features or samples on a small part of the matrix.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from palladio_ray.data.arrow import Mask
+from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.errors import examples
+
+_PROBE = 12
+_BLOCK_CELLS = 2**20
+
+
+def count_missing(dataset: Dataset) -> int:
+    """The features' missing values. A nominal one counts once, however many columns encode it."""
+    first = np.flatnonzero(np.diff(dataset.features.owner, prepend=-1))
+    blocks = np.array_split(dataset.X, dataset.X.size // _BLOCK_CELLS + 1)
+    return sum(int(np.isnan(block).sum(axis=0)[first].sum()) for block in blocks if np.isnan(block).any())
+
+
+def remarks(dataset: Dataset) -> Iterator[str]:
+    X, names = dataset.X[:, : dataset.features.n_columns], dataset.features.names
+    if twins := _identical_samples(X):
+        ids = [" = ".join(dataset.samples[sample] for sample in twin[:4]) for twin in twins]
+        yield (
+            f"{sum(map(len, twins)):,} samples are identical to another in every feature: {examples(ids)}. "
+            "A copy in the training set flatters the score: remove it, or tie copies together with data.groups."
+        )
+    low, high = _ranges(X, np.arange(min(len(X), _PROBE)), np.arange(X.shape[1]))
+    flat = np.flatnonzero(~(low < high))
+    low, high = _ranges(X, np.arange(len(X)), flat)
+    for columns, what in ((flat[np.isnan(low)], "no value at all"), (flat[low == high], "one value only")):
+        if len(found := np.unique(dataset.features.owner[columns])):
+            yield f"{len(found):,} feature(s) have {what}: {examples(names[index] for index in found)}."
+    if len(empty := [sample for sample in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[sample]).all()]):
+        yield f"{len(empty):,} sample(s) have no value at all: {examples(dataset.samples[index] for index in empty)}."
+    if dataset.features.levels:
+        yield f"{len(dataset.features.levels):,} feature(s) are nominal: {examples(dataset.features.levels, 8)}."
+    if dataset.task != "regression" and (telling := list(_nested_in_classes(dataset))):
+        yield (
+            f"Each value of {examples(telling)} occurs in one class only. "
+            "If it was derived from the outcome, leave it out with data.ignore."
+        )
+
+
+def copies_of_outcome(dataset: Dataset) -> Ints:
+    """The variables that are the outcome under another coding: positions in the features, then the covariates."""
+    find = _linear_in_outcome if dataset.task == "regression" else _constant_within_classes
+    columns = np.arange(dataset.X.shape[1])
+    for most in (_PROBE, len(dataset.X)):
+        columns = columns[find(dataset, columns, most)]
+    owner = np.append(dataset.features.owner, dataset.covariates.owner + len(dataset.features.names))
+    # All of a nominal variable's columns must follow the outcome, or it only marks out one class.
+    found, counts = np.unique(owner[columns], return_counts=True)
+    return found[counts == np.bincount(owner)[found]]
+
+
+def could_be_chance(dataset: Dataset) -> bool:
+    """Whether so few samples would let one of so many features match their outcome once in 100 studies."""
+    counts = np.unique(dataset.y, return_counts=True)[1]
+    log_arrangements = math.lgamma(len(dataset.y) + 1) - sum(math.lgamma(count + 1) for count in counts)
+    return log_arrangements < math.log(200 * dataset.X.shape[1])
+
+
+def _ranges(X: Floats, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
+    low, high = np.full((2, len(columns)), np.nan)
+    for part in np.array_split(rows, min(len(rows), len(rows) * len(columns) // _BLOCK_CELLS + 1)):
+        block = X[part] if len(columns) == X.shape[1] else X[np.ix_(part, columns)]
+        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+    return low, high
+
+
+def _constant_within_classes(dataset: Dataset, columns: Ints, most: int) -> Mask:
+    members = (np.flatnonzero(dataset.y == code)[:most] for code in range(len(dataset.classes)))
+    constant, (least, greatest) = np.ones(len(columns), bool), np.full((2, len(columns)), np.nan)
+    for rows in members:
+        low, high = _ranges(dataset.X, rows, columns)
+        constant &= low == high
+        least, greatest = np.fmin(least, low), np.fmax(greatest, low)
+    return _mostly_present(dataset.X, columns, constant & (least < greatest))
+
+
+def _linear_in_outcome(dataset: Dataset, columns: Ints, most: int) -> Mask:
+    rows = np.argsort(dataset.y)[np.unique(np.linspace(0, len(dataset.y) - 1, most).astype(int))]
+    X = dataset.X[np.ix_(rows, columns)]
+    present = ~np.isnan(X)
+    with np.errstate(all="ignore"):
+        pair = [np.where(present, values, 0) for values in (X, dataset.y[rows, None])]
+        x, y = (np.where(present, values - values.sum(axis=0) / present.sum(axis=0), 0) for values in pair)
+        r_squared = (x * y).sum(axis=0) ** 2 / (x * x).sum(axis=0) / (y * y).sum(axis=0)
+    return _mostly_present(dataset.X, columns, r_squared > 1 - 1e-6)
+
+
+def _mostly_present(X: Floats, columns: Ints, found: Mask) -> Mask:
+    """A feature measured in a few samples follows any outcome."""
+    found[found] = np.isnan(X[:, columns[found]]).mean(axis=0) < 0.25
+    return found
+
+
+def _identical_samples(X: Floats) -> list[list[int]]:
+    twins = [list(range(len(X)))]
+    for part in (X[:, :: max(1, X.shape[1] // 256)], X):
+        alike = defaultdict(list)
+        for sample in (sample for twin in twins for sample in twin):
+            alike[hash(part[sample].tobytes())].append(sample)
+        twins = [twin for twin in alike.values() if len(twin) > 1]
+    return twins
+
+
+def _nested_in_classes(dataset: Dataset) -> Iterator[str]:
+    features = dataset.features
+    columns = np.flatnonzero(features.nominal)
+    held = [
+        _ranges(dataset.X, np.flatnonzero(dataset.y == code), columns)[1]
+        for code in range(len(dataset.classes))
+    ]
+    shared = set(features.owner[columns[(np.array(held) == 1).sum(axis=0) > 1]].tolist())
+    for index, name in enumerate(features.names if features.levels else ()):
+        if index not in shared and 1 < len(features.levels.get(name, ())) <= len(dataset.y) / 5:
+            yield name

@@ -1,0 +1,127 @@
+"""New samples for a trained model: their columns matched by name, and encoded as in training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data.features import encode
+from palladio_ray.data.ids import candidates, overlap, positions_of
+from palladio_ray.data.joined import Joined, join_tables, read_tables
+from palladio_ray.data.names import composed, distinct
+from palladio_ray.data.orientation import feature_ids
+from palladio_ray.data.outcome import class_key, merge_spellings
+from palladio_ray.data.samples import Column
+from palladio_ray.data.table import Table
+from palladio_ray.dataset import Floats, Task, Variables
+from palladio_ray.errors import InputError, examples
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`X` has the columns of the training set's, with NaN for a missing variable or an unseen level.
+
+    `outcomes` is None when the files have none. Else it has a class for each sample, None where unknown,
+    or for regression a value, NaN where unknown.
+    """
+
+    X: Floats
+    samples: tuple[str, ...]
+    missing: tuple[str, ...]  # the features and covariates that the files lack
+    unseen: dict[str, tuple[str, ...]]  # by variable, the levels that training did not have
+    outcomes: tuple[str | None, ...] | Floats | None
+    notes: tuple[str, ...]
+
+
+def load_cohort(
+    settings: DataSettings,
+    features: Variables,
+    covariates: Variables,
+    *,
+    task: Task | None = None,
+    classes: Sequence[str] = (),
+    target: str | None = None,
+) -> Cohort:
+    """The samples of `settings.path`, all of them, whether they have an outcome or not.
+
+    `task`, `classes` and `target` are the training set's. The outcome is the column `settings.target`, else
+    the one named `target`, else that of the labels file. Classes take their trained spelling.
+    """
+    tables = read_tables(settings)
+    notes: list[str] = []
+    side, id_column = _side(tables.data, features.names, settings)
+    update = {"samples_on": side, "id_column": id_column, "covariates": covariates.names}
+    settings = settings.model_copy(update=update)
+    joined = join_tables(tables, settings, notes)
+    data = joined.data
+    if data.id_column is not None and data.names[data.id_column] in features.names and id_column is None:
+        raise InputError(
+            f"{tables.data.source}: {data.names[data.id_column]!r} is a feature of the model, but looks like the "
+            "samples' ids. Add a first column of ids, and name it in data.id_column."
+        )
+    positions = positions_of(features.names, data.names)
+    places = positions_of(list(features.levels), features.names).tolist()
+    levels = dict(zip(places, features.levels.values(), strict=True))
+    for place in np.flatnonzero((positions >= 0) & (data.n_words[positions] > 0)).tolist():
+        if place not in levels:
+            Column(data, int(positions[place])).numbers()
+    more = [(joined.find(name), covariates.levels.get(name, ())) for name in covariates.names]
+    nominal = [
+        (Column(data, int(positions[place])), own) for place, own in levels.items() if positions[place] >= 0
+    ]
+    unseen = {
+        column.name: new
+        for column, own in [*nominal, *more]
+        if column is not None
+        and own
+        and (new := tuple(level for level in column.text().levels if level not in own))
+    }
+    missing = [features.names[place] for place in np.flatnonzero(positions < 0).tolist()]
+    missing += [name for name, (column, _) in zip(covariates.names, more, strict=True) if column is None]
+    outcome = _outcome(joined, settings, target)
+    outcomes: tuple[str | None, ...] | Floats | None = None
+    if outcome is not None:
+        outcomes = outcome.numbers() if task == "regression" else _classes(outcome, classes, notes)
+    X = encode(data, positions, levels, more, settings)
+    return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes))
+
+
+def _side(table: Table, names: Sequence[str], settings: DataSettings) -> tuple[str, str | None]:
+    """Where the samples are, from where the features' names are; and the column that has the rows' names."""
+    first = feature_ids(table, settings)
+    columns = [*([first] if first else []), *candidates(table, settings.id_column, bold=True)]
+    found = [(overlap(distinct(own.ids), names), own.column) for own in columns]
+    down, column = max(found, key=lambda entry: entry[0], default=((0, 0.0), None))
+    across = overlap(distinct(composed(table.names)), names)
+    if not table.has_header and not columns:  # a bare matrix matches by position, so only as a whole
+        if len(names) not in table.values.shape:
+            raise InputError(
+                f"{table.source} has no feature names, and is {table.n_rows:,} x {len(table.names):,} where the "
+                f"model has {len(names):,} features. Add the names."
+            )
+        if across[0] and settings.samples_on == "auto":
+            return ("rows" if len(table.names) == len(names) else "columns"), None
+    if not (across[0] or down[0]):
+        raise InputError(
+            f"None of the model's features ({examples(names, 3)}) is in {table.source}, whose header has "
+            f"{examples(table.names, 3)}. Features are matched by name: name them as in training."
+        )
+    side = settings.samples_on if settings.samples_on != "auto" else "columns" if down > across else "rows"
+    return side, table.names[column] if side == "columns" and column is not None else settings.id_column
+
+
+def _outcome(joined: Joined, settings: DataSettings, target: str | None) -> Column | None:
+    if settings.target is not None:
+        return joined.find(settings.target) if joined.labels is None else joined.target(settings)
+    trained = None if target is None else joined.find(target)
+    if joined.labels is not None and (trained is None or trained.samples is not joined.labels):
+        return joined.target(settings)
+    return trained
+
+
+def _classes(column: Column, classes: Sequence[str], notes: list[str]) -> tuple[str | None, ...]:
+    codes, levels = merge_spellings(column.text(), notes)
+    trained = {class_key(name): name for name in classes}
+    names = [*(trained.get(class_key(level), level) for level in levels), None]
+    return tuple(names[code] for code in codes.tolist())

@@ -1,0 +1,50 @@
+"""One reader a format. A reader is a module with `recognises(source)` and `read(source)`."""
+
+import lzma
+import zipfile
+import zlib
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+import pyarrow as pa
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data.formats import delimited
+from palladio_ray.data.source import Source
+from palladio_ray.data.table import Table
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem import open_file, public
+
+# A file goes to the first reader that recognises its content.
+READERS = {
+    "delimited": delimited,
+}
+_DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+def read_table(
+    url: str, settings: DataSettings | None = None, *, verbatim: Collection[str] | Literal[True] = ()
+) -> Table:
+    """The table in a file of any format. Of the settings, only those on how a file is written apply.
+
+    Words, and numbers such as 007, always keep their spelling. So does every cell of the columns named in
+    `verbatim`, or of all columns if it is True; elsewhere 1.50 reads back as "1.5".
+    """
+    settings = settings or DataSettings()
+    with open_file(url) as file:
+        source = Source(public(url), file, settings, verbatim)
+        try:
+            name, reader = next(entry for entry in READERS.items() if entry[1].recognises(source))
+            table: Table = reader.read(source)
+        except MemoryError:
+            raise InputError(
+                f"{source.name} is too large for the memory at hand. Allow 16 bytes a value, or save fewer."
+            ) from None
+        except _DAMAGE as error:
+            raise InputError(
+                f"{source.name} is damaged or cut short ({error}). Copy or save it again."
+            ) from None
+    if not table.n_rows or not table.names:
+        raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")
+    return replace(table, format=table.format or name, missing=table.missing | set(settings.missing))

@@ -1,0 +1,64 @@
+"""Text with cells between commas, semicolons, tabs, bars or spaces."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from palladio_ray.data.formats.layout import find_table
+from palladio_ray.data.formats.tokens import single_spaced, whole_rows
+from palladio_ray.data.source import Source
+from palladio_ray.data.table import Table
+
+_HEAD_LINES = 100
+
+
+def recognises(source: Source) -> bool:
+    return True
+
+
+def read(source: Source) -> Table:
+    texts = source.blocks()
+    first = next(texts, b"\n")
+    delimiter: str = source.settings.delimiter
+    if stated := re.match(rb'"?sep=([,;\t|])"?\n', first):  # Excel's hint
+        first, delimiter = first[stated.end() - 1 :], stated[1].decode()
+    elif delimiter == "auto":
+        delimiter = _delimiter(first)
+    return read_text(source, chain([first], texts), delimiter)
+
+
+def read_text(source: Source, texts: Iterator[bytes], delimiter: str, line: int = 1) -> Table:
+    """The table in blocks of lines, the first of which is the file's line `line`."""
+    blocks = whole_rows(source.name, texts, delimiter, line)
+    first = next(chain(blocks, whole_rows(source.name, [b"\n"], delimiter)))
+    return replace(find_table(source, first.split(), blocks, delimiter), delimiter=delimiter)
+
+
+def _delimiter(text: bytes) -> str:
+    """The one that gives most lines the same number of cells. A comma may be a decimal mark, so it loses ties."""
+    lines = re.sub(rb'"[^"]*"', b"q", text).split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not line.startswith(b"#")] or lines
+
+    def agreement(delimiter: str) -> int:
+        counts = Counter(line.count(delimiter.encode()) for line in lines)
+        return max((lines_with for count, lines_with in counts.items() if count), default=0)
+
+    best = max("\t;,|", key=agreement)
+    if 2 * agreement(best) > len(lines):
+        # R's default, spaces, with decimal commas or a bar in each id: the header tells.
+        if best.encode() in b"".join(lines[:1]) or not _spaced(lines, 3):
+            return best
+        return " "
+    return " " if _spaced(lines, 2) else best if agreement(best) > 1 else "\t"
+
+
+def _spaced(lines: list[bytes], least: int) -> bool:
+    """Whether spaces divide the lines evenly, and are not those of one column with "grade 1" and "grade 2"."""
+    rows = [single_spaced(line + b"\n").split(b" ") for line in lines]
+    widths = {len(row) for row in rows[1:]}
+    if len(widths) != 1 or (width := widths.pop()) < least or not 0 <= width - len(rows[0]) <= 1:
+        return False
+    return width > 3 or rows[-1][0] == b"q" or 2 * len({row[0] for row in rows}) > len(rows)

@@ -1,0 +1,110 @@
+"""Rows of cells into a Table: the step that every format made of text shares."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from palladio_ray.data import arrow, limits
+from palladio_ray.data.arrow import Mask, Strings
+from palladio_ray.data.cells import MISSING, among, matching, parse_numbers, spelled_like_ids
+from palladio_ray.data.formats.tokens import Block, Rows
+from palladio_ray.data.source import Source
+from palladio_ray.data.table import Table, Written
+from palladio_ray.dataset import Floats
+from palladio_ray.errors import InputError
+
+_THREADS = min(4, os.cpu_count() or 1)
+
+
+def build_table(
+    source: Source,
+    names: Sequence[str],
+    blocks: Iterable[Block | Rows],
+    *,
+    decimal: str = ".",
+    as_text: Iterable[int] = (),
+) -> Table:
+    """The table with these columns. Every row needs a cell for each, but for unnamed ones at the end."""
+    limits.check_shape(source.name, 1, len(names))
+    verbatim = np.full(len(names), source.verbatim is True)
+    verbatim[list(as_text)] = True
+    if source.verbatim is not True:
+        verbatim[[names.index(name) for name in source.verbatim if name in names]] = True
+    needed = len(names) - next((index for index, name in enumerate(reversed(names)) if name), 0)
+    converter = _Converter(source.name, len(names), needed, decimal, verbatim)
+    # A bytearray grows in place, where joining the blocks would hold the matrix twice.
+    matrix, parts, n_rows = bytearray(), [], 0
+    for values, written in converter.convert_all(blocks):
+        parts.append(Written(written.rows + n_rows, written.columns, written.cells))
+        matrix += values.data
+        n_rows += len(values)
+        limits.check_shape(source.name, n_rows, len(names))
+    values = np.frombuffer(matrix).reshape(n_rows, len(names))
+    return Table(source.name, tuple(names), values, Written.join(parts), decimal=decimal)
+
+
+@dataclass(frozen=True)
+class _Converter:
+    source: str
+    width: int
+    needed: int
+    decimal: str
+    verbatim: Mask
+
+    def convert_all(self, blocks: Iterable[Block | Rows]) -> Iterator[tuple[Floats, Written]]:
+        """In order, and a few blocks ahead: numpy and Arrow work outside the interpreter's lock."""
+        blocks = iter(blocks)
+        yield from map(self._convert, islice(blocks, 2))
+        with ThreadPoolExecutor(_THREADS) as pool:
+            running: deque[Future[tuple[Floats, Written]]] = deque()
+            for block in blocks:
+                running.append(pool.submit(self._convert, block))
+                if len(running) > _THREADS:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+
+    def _convert(self, block: Block | Rows) -> tuple[Floats, Written]:
+        cells = self._rectangle(block.split() if isinstance(block, Block) else block)
+        values = parse_numbers(cells, self.decimal)
+        others = np.flatnonzero(np.isnan(values))
+        kept = self.verbatim.copy()
+        kept[others[~among(arrow.take(cells, others), MISSING)] % self.width] = True
+        kept[np.flatnonzero(spelled_like_ids(cells, values)) % self.width] = True
+        n_rows, columns = len(values) // self.width, np.flatnonzero(kept).astype(np.int32)
+        rows, columns = np.tile(np.arange(n_rows, dtype=np.int32), len(columns)), np.repeat(columns, n_rows)
+        written = Written(rows, columns, arrow.take(cells, rows * self.width + columns))
+        return values.reshape(n_rows, self.width), written
+
+    def _rectangle(self, rows: Rows) -> Strings:
+        """The cells of the rows that hold data, each row brought to the table's width."""
+        offsets, data = arrow.to_bytes(rows.cells)
+        starts = offsets[rows.bounds]
+        blank = starts[1:] == starts[:-1]
+        if blank.all():
+            return arrow.strings([])
+        hashed = data.take(starts[:-1], mode="clip") == ord("#")
+        if (rows.widths == self.width).all() and not (blank | hashed).any():
+            return rows.cells
+        misfit = (rows.widths < self.needed) | (rows.extents > self.width)
+        comment = hashed & (misfit | (rows.extents == 1))
+        comment &= ~matching(arrow.take(rows.cells, rows.bounds[:-1]), "^#N/?A$")
+        kept = np.flatnonzero(~(blank | comment))
+        if len(wrong := kept[misfit[kept]]):
+            count = int(rows.widths[wrong[0]])
+            raise InputError(
+                f"{self.source}: line {rows.line(int(wrong[0]))} has {count:,} cell{'s' * (count != 1)} where the "
+                f"table has {self.needed:,} columns. It starts with {rows.row(wrong[0])[0].as_py()[:40]!r}. "
+                "Complete the line or remove it, and quote any text that holds the delimiter."
+            )
+        limits.check_shape(self.source, len(kept), self.width, limits.MOST_WORKBOOK_CELLS)
+        padded = arrow.from_bytes(np.append(offsets, offsets[-1]), data)
+        columns = np.arange(self.width)
+        positions = np.where(
+            columns < rows.widths[kept, None], rows.bounds[kept, None] + columns, len(rows.cells)
+        )
+        return arrow.take(padded, positions.ravel())

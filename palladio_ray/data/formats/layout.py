@@ -1,0 +1,165 @@
+"""Where a table starts in a sheet or a text file, what its header is, and how it writes decimals."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from palladio_ray.data import arrow
+from palladio_ray.data.cells import MISSING, among, matching, parse_numbers
+from palladio_ray.data.formats.grid import build_table
+from palladio_ray.data.formats.tokens import Block, Rows
+from palladio_ray.data.names import is_id_name
+from palladio_ray.data.source import Source
+from palladio_ray.data.table import Table, numbered
+from palladio_ray.errors import InputError
+
+_HEAD_ROWS = 200
+_DECIMAL = r"^[+\-\x{2212}]?[0-9]*%s[0-9]+([eE][+-]?[0-9]+)?$"
+_THOUSANDS = r"^[+\-\x{2212}]?[1-9][0-9]{0,2},[0-9]{3}$"
+
+
+def find_table(source: Source, first: Rows, rest: Iterable[Block] = (), delimiter: str = "") -> Table:
+    """The table in these rows, below any title and without empty rows and columns."""
+    head = first.between(0, _HEAD_ROWS)
+    if not head.filled.any():
+        raise InputError(f"{source.name} is empty. Check the export that made it.")
+    decimal = _decimal_mark(source, first, delimiter)
+    start, commented = _top_row(head, decimal)
+    below = [row for row in range(start + 1, len(head)) if head.filled[row]]
+    header = source.settings.header
+    if header is None:
+        header = commented or _is_header(head, start, below, decimal)
+    notes = []
+    if titles := [row for row in range(start) if head.filled[row] and not _is_comment(head, row)]:
+        notes.append(
+            f"{source.name}: skipped {len(titles)} line(s) above the table, which starts on line {head.line(start)}."
+        )
+    if header:
+        names = _names(head, start, below)
+    else:
+        names = list(numbered(int(head.extents[[start, *below]].max())))
+        notes.append(f"{source.name} has no header: its columns are called V1, V2 and so on.")
+    body = first.between(start + header, len(first))
+    ids = [0] if is_id_name(names[0]) else []
+    table = build_table(source, names, chain([body], rest), decimal=decimal, as_text=ids)
+    empty = [
+        column
+        for column, name in enumerate(names)
+        if not name and not table.n_words[column] and np.isnan(table.values[:, column]).all()
+    ]
+    if empty:
+        table = table.select(np.delete(np.arange(len(names)), empty))
+    return replace(table, has_header=header, notes=tuple(notes))
+
+
+def _is_comment(head: Rows, row: int) -> bool:
+    text = head.row(row)[0].as_py()
+    return bool(text.startswith("#") and text not in MISSING)
+
+
+def _top_row(head: Rows, decimal: str) -> tuple[int, bool]:
+    """The table's first row, and whether it is a header written as a comment, such as "#OTU ID"."""
+    used = [row for row in range(len(head)) if head.filled[row]]
+    plain = [row for row in used if not _is_comment(head, row)] or used
+    # A title, or a note such as "Exported by, Ann", fills less of its row than the table's rows do.
+    usual = int(np.sort(head.filled[plain])[len(plain) // 2])
+    width = int(np.sort(head.widths[plain])[len(plain) // 2])
+    least = min(usual, max(3, usual // 2 + 1))
+    start = next(
+        row
+        for row in plain
+        if head.filled[row] >= least
+        or (head.filled[row] == usual - 1 > 0 and _lacks_corner(head, row, usual))
+        or (head.widths[row] == width and head.extents[row] >= max(usual, 3))
+    )
+    above = [row for row in used if row < start]
+    if above and _is_comment(head, above[-1]) and head.extents[above[-1]] >= max(2, head.extents[start]):
+        below = [row for row in plain if row > start]
+        if head.widths[above[-1]] == width and not _has_word_above_numbers(head, start, below, decimal):
+            return above[-1], True
+    return start, False
+
+
+def _lacks_corner(head: Rows, row: int, width: int) -> bool:
+    """Whether a row is a narrow table's header without a name for the ids."""
+    if head.extents[row] == width:
+        return True
+    alone = row + 1 < len(head) and head.filled[row + 1] == width
+    single_word = width > 2 or " " not in head.row(row)[0].as_py()
+    return bool(
+        alone and single_word and width == 2 and not is_id_name(head.row(row + 1)[0].as_py())
+    ) or bool(alone and width > 2 and head.widths[row] < width and _has_number(head, row + 1))
+
+
+def _has_number(head: Rows, row: int) -> bool:
+    return not np.isnan(parse_numbers(head.row(row))).all()
+
+
+def _words(head: Rows, row: int, decimal: str) -> tuple[arrow.Mask, arrow.Mask]:
+    """Which of a row's cells are words, and which are numbers."""
+    number = ~np.isnan(parse_numbers(head.row(row), decimal))
+    return ~number & ~among(head.row(row), MISSING), number
+
+
+def _has_word_above_numbers(head: Rows, row: int, below: list[int], decimal: str) -> bool:
+    words = _words(head, row, decimal)[0]
+    for other in below[:3]:
+        numbers = _words(head, other, decimal)[1]
+        if (words[: len(numbers)] & numbers[: len(words)]).any():
+            return True
+    return False
+
+
+def _is_header(head: Rows, row: int, below: list[int], decimal: str) -> bool:
+    if (
+        not below
+        or head.widths[row] < head.widths[below[0]]
+        or _has_word_above_numbers(head, row, below, decimal)
+    ):
+        return True
+    cells = head.row(row)[: head.extents[row]]
+    words, numbers = (mask[: len(cells)] for mask in _words(head, row, decimal))
+    if words.any():
+        # Beside numbers, or alone, a word that comes again further down is a value.
+        column = int(np.flatnonzero(words)[-1])
+        lower = {head.row(other)[column].as_py() for other in below if head.widths[other] > column}
+        return not ((numbers.any() or len(cells) == 1) and cells[column].as_py() in lower)
+    if not cells[0].as_py() and all(head.row(other)[0].as_py() for other in below):
+        return True
+    # Numbers name columns when they count them, or rise steadily as wavelengths do.
+    values = parse_numbers(cells, decimal)
+    steps = np.diff(values)
+    counting = len(values) > 2 and values[0] in (0, 1) and (steps == 1).all()
+    return bool(counting or (len(values) >= 12 and ((steps > 0).all() or (steps < 0).all())))
+
+
+def _names(head: Rows, row: int, below: list[int]) -> list[str]:
+    names: list[str] = head.row(row).to_pylist()
+    names[0] = re.sub(r"^#\s+", "", names[0])
+    extent = int(head.extents[row])
+    # R writes no name above the row names, so its header is one cell short.
+    if below and np.median(head.extents[below]) == extent + 1 and names[0] and not is_id_name(names[0]):
+        return ["", *names[:extent]]
+    return names[: max(extent, int(head.extents[[row, *below]].max()))]
+
+
+def _decimal_mark(source: Source, rows: Rows, delimiter: str) -> str:
+    if source.settings.decimal != "auto":
+        return source.settings.decimal
+    cells = rows.cells
+    if not (arrow.to_bytes(cells)[1] == ord(",")).any() and delimiter != ";":
+        return "."
+    commas = arrow.take(cells, np.flatnonzero(matching(cells, _DECIMAL % ",")))
+    if matching(cells, _DECIMAL % r"\.").sum() > len(commas):
+        return "."
+    if delimiter == ";":
+        return ","
+    if len(commas) and matching(commas, _THOUSANDS).all():
+        raise InputError(
+            f"{source.name}: the comma in {commas[0].as_py()!r} could mark decimals or thousands. "
+            'For decimals set data.decimal = ","; otherwise save the numbers without thousands separators.'
+        )
+    return "," if len(commas) else "."

@@ -1,0 +1,139 @@
+"""A Dataset from arrays and data frames in memory. pandas and polars are recognised, never imported."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data import arrow, limits
+from palladio_ray.data.cells import MISSING
+from palladio_ray.data.columnar import from_columns
+from palladio_ray.data.ids import positions_of
+from palladio_ray.data.joined import Tables, read_metadata
+from palladio_ray.data.study import assemble
+from palladio_ray.data.table import Table
+from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError, examples
+
+
+def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -> Dataset:
+    """The data set of samples `X` and outcomes `y`, which like `groups` may be the name of a column of `X`.
+
+    pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
+    used as it is, unless samples or features are left out.
+    """
+    data = replace(_table("X", X), missing=MISSING | set(settings.missing))
+    update: dict[str, object] = {}
+    if settings.samples_on == "auto" and not (_has_index(X) and _has_index(y)):
+        update["samples_on"] = "rows"
+    labels = None
+    if isinstance(y, str):
+        update["target"] = y
+    elif y is not None:
+        labels = replace(_table("y", y, vector=True), missing=data.missing)
+        data, labels = _by_index(data, X, labels, y)
+        if len(labels.names) == 1:
+            update["target"] = labels.names[0]
+    metadata = read_metadata(settings)
+    if isinstance(groups, str):
+        update["groups"] = groups
+    study = assemble(Tables(data, labels, metadata), settings.model_copy(update=update))
+    if groups is None or isinstance(groups, str):
+        return study.dataset
+    table = _table("groups", groups, vector=True)
+    joined, table = _by_index(data, X, table, groups)
+    if table.row_names is not None and joined.row_names is not None:
+        if len(set(table.row_names)) < table.n_rows:
+            raise InputError("The index of groups has repeated ids. Give each sample its own.")
+        rows = positions_of(study.dataset.samples, table.row_names)
+    else:
+        count = data.n_rows if study.samples_on == "rows" else len(data.names)
+        if table.n_rows != count:
+            raise InputError(
+                f"X has {count:,} samples and groups has {table.n_rows:,}. Give one group a sample."
+            )
+        rows = study.positions
+    codes = np.append(_sorted_codes(table), -1)[rows]
+    if (codes < 0).any():
+        lacking = examples(study.dataset.samples[sample] for sample in np.flatnonzero(codes < 0))
+        raise InputError(f"groups has no value for {lacking}. Give every sample one.")
+    return replace(study.dataset, groups=np.unique(codes, return_inverse=True)[1])
+
+
+def _sorted_codes(table: Table) -> Any:
+    codes, levels = table.text(0)
+    return np.append(np.argsort(np.argsort(np.array(levels, dtype=object))), -1)[codes]
+
+
+def _has_index(value: Any) -> bool:
+    return hasattr(value, "index") and hasattr(value, "iloc")
+
+
+def _by_index(data: Table, X: Any, other: Table, value: Any) -> tuple[Table, Table]:
+    """Both tables with the row names by which to join them; the other without any, to pair by position."""
+    if not (_has_index(X) and _has_index(value)):
+        return data, replace(other, row_names=None)
+    ours, theirs = data.row_names or _index(X), other.row_names or _index(value)
+    # A default index beside ids of another kind says nothing about which sample is which.
+    if set(ours).isdisjoint(theirs) and None in (data.row_names, other.row_names):
+        return data, other
+    return replace(data, row_names=ours), replace(other, row_names=theirs)
+
+
+def _index(frame: Any) -> tuple[str, ...]:
+    return tuple(str(name).strip() for name in frame.index)
+
+
+def _table(source: str, value: Any, *, vector: bool = False) -> Table:
+    name = str(getattr(value, "name", None) or ("outcome" if source == "y" else source))
+    if _has_index(value):
+        return _from_pandas(source, value if value.ndim == 2 else value.to_frame(name))
+    if isinstance(value, dict):
+        value = pa.table(value)
+    if hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__"):
+        table = pa.table(value) if hasattr(value, "columns") else pa.table({name: pa.chunked_array(value)})
+        return from_columns(source, table.column_names, table.num_rows, table.columns)
+    if hasattr(value, "toarray"):
+        limits.check_shape(source, *value.shape)
+        value = value.toarray()
+    try:
+        array = np.asarray(value, dtype=object if vector and isinstance(value, list | tuple) else None)
+    except ValueError as error:
+        raise InputError(f"{source} is not an array: {error}") from None
+    if vector and array.ndim == 1:
+        array = array[:, None]
+    if array.ndim != 2 or not array.size or (vector and array.shape[1] != 1):
+        wanted = "one value a sample" if vector else "samples in rows and features in columns"
+        raise InputError(f"{source} has shape {array.shape}, but must have {wanted}.")
+    names = (name,) if vector else tuple(f"x{position}" for position in range(array.shape[1]))
+    if array.dtype.kind in "fiub" and not vector:
+        values = array.astype(np.float64, copy=False)
+        if np.ma.is_masked(value):
+            values = np.where(value.mask, np.nan, values)
+        return Table(source, names, values, has_header=False)
+    return replace(from_columns(source, names, len(array), map(_column, array.T)), has_header=vector)
+
+
+def _from_pandas(source: str, frame: Any) -> Table:
+    if not frame.size:
+        raise InputError(f"{source} is empty: its shape is {frame.shape}.")
+    names = tuple(str(name).strip() for name in frame.columns)
+    if len(names) > 1 and all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in frame.dtypes):
+        table = Table(source, names, frame.to_numpy(dtype=np.float64))
+    else:
+        table = from_columns(source, names, len(frame), (_column(series) for _, series in frame.items()))
+    index = frame.index
+    default = index.name is None and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(frame)))
+    return replace(table, row_names=None if default else _index(frame))
+
+
+def _column(values: Any) -> Any:
+    """A numpy array or pandas Series as an array of one type: text, if its objects are of several."""
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu":
+        return np.asarray(values)
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return arrow.strings(["" if value is None else str(value) for value in values])

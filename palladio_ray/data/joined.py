@@ -1,0 +1,129 @@
+"""The data, labels and metadata of a study, with their samples in one order."""
+
+from dataclasses import dataclass, replace
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data.cells import is_number
+from palladio_ray.data.formats import read_table
+from palladio_ray.data.ids import check_distinct, join, join_metadata
+from palladio_ray.data.orientation import orient
+from palladio_ray.data.outcome import guess_target
+from palladio_ray.data.samples import Column, Samples
+from palladio_ray.data.table import Table
+from palladio_ray.dataset import Ints
+from palladio_ray.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Tables:
+    data: Table
+    labels: Table | None = None
+    metadata: Table | None = None
+
+
+@dataclass(frozen=True)
+class Joined:
+    """`others` are the format's own annotations and the metadata."""
+
+    ids: tuple[str, ...]
+    data: Samples
+    labels: Samples | None
+    others: tuple[Samples, ...]
+
+    def take(self, which: Ints) -> "Joined":
+        return Joined(
+            tuple(self.ids[position] for position in which.tolist()),
+            self.data.take(which),
+            None if self.labels is None else self.labels.take(which),
+            tuple(other.take(which) for other in self.others),
+        )
+
+    def find(self, name: str) -> Column | None:
+        for samples in self._all():
+            if name in samples.table.names:
+                return Column(samples, samples.table.position(name))
+        return None
+
+    def column(self, key: str, name: str) -> Column:
+        """The column that a setting names."""
+        if (found := self.find(name)) is not None:
+            return found
+        sources = " or ".join(dict.fromkeys(samples.table.source for samples in self._all()))
+        known = [name for samples in self._all() for name in samples.table.names[:10_000]]
+        raise InputError(f"data.{key}: there is no column {name!r} in {sources}. {suggest(name, known)}")
+
+    def target(self, settings: DataSettings) -> Column:
+        if settings.target is not None:
+            return self.column("target", settings.target)
+        if self.labels is not None:
+            return guess_target(self.labels, settings, among_features=False)
+        if self.data.table.annotations is not None:
+            return guess_target(self.others[0], settings, among_features=False)
+        return guess_target(self.data, settings, among_features=True)
+
+    def _all(self) -> list[Samples]:
+        return [*([] if self.labels is None else [self.labels]), self.data, *self.others]
+
+
+def read_tables(settings: DataSettings) -> Tables:
+    if settings.path is None:
+        raise InputError(
+            "No data file is given. Name it after --data, or as `path` in the config's [data] section."
+        )
+    data = read_table(settings.path, settings)
+    labels = None
+    if settings.labels is not None:
+        own = side_settings(settings).model_copy(update={"sheet": settings.labels_sheet})
+        labels = read_table(settings.labels, own, verbatim=True)
+        # A first line such as "S1,case" passes for a header, until the other file shows S1 to be a sample.
+        if _header_is_a_sample(labels, data):
+            labels = read_table(settings.labels, own.model_copy(update={"header": False}), verbatim=True)
+        if settings.header is None and is_number(data.names[-1]) and _header_is_a_sample(data, labels):
+            data = read_table(settings.path, settings.model_copy(update={"header": False}))
+    return Tables(data, labels, read_metadata(settings))
+
+
+def side_settings(settings: DataSettings) -> DataSettings:
+    """How the labels and metadata are read. A number that marks a missing feature may well be a class."""
+    words = tuple(marker for marker in settings.missing if not is_number(marker))
+    return DataSettings(missing=words)
+
+
+def read_metadata(settings: DataSettings) -> Table | None:
+    return (
+        None
+        if settings.metadata is None
+        else read_table(settings.metadata, side_settings(settings), verbatim=True)
+    )
+
+
+def _header_is_a_sample(table: Table, other: Table) -> bool:
+    if not table.has_header or table.format not in ("delimited", "excel") or not table.names[0]:
+        return False
+    first, below = table.names[0], set(table.strings(0))
+    return first not in below and any(
+        first in ids and 2 * len(below & ids) > len(below)
+        for ids in (set(other.names[1:]), set(other.strings(0)))
+    )
+
+
+def join_tables(tables: Tables, settings: DataSettings, notes: list[str]) -> Joined:
+    for table in (tables.data, tables.labels, tables.metadata):
+        notes += table.notes if table else ()
+    if tables.labels is None and tables.metadata and settings.target in tables.metadata.names:
+        tables = Tables(tables.data, tables.metadata)
+    data, labels = orient(tables.data, tables.labels, settings, notes)
+    if not len(data):
+        raise InputError(
+            f"No column of {tables.data.source} is left as a sample. Check data.keep and data.ignore."
+        )
+    if labels is None:
+        check_distinct(data)
+    else:
+        labels = join(data, labels, notes)
+    ids = data.ids or (labels.ids if labels else None)
+    others = [join_metadata(ids, table) for table in (tables.data.annotations, tables.metadata) if table]
+    # Without ids, a file's samples are numbered from 1 and an array's from 0.
+    first = int(bool(tables.data.format))
+    numbered = ids or tuple(map(str, range(first, first + len(data))))
+    return Joined(numbered, replace(data, ids=ids), labels, tuple(others))

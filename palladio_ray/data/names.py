@@ -1,0 +1,70 @@
+"""What a column's name says about it, and how settings pick columns by name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
+
+import numpy as np
+
+from palladio_ray.data.arrow import Mask
+from palladio_ray.errors import InputError, suggest
+
+_INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
+_UNIT = r"sample|patient|subject|participant|donor|specimen|individual"
+# Whole names only: ID1, BID and MID1 are genes.
+INDEX_NAME = re.compile(_INDEX, re.IGNORECASE)
+ID_NAME = re.compile(
+    rf"{_INDEX}|id|id_ref|.*[ _.-]id|name|barcode|({_UNIT})s?([ _.-]?(id|name|no|number|code))?"
+    r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
+    re.IGNORECASE,
+)
+OUTCOME_NAME = re.compile(
+    r"y|class|labels?|outcome|target|response|status|diagnosis|phenotype", re.IGNORECASE
+)
+
+
+def is_id_name(name: str) -> bool:
+    return ID_NAME.fullmatch(name) is not None
+
+
+def composed(names: Iterable[str]) -> list[str]:
+    """With one spelling for an accented letter, which macOS writes in two parts, and for a space."""
+    return [
+        name if name.isascii() else unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in names
+    ]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a repeated one as "name", "name (2)", "name (3)", and an empty one by its position."""
+    names = [name or f"V{number}" for number, name in enumerate(names, 1)] if "" in names else list(names)
+    taken = set(names)
+    if len(taken) < len(names):
+        counts: dict[str, int] = {}
+        for position, name in enumerate(names):
+            counts[name] = counts.get(name, 0) + 1
+            if counts[name] > 1:
+                while f"{name} ({counts[name]})" in taken:
+                    counts[name] += 1
+                names[position] = f"{name} ({counts[name]})"
+    return names
+
+
+def matches(pattern: str, names: Sequence[str]) -> Mask:
+    """The names equal to a pattern, or if none is, those that fit it with *, ? and [abc] as in a shell."""
+    if pattern in names:
+        return np.array([name == pattern for name in names], dtype=bool)
+    fits = re.compile(translate(pattern)).match
+    return np.array([fits(name) is not None for name in names], dtype=bool)
+
+
+def picked(key: str, patterns: Iterable[str], names: Sequence[str], source: str) -> Mask:
+    """The names that any of a setting's patterns picks. A pattern that picks none is a mistake."""
+    found = np.zeros(len(names), bool)
+    for pattern in patterns:
+        if not (own := matches(pattern, names)).any():
+            raise InputError(
+                f"data.{key}: nothing in {source} is named {pattern!r}. {suggest(pattern, names)}"
+            )
+        found |= own
+    return found

@@ -1,0 +1,107 @@
+"""A table seen as a list of samples, whichever way round the file has them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from palladio_ray.data.names import composed, distinct
+from palladio_ray.data.table import Table, Text
+from palladio_ray.dataset import Floats, Ints
+from palladio_ray.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Some rows of a table, a sample each. Row -1 stands for a sample that the table lacks."""
+
+    table: Table
+    rows: Ints
+    ids: tuple[str, ...] | None = None
+    id_column: int | None = None
+    transposed: bool = False  # the file has the samples in its columns
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, which: Ints) -> "Samples":
+        """The samples at these positions; -1 gives one that the table lacks."""
+        ids = None if self.ids is None else tuple(self.ids[position] for position in which.tolist())
+        return replace(self, rows=np.append(self.rows, -1)[which], ids=ids)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return distinct(composed(self.table.names))
+
+    @cached_property
+    def n_words(self) -> Ints:
+        rows, columns = self.table.words
+        return np.bincount(columns[np.isin(rows, self.rows)], minlength=len(self.table.names))
+
+
+class Column(NamedTuple):
+    """One variable of the samples."""
+
+    samples: Samples
+    position: int
+
+    @property
+    def name(self) -> str:
+        return self.samples.names[self.position]
+
+    @property
+    def source(self) -> str:
+        return self.samples.table.source
+
+    @property
+    def n_words(self) -> int:
+        return int(self.samples.n_words[self.position])
+
+    @property
+    def declared(self) -> str | None:
+        """The kind that the file states, if it does."""
+        attribute = self.samples.table.declared.get(self.position)
+        return attribute and attribute.kind
+
+    def values(self) -> Floats:
+        return np.append(self.samples.table.values[:, self.position], np.nan)[self.samples.rows]
+
+    def text(self, *, markers: bool = False) -> Text:
+        """With the levels that these samples have, sorted."""
+        codes, levels = self.samples.table.text(self.position, markers=markers)
+        codes = np.append(codes, -1)[self.samples.rows]
+        spelled = composed(levels)
+        present = sorted({spelled[code] for code in np.unique(codes[codes >= 0]).tolist()})
+        rank = {level: position for position, level in enumerate(present)}
+        return Text(np.array([*(rank.get(level, -1) for level in spelled), -1])[codes], tuple(present))
+
+    def numbers(self, remedy: str = "") -> Floats:
+        """The values, of which none may be a word or infinite."""
+        values = self.values()
+        wrong = np.isinf(values)
+        if self.n_words:
+            wrong |= np.isnan(values) & (self.text().codes >= 0)
+        if wrong.any():
+            raise self.not_a_number(int(np.argmax(wrong)), remedy)
+        return values
+
+    def not_a_number(self, sample: int, remedy: str = "") -> InputError:
+        samples = self.samples
+        row = int(samples.rows[sample])
+        cell = samples.table.cell(row, self.position)
+        own = None if samples.ids is None else repr(samples.ids[sample])
+        if samples.transposed:
+            place = f"row {self.position + 1} ({self.name!r}), column {own or row + 1}"
+        else:
+            place = f"row {row + 1}{f' ({own})' if own else ''}, column {self.name!r}"
+        if cell.lower().lstrip("+-") in ("inf", "infinity") or np.isinf(
+            samples.table.values[row, self.position]
+        ):
+            return InputError(
+                f"{self.source}: {place} holds {cell!r}, an infinite value. Correct the cell or empty it."
+            )
+        return InputError(
+            f"{self.source}: {place} holds {cell[:60]!r} where a number is expected. Correct the cell, or "
+            f"list the word in data.missing if it means no value. {remedy}".strip()
+        )

@@ -1,0 +1,142 @@
+"""From the joined tables to a Dataset."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data import checks
+from palladio_ray.data.features import Levels, choose_features, encode, levels_of
+from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
+from palladio_ray.data.names import matches
+from palladio_ray.data.orientation import for_features
+from palladio_ray.data.outcome import read_outcome
+from palladio_ray.data.samples import Column
+from palladio_ray.data.table import Table
+from palladio_ray.dataset import Dataset, Ints, Variables
+from palladio_ray.errors import InputError, examples
+
+
+@dataclass(frozen=True)
+class Study:
+    """A data set, and where it came from: sample i is row `positions[i]` of `table`, or that column."""
+
+    dataset: Dataset
+    table: Table
+    samples_on: Literal["rows", "columns"]
+    positions: Ints
+
+
+def load_dataset(settings: DataSettings) -> Dataset:
+    return load_study(settings).dataset
+
+
+def load_study(settings: DataSettings) -> Study:
+    return assemble(read_tables(settings), settings)
+
+
+def assemble(tables: Tables, settings: DataSettings) -> Study:
+    notes: list[str] = []
+    joined = join_tables(tables, settings, notes)
+    side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
+    if side == "columns":
+        notes.append(f"The samples are the columns of {tables.data.source}.")
+    target = joined.target(settings)
+    if settings.target is None and joined.labels is None:
+        notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
+    outcome = read_outcome(target, joined.ids, settings, notes)
+    roles = [target.name, *settings.covariates]
+    if len(set(roles)) < len(roles) or target.name in (settings.groups, settings.strata):
+        raise InputError(
+            f"A column is given two roles among the outcome ({target.name!r}), data.covariates, data.groups "
+            "and data.strata. Name each covariate once, and the outcome in none of them."
+        )
+    joined = joined.take(outcome.kept)
+    data = joined.data
+    groups, strata = _codes(joined, "groups", settings.groups), _codes(joined, "strata", settings.strata)
+    covariates = [_covariate(joined.column("covariates", name), settings) for name in settings.covariates]
+    for pattern in settings.nominal:
+        if not matches(pattern, [*data.names, *settings.covariates]).any():
+            joined.column("nominal", pattern)
+
+    named = {settings.groups, settings.strata, *settings.covariates}
+    taken = {data.id_column, *(position for position, name in enumerate(data.table.names) if name in named)}
+    if target.samples.table is data.table:
+        taken.add(target.position)
+    picking = {key: for_features(getattr(settings, key), data, tables.data) for key in ("keep", "ignore")}
+    positions, levels = choose_features(data, taken, target.name, settings.model_copy(update=picking), notes)
+
+    def build(positions: Ints) -> Dataset:
+        places = np.flatnonzero(np.isin(positions, list(levels))).tolist()
+        nominal = {place: levels[int(positions[place])] for place in places}
+        names = tuple(data.names[position] for position in positions.tolist())
+        return Dataset(
+            X=encode(data, positions, nominal, covariates, settings),
+            y=outcome.y,
+            task=outcome.task,
+            classes=outcome.classes,
+            samples=joined.ids,
+            features=Variables(names, {names[place]: own for place, own in nominal.items()}),
+            covariates=Variables(
+                settings.covariates, {column.name: own for column, own in covariates if own}
+            ),
+            groups=groups,
+            strata=strata,
+            target=target.name,
+        )
+
+    dataset = build(positions)
+    if len(leaks := _leaks(dataset, settings, notes)):
+        del dataset
+        dataset = build(np.delete(positions, leaks))
+    if renamed := [
+        data.names[p] for p in positions.tolist() if data.names[p].startswith(f"{data.table.names[p]} (")
+    ]:
+        notes.append(
+            f"{len(renamed):,} feature(s) repeat an earlier name, and are called {examples(renamed)}."
+        )
+    notes += checks.remarks(dataset)
+    return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows)
+
+
+def _codes(joined: Joined, key: str, name: str | None) -> Ints | None:
+    if name is None:
+        return None
+    codes = joined.column(key, name).text().codes
+    if (codes < 0).any():
+        lacking = examples(joined.ids[sample] for sample in np.flatnonzero(codes < 0))
+        raise InputError(f"data.{key}: {name!r} has no value for {lacking}. Give every sample one.")
+    return codes
+
+
+def _covariate(column: Column, settings: DataSettings) -> tuple[Column, Levels]:
+    stated = column.declared == "nominal" or any(
+        matches(pattern, [column.name])[0] for pattern in settings.nominal
+    )
+    levels = column.text().levels
+    if not levels:
+        raise InputError(f"The covariate {column.name!r} has no value for any sample. Check {column.source}.")
+    if column.n_words and not stated and len(levels) == len(column.samples) > 5:
+        column.numbers("As text, a covariate with another value for each sample cannot be used.")
+    return column, levels_of(column, levels, stated=stated)
+
+
+def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
+    """The features to leave out because they copy the outcome. Other copies are only pointed out."""
+    names = [*dataset.features.names, *dataset.covariates.names]
+    n_features = len(dataset.features.names)
+    copies = checks.copies_of_outcome(dataset).tolist()
+    leaks = [index for index in copies if index < n_features and names[index] not in settings.keep]
+    if len(leaks) == n_features or checks.could_be_chance(dataset):
+        leaks = []
+    if leaks:
+        notes.append(
+            f"Left out {len(leaks):,} feature(s) that copy the outcome: {examples(names[index] for index in leaks)}. "
+            'To use one all the same, set data.keep = ["*", "its name"].'
+        )
+    if kept := sorted(set(copies) - set(leaks)):
+        notes.append(
+            f"{len(kept):,} variable(s) in the model copy the outcome: {examples(names[index] for index in kept)}."
+        )
+    return np.array(leaks, dtype=np.int64)
