@@ -1,0 +1,17 @@
+# Any Kubernetes cluster with an S3 server of your own. First:
+#   kubectl create secret generic s3-credentials --from-env-file=FILE
+# where FILE has the lines AWS_ACCESS_KEY_ID=... and AWS_SECRET_ACCESS_KEY=...
+
+store:
+  endpoint: https://s3.example.org
+  region: us-east-1
+  existingSecret: s3-credentials
+
+# The autoscaler adds the kind of worker that fits the waiting tasks: large ones serve large data sets.
+workers:
+  default:
+    maxReplicas: 20
+  large:
+    cpu: 4
+    memory: 32Gi
+    maxReplicas: 4
