@@ -29,6 +29,11 @@ class Roc:
     def negatives(self) -> int:
         return int(self.fp[-1])
 
+    @property
+    def defined(self) -> bool:
+        """Whether both classes occur, without which there are counts but no rates."""
+        return self.positives > 0 and self.negatives > 0
+
     @cached_property
     def tpr(self) -> Floats:
         return self.tp / self.positives
@@ -52,8 +57,25 @@ class Roc:
     def average_precision(self) -> float:
         return float(np.diff(self.tp) @ self.precision[1:]) / self.positives
 
+    def point_at(self, thresholds: Floats | float) -> Ints:
+        """The point that counts the cases which score at least each threshold."""
+        below = np.searchsorted(self.thresholds[::-1], thresholds)
+        return np.asarray(len(self.thresholds) - 1 - below)
+
+    def landmarks(self, most: int) -> Ints:
+        """All points, or about `most` that keep the shape: evenly along it, and densely at its start."""
+        n = len(self.thresholds)
+        if n <= most:
+            return np.arange(n)
+        along = self.tpr + self.fpr if self.defined else self.tp + self.fp
+        even = np.searchsorted(along, np.linspace(0, along[-1], most * 3 // 4))
+        early = np.geomspace(1, n - 1, most // 8).astype(np.int64)
+        # The point before a long step is the corner where that step starts.
+        corners = even[1:][np.diff(even) == 0] - 1
+        return np.unique(np.concatenate([even, early, corners]))
+
     def delong_interval(self, level: float = 0.95) -> tuple[float, float] | None:
-        """DeLong's interval for the AUC of independent cases; None where their variance is zero or unknown."""
+        """DeLong's interval for the AUC of independent cases; None if its variance is zero or unknown."""
         if min(self.positives, self.negatives) < 2 or self.auc in (0, 1) or len(self.thresholds) == 2:
             return None
         # A case's placement is the share of the other class that it outranks, with ties counted half.
@@ -72,9 +94,12 @@ class Roc:
 
 def roc_curve(is_positive: NDArray[np.bool_], score: Floats) -> Roc | None:
     """Every distinct threshold. None when only one class occurs."""
+    counts = count_at_thresholds(is_positive, score)
+    return counts if counts.defined else None
+
+
+def count_at_thresholds(is_positive: NDArray[np.bool_], score: Floats) -> Roc:
     positives = np.count_nonzero(is_positive)
-    if positives in (0, len(score)):
-        return None
     # Sorting values is several times faster than sorting indices, so each class is sorted alone. The
     # stable argsort then finds two sorted runs, and only merges them.
     runs = np.concatenate([score.compress(is_positive), score.compress(~is_positive)], dtype=np.float64)

@@ -3,13 +3,19 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from palladio_ray.dataset import Floats, Ints
+from palladio_ray.report.wording import shorten
 
 # Okabe and Ito's palette, in an order that keeps neighbours apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -56,10 +62,7 @@ def new_axes(width: float, height: float, margins: tuple[float, float, float, fl
 
 def literal(text: str, most: int = 40) -> str:
     """Users' text as a label: never read as a formula, on one line, and at most `most` characters long."""
-    text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-    if len(text) > most:
-        text = f"{text[: most * 2 // 3]}…{text[len(text) - (most - 1 - most * 2 // 3) :]}"
-    return text.replace("$", r"\$")
+    return shorten(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), most).replace("$", r"\$")
 
 
 def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
@@ -68,3 +71,33 @@ def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
     FigureCanvasAgg(figure).print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
+
+
+def label_width(labels: Iterable[str]) -> float:
+    """The room, in inches, that the widest of these `literal` labels needs."""
+    font = FontProperties()
+    return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
+
+
+def label_axes(axes: Axes, x: str, y: str) -> None:
+    """At fixed places, which spares matplotlib measuring every tick. Leave margins of 0.5 and 0.65 inches."""
+    figure = axes.figure
+    middle = axes.get_position().get_points().mean(axis=0)
+    axes.set(xlabel=x, ylabel=y)
+    width, height = figure.bbox.size / DPI
+    axes.xaxis.set_label_coords(middle[0], 0.21 / height, figure.transSubfigure)
+    axes.yaxis.set_label_coords(0.19 / width, middle[1], figure.transSubfigure)
+
+
+def visible_points(x: Floats, y: Floats, cells: int = 400) -> Ints:
+    """One point for each cell of a grid over the plot: the others would be drawn on top of it."""
+    column, row = (((v - v.min()) / (np.ptp(v) or 1) * cells).astype(np.int64) for v in (x, y))
+    kept = np.full((cells + 1) ** 2, -1)
+    kept[column * (cells + 1) + row] = np.arange(len(x))
+    return kept[kept >= 0]
+
+
+def figure_of(axes: Axes) -> Figure:
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    return figure

@@ -1,0 +1,131 @@
+"""A classifier's performance, from arrays."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.dataset import Ints
+from palladio_ray.evaluation.result import Evaluation
+from palladio_ray.performance import assignment as rules
+from palladio_ray.performance.assignment import Assignment
+from palladio_ray.performance.cases import Cases
+from palladio_ray.performance.tables import curves_table, matrix_table
+from palladio_ray.report.classifier import Classifier
+from palladio_ray.report.evaluation import classes_report
+
+Rule = Literal["positive", "max", "threshold"]
+
+
+def evaluate_classes(
+    cases: Cases,
+    names: Sequence[str] | pa.Array | None = None,
+    *,
+    rule: Rule | None = None,
+    positive: str | None = None,
+    threshold: float | None = None,
+    predicted: Ints | None = None,
+    independent: bool = True,
+    about: Mapping[str, Any] | None = None,
+) -> Evaluation:
+    """Without `names`, cases are numbered from 0.
+
+    The rule is by default `positive` where one state has scores, else `max`; `predicted` stands in for `max`
+    where a model made its own choices. `about` adds to the summary, from which the report reads `source`,
+    `target`, `sequence`, `combine`, `columns` and `notes`.
+    """
+    rule = rule or ("positive" if len(cases.scored) == 1 else "max")
+    threshold = cases.even_odds if threshold is None else threshold
+    state = positive or cases.scored[-1 if rule == "positive" else 0]
+    about = {"source": None, "target": None, "sequence": None, "notes": [], **(about or {})}
+
+    single = None
+    if cases.scored == cases.states and (rule != "positive" or len(cases.states) > 2):
+        single = rules.most_probable(cases) if predicted is None else rules.given(cases, predicted)
+    if rule == "max" and single:
+        assignment = single
+    elif rule == "threshold":
+        assignment = rules.above_threshold(cases, threshold)
+    else:
+        assignment = rules.at_threshold(cases, state, threshold)
+
+    summary = {
+        **about,
+        "task": "binary" if len(assignment.rows) == 2 else "multiclass",
+        "rule": rule,
+        "positive": state if rule == "positive" else positive,
+        "threshold": None if rule == "max" else threshold,
+        **_curve_summary(cases, independent),
+        **_matrix_summary(cases, assignment, rule),
+        "outcomes": rules.outcomes(cases, threshold) if rule == "threshold" else None,
+    }
+    labels = pa.array(np.arange(len(cases.actual)) if names is None else names)
+    classifier = Classifier(
+        cases,
+        names=lambda rows: [str(name) for name in labels.take(rows).to_pylist()],
+        unit="sequence" if about["sequence"] else "case",
+        name_label="Sequence" if about["sequence"] else "Row" if names is None else "Case",
+        state=state,
+        threshold=threshold,
+        single=single,
+        rule=rule if rule == "threshold" or (rule == "max" and about["sequence"]) else None,
+        intervals=summary["auc_interval"],
+    )
+    tables = partial(_tables, cases, assignment, labels)
+    return Evaluation(summary, tables, partial(classes_report, summary, classifier, assignment))
+
+
+def _curve_summary(cases: Cases, independent: bool) -> dict[str, Any]:
+    curves = cases.curves.items()
+    return {
+        "n_cases": len(cases.actual),
+        "classes": dict(zip(cases.states, cases.counts.tolist(), strict=True)),
+        "auc": {state: roc and roc.auc for state, roc in curves},
+        "auc_interval": {
+            state: roc.delong_interval() if roc and independent else None for state, roc in curves
+        },
+        "average_precision": {state: roc and roc.average_precision for state, roc in curves},
+        "brier": {state: c.brier for state, c in cases.calibrations.items()} or None,
+    }
+
+
+def _matrix_summary(cases: Cases, assignment: Assignment, rule: Rule) -> dict[str, Any]:
+    matrix = assignment.matrix
+    sizes = matrix.sum(axis=1) if rule == "positive" else cases.counts
+    by_state = {}
+    for position, state in enumerate(assignment.rows):
+        tp = matrix[position, position]
+        fp, fn = matrix[:, position].sum() - tp, sizes[position] - tp
+        by_state[state] = rules.binary_rates(np.array([[sizes.sum() - tp - fp - fn, fp], [fn, tp]]))
+    of_last = by_state[assignment.rows[-1]]
+    return {
+        **rules.error_rates(matrix),
+        "balanced_accuracy": (
+            None if rule == "threshold" else float(np.mean(matrix.diagonal()[sizes > 0] / sizes[sizes > 0]))
+        ),
+        **(of_last if rule == "positive" else dict.fromkeys(of_last)),
+        "by_state": by_state,
+    }
+
+
+def _tables(cases: Cases, assignment: Assignment, names: pa.Array) -> dict[str, pa.Table]:
+    states = pa.array(assignment.columns, pa.string())
+    precision = pa.chunked_array([roc.precision for roc in cases.curves.values() if roc], pa.float64())
+    bins = [
+        {"state": state, "count": count, "predicted": predicted, "observed": observed}
+        for state, c in cases.calibrations.items()
+        for count, predicted, observed in zip(c.count, c.predicted, c.observed, strict=True)
+    ]
+    assignments = {
+        "case": names.take(assignment.case).cast(pa.string()),
+        "actual": states.take(assignment.actual),
+        "predicted": states.take(assignment.predicted),
+    }
+    return {
+        "roc": curves_table(cases.curves).append_column("precision", precision),
+        "confusion": matrix_table(assignment.matrix, assignment.rows, assignment.columns),
+        "assignments": pa.table(assignments),
+        **({"calibration": pa.Table.from_pylist(bins)} if bins else {}),
+    }

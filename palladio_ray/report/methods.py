@@ -1,0 +1,179 @@
+"""A Methods paragraph for a paper, from the settings that the session ran with."""
+
+from typing import Any
+
+from palladio_ray import __version__
+from palladio_ray.report.results import Results
+from palladio_ray.report.wording import count, listing, percent, shorten
+
+_FOLDS = {
+    "scv": "stratified",
+    "dbscv": "distribution-balanced stratified (DB-SCV)",
+    "dobscv": "distribution-optimally-balanced stratified (DOB-SCV)",
+    "msscv": "maximally shifted stratified (MS-SCV)",
+}
+_TRANSFORMS = {"log": "log-transformed", "log_cpm": "converted to log counts per million"}
+_SCALES = {"standardise": "standardised", "centre": "centred"}
+_FILTERS = {"variance": "the highest variance", "univariate": "the strongest univariate association"}
+_REFERENCES = {
+    "Barbieri et al. 2016": "PALLADIO: a parallel framework for robust variable selection in "
+    "high-dimensional data. PyHPC 2016.",
+    "Zou and Hastie 2005": "Regularization and variable selection via the elastic net. JRSS B 67, 301-320.",
+    "De Mol et al. 2009": "A regularized method for selecting nested groups of relevant genes from "
+    "microarray data. Journal of Computational Biology 16, 677-690.",
+    "Guyon et al. 2002": "Gene selection for cancer classification using support vector machines. Machine "
+    "Learning 46, 389-422.",
+    "Nogueira et al. 2018": "On the stability of feature selection algorithms. JMLR 18(174), 1-54.",
+}
+
+
+def methods(results: Results) -> str:
+    settings = results.manifest["settings"]
+    parts = (_data, _splits, _preprocessing, _model, _significance, _signature)
+    closing = f"The analysis used palladio-ray {__version__} with random seed {settings['seed']}."
+    return " ".join([*(sentence for part in parts for sentence in part(results, settings)), closing])
+
+
+def references(text: str) -> dict[str, str]:
+    return {citation: title for citation, title in _REFERENCES.items() if citation in text}
+
+
+def _data(results: Results, settings: dict[str, Any]) -> list[str]:
+    summary = results.summary
+    classes = [f"{shorten(name)}, n = {n:,}" for name, n in list(summary["classes"].items())[:20]]
+    groups = f" from {count(summary['n_groups'], 'group')}" if summary["n_groups"] else ""
+    return [
+        f"We predicted {shorten(summary['target'])}{' (' + '; '.join(classes) + ')' if classes else ''} from "
+        f"{count(summary['n_features'], 'feature')} in {count(summary['n_samples'], 'sample')}{groups}, "
+        "by nested resampling (Barbieri et al. 2016)."
+    ]
+
+
+def _splits(results: Results, settings: dict[str, Any]) -> list[str]:
+    design, summary = settings["experiments"], results.summary
+    if design["method"] == "shuffle":
+        kind = "random" if summary["task"] == "regression" else "stratified random"
+        how = f"a {kind} {percent(design['test_size'])} of the samples"
+    else:
+        folds = round(1 / design["test_size"])
+        how = f"one fold of repeated {folds}-fold {_folds(results, design)} cross-validation"
+    sentences = [f"Each of {count(results.n_experiments(), 'experiment')} held out {how} as its test set."]
+    if summary["n_groups"]:
+        sentences.append("All samples of a group stayed on one side of every split, outer and inner.")
+    return sentences
+
+
+def _folds(results: Results, section: dict[str, Any]) -> str:
+    return (
+        "random"
+        if results.summary["task"] == "regression" and section["method"] == "scv"
+        else _FOLDS[section["method"]]
+    )
+
+
+def _preprocessing(results: Results, settings: dict[str, Any]) -> list[str]:
+    section, steps, sentences = settings["preprocess"], [], []
+    if section["transform"] in _TRANSFORMS:
+        sentences.append(f"Values were {_TRANSFORMS[section['transform']]}.")
+    if results.summary["n_missing"]:
+        steps.append("missing values were replaced by the median")
+    if section["filter"] in _FILTERS:
+        steps.append(f"the {section['keep']:,} features with {_FILTERS[section['filter']]} were kept")
+    if section["scale"] in _SCALES:
+        steps.append(f"features were {_SCALES[section['scale']]}")
+    if steps:
+        sentences.append(f"In every fit, and using only the samples being fitted, {listing(steps)}.")
+    return sentences
+
+
+def _numbers(values: list[float]) -> str:
+    return listing([f"{value:g}" for value in values], 10)
+
+
+def _model_name(task: str, model: dict[str, Any]) -> str:
+    penalties = (
+        f"penalties {_numbers(model['alphas'])}"
+        if model["alphas"]
+        else f"{count(model['n_alphas'], 'penalty', 'penalties')}, from the smallest that selects nothing "
+        f"down to {percent(model['alpha_min_ratio'])} of it"
+    )
+    path = f"L1 ratio {_numbers(model['l1_ratio'])}; {penalties}"
+    if model["name"] == "elastic_net":
+        family = {"binary": "logistic", "multiclass": "multinomial logistic", "regression": "linear"}[task]
+        return f"{family} regression with an elastic-net penalty (Zou and Hastie 2005; {path})"
+    if model["name"] == "l1l2":
+        return (
+            f"l1l2 (De Mol et al. 2009): elastic-net selection on squared loss ({path}), then ridge "
+            f"regression on the selected features (penalties {_numbers(model['ridge'])})"
+        )
+    if model["name"] == "svm_rfe":
+        return (
+            "a linear support vector machine with recursive feature elimination (Guyon et al. 2002; "
+            f"C = {_numbers(model['C'])}; keeping {_numbers(model['sizes'])} features)"
+        )
+    estimator = f" ({shorten(model['estimator'], 120)})" if model.get("estimator") else ""
+    return f"a scikit-learn estimator supplied by the user{estimator}"
+
+
+def _model(results: Results, settings: dict[str, Any]) -> list[str]:
+    summary, model, cv = results.summary, settings["model"], settings["cv"]
+    weighted = model["class_weight"] == "balanced" and summary["task"] != "regression"
+    sentences = [
+        f"The model was {_model_name(summary['task'], model)}"
+        f"{', with classes weighted inversely to their size' if weighted else ''}."
+    ]
+    if covariates := summary["covariates"]:
+        sentences.append(
+            f"Covariates ({listing(covariates, 20)}) were always in the model, without a penalty."
+        )
+    if scoring := summary["cv_scoring"]:
+        search = f"{cv['folds']}-fold {_folds(results, cv)} cross-validation"
+        sentences.append(
+            f"Parameters were chosen by {scoring.replace('_', ' ')} in {search} within each training set, "
+            "and the model was refitted on that whole set before it predicted the test set."
+        )
+    return sentences
+
+
+def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
+    summary, section, sentences = results.summary, settings["significance"], []
+    metric = results.metric_label if summary["task"] == "regression" else results.metric_label.lower()
+    sentences.append(f"Performance is the mean {metric} over the test sets.")
+    if n := results.n_experiments("permutation"):
+        sentences.append(f"For comparison, {count(n, 'further experiment')} had shuffled training labels.")
+    if summary["p_value"] is not None:
+        what = "the labels of the whole data set were permuted"
+        if summary["covariates"]:
+            what = (
+                "the features' residuals from their regression on the covariates were permuted across samples"
+            )
+        limits = ["keeping groups together"] * bool(summary["n_groups"])
+        limits += ["within strata"] * bool(settings["data"].get("strata"))
+        splits = min(settings["experiments"]["regular"], section["splits"])
+        sentences.append(
+            f"To test for a signal, {what}{' (' + ', '.join(limits) + ')' if limits else ''} "
+            f"{count(section['relabellings'], 'time')} and the whole procedure was repeated on "
+            f"{count(splits, 'split')} each time; with b of these scoring at least the observed mean, "
+            f"p = (b + 1) / {section['relabellings'] + 1:,}, judged at the {summary['level']:g} level."
+        )
+    return sentences
+
+
+def _signature(results: Results, settings: dict[str, Any]) -> list[str]:
+    summary = results.summary
+    if not summary["selects"]:
+        return []
+    sentences = [
+        f"The signature is the features selected in at least {percent(summary['threshold'])} of experiments."
+    ]
+    if summary["stability"] is not None:
+        sentences.append(
+            "Stability of selection was measured by a chance-corrected index (Nogueira et al. 2018)."
+        )
+    if summary["confirmed"] is not None:
+        sentences.append(
+            "Each feature's q-value was estimated from fits that also offered the model row-permuted decoy "
+            f"copies of the features ({count(settings['significance']['decoys'], 'draw')}), and features "
+            f"with q ≤ {summary['fdr']:g} are called confirmed."
+        )
+    return sentences

@@ -1,0 +1,119 @@
+"""The tables of a session's page that can be searched, sorted and downloaded."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.data.arrow import from_numpy
+from palladio_ray.dataset import Floats
+from palladio_ray.report.page import within
+from palladio_ray.report.results import Results, numbers
+
+_MOST_FEATURES, _FEATURE_BYTES = 30_000, 1_600_000
+_MOST_ROWS, _BYTES = 2000, 120_000
+
+
+class Column(NamedTuple):
+    """`name` heads the CSV and `label` the page. `kind` is a format in table.js; `csv` hides the column."""
+
+    name: str
+    label: str
+    kind: str = "text"
+
+
+def session_tables(results: Results) -> dict[str, dict[str, Any]]:
+    """Those that have rows."""
+    if not results.n_experiments():
+        return {}
+    tables = {"samples": _samples(results), "final_model": _final_model(results)}
+    if results.summary["selects"]:
+        tables |= {"frequencies": _features(results), "correlations": _correlations(results)}
+    return {name: table for name, table in tables.items() if table["rows"]}
+
+
+def _table(
+    columns: list[Column], values: dict[str, list[Any]], total: int, most_bytes: int
+) -> dict[str, Any]:
+    """Without the columns that are null throughout."""
+    columns = [column for column in columns if any(value is not None for value in values[column.name])]
+    cells = ([_finite(value) for value in values[column.name]] for column in columns)
+    rows = within(list(zip(*cells, strict=True)), most_bytes)
+    return {"columns": [column._asdict() for column in columns], "rows": rows, "total": total}
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _values(table: pa.Table, columns: list[Column]) -> dict[str, list[Any]]:
+    return {name: table[name].to_pylist() if name in table.column_names else [] for name, _, _ in columns}
+
+
+def _sorted(table: pa.Table, columns: list[Column], key: Floats) -> dict[str, Any]:
+    first = table.take(from_numpy(np.argsort(key, kind="stable")[:_MOST_ROWS]))
+    return _table(columns, _values(first, columns), len(table), _BYTES)
+
+
+def _features(results: Results) -> dict[str, Any]:
+    table = results.tables["frequencies"]
+    columns = [
+        Column("feature", "Feature"),
+        Column("regular_frequency", "Selected", "bar"),
+        Column("permutation_frequency", "With shuffled labels", "percent"),
+        Column("in_signature", "Signature", "flag"),
+        Column("q_value", "q-value", "number"),
+        Column("confirmed", "Confirmed", "flag"),
+        Column("mean_weight", "Mean weight", "number"),
+        Column("toward", "High values point to"),
+    ]
+    values = _values(table.slice(0, _MOST_FEATURES), columns)
+    if not results.n_experiments("permutation"):
+        values["permutation_frequency"] = []
+    if results.summary["task"] == "regression":
+        weights = values["mean_weight"]
+        values["toward"] = [
+            f"a {'higher' if w > 0 else 'lower'} outcome" if _finite(w) else None for w in weights
+        ]
+    return _table(columns, values, len(table), _FEATURE_BYTES)
+
+
+def _correlations(results: Results) -> dict[str, Any]:
+    table = results.tables["correlations"]
+    columns = [
+        Column("feature", "Feature"),
+        Column("partner", "Partner"),
+        Column("correlation", "Correlation", "number"),
+        Column("either_frequency", "Either selected", "bar"),
+        Column("splits_vote", "Splits a vote", "flag"),
+    ]
+    key = -2 * numbers(table["splits_vote"]) - numbers(table["either_frequency"])
+    return _sorted(table, columns, key)
+
+
+def _samples(results: Results) -> dict[str, Any]:
+    table, regression = results.tables["samples"], results.summary["task"] == "regression"
+    columns = [
+        Column("sample", "Sample"),
+        Column("actual", "Actual", "number" if regression else "text"),
+        Column("times_tested", "Times tested", "count"),
+        Column("error", *(("Mean absolute error", "number") if regression else ("Misclassified", "bar"))),
+    ]
+    return _sorted(table, columns, -numbers(table["error"]))
+
+
+def _final_model(results: Results) -> dict[str, Any]:
+    table = results.tables["final_model"]
+    columns = [
+        Column("feature", "Term", "term"),
+        Column("level", "Level"),
+        Column("state", "Class"),
+        Column("weight", "Weight", "number"),
+        Column("slope", "Slope", "number"),
+        Column("centre", "Centre", "number"),
+        Column("fill", "Value if missing", "csv"),
+    ]
+    # The intercept and covariates have no weight, and come first.
+    key = -np.nan_to_num(np.abs(numbers(table["weight"])), nan=np.inf)
+    return _sorted(table, columns, key)

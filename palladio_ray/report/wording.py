@@ -1,0 +1,36 @@
+"""Numbers and names as they read in a sentence, a table or a label."""
+
+import math
+from collections.abc import Sequence
+
+
+def number(value: float | None) -> str:
+    """A score: three decimals, or three digits if it is very small or large."""
+    if value is None or math.isnan(value):
+        return "undefined"
+    if 100 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 100 else f"{value:.3g}"
+
+
+def p_value(value: float | None) -> str:
+    return "undefined" if value is None or math.isnan(value) else f"{value:.2g}"
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(items: Sequence[str], most: int = 8) -> str:
+    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def shorten(text: str, most: int = 60) -> str:
+    """Without its middle, if it is too long: names often differ only at the end."""
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
