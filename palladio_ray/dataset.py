@@ -83,7 +83,8 @@ class Dataset:
         """The study in one line."""
         outcome = ", ".join(f"{name} {count:,}" for name, count in self.class_counts.items()) or "regression"
         positive = "" if self.positive is None else f"; positive class: {self.positive}"
-        return f"{len(self.y):,} samples x {len(self.features.names):,} features; {self.target}: {outcome}{positive}"
+        shape = f"{len(self.y):,} samples x {len(self.features.names):,} features"
+        return f"{shape}; {self.target}: {outcome}{positive}"
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:

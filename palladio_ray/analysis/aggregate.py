@@ -158,7 +158,7 @@ class Aggregation:
             )
         if undefined := int(np.isnan(self._scores.of("regular", metric)).sum()):
             found.append(
-                f"{metric} is undefined in {undefined:,} regular experiments, whose test samples all have the "
-                "same outcome; the score is the mean of the others. A larger experiments.test_size avoids this."
+                f"{metric} is undefined in {undefined:,} regular experiments, whose test samples all have "
+                "one outcome; the score is the mean of the others. Raise experiments.test_size."
             )
         return found

@@ -32,9 +32,8 @@ def compare(
         say(f"Mean {pair['metric']} over {pair['experiments']:,} shared experiments")
         say(f"  {number(pair['first_score'])}  {pair['first']}")
         say(f"  {number(pair['second_score'])}  {pair['second']}")
-        say(
-            f"Difference: {number(pair['difference'])} (95% interval {low} to {high}), p = {p_value(pair['p_value'])}"
-        )
+        interval = f"95% interval {low} to {high}"
+        say(f"Difference: {number(pair['difference'])} ({interval}), p = {p_value(pair['p_value'])}")
         if pair["jaccard"] is not None:
             say(f"Overlap of the signatures (Jaccard): {pair['jaccard']:.2f}")
             say(f"  in both: {listing(pair['shared']) or 'none'}")

@@ -20,8 +20,8 @@ def say_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False, default=str))
 
 
-def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Numbers to the right and rounded, text to the left and never cut, None as a dash."""
+def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, rounded: bool = True) -> None:
+    """Numbers to the right, text to the left and never cut, None as a dash."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -33,11 +33,13 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         numeric = any(type(row[index]) in (int, float) for row in rows)
         table.add_column(Text(_inert(name)), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(_cell(value, rounded)) for value in row))
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, rounded: bool) -> str:
+    if isinstance(value, float) and not rounded:
+        return f"{value:.7g}"
     if isinstance(value, float):
         return f"{value:.3f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.2e}"
     return "-" if value is None else _inert(str(value))

@@ -42,6 +42,6 @@ def query(
     elif form is Format.csv:
         export.write_csv(table, sys.stdout)
     else:
-        say_table(table.column_names, export.rows(table.slice(0, MOST_SHOWN)))
+        say_table(table.column_names, export.rows(table.slice(0, MOST_SHOWN)), rounded=False)
         if len(table) > MOST_SHOWN:
             note(f"Note: these are the first {MOST_SHOWN:,} of {len(table):,} rows. --format csv prints all.")

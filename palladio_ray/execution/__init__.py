@@ -21,7 +21,7 @@ class Executor(Protocol):
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Out]:
-        """`function(shared, item)` for each item, as they finish. An item is drawn only when there is room."""
+        """`function(shared, item)` for each item, as they finish. Items are drawn as room comes free."""
 
 
 @contextmanager

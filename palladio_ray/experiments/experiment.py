@@ -42,7 +42,7 @@ class Result:
 
 
 class Experiments:
-    """Runs any item of a session. A result depends on the data, the settings and the item, and nothing else."""
+    """Runs any item of a session. A result depends only on the data, the settings and the item."""
 
     def __init__(self, dataset: Dataset, settings: Settings, custom: CustomCode | None = None) -> None:
         self.dataset = replace(dataset, X=transform(dataset.X, dataset.features, settings.preprocess))

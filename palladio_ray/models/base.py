@@ -49,7 +49,7 @@ class Search:
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` has a column for each class when the task is multiclass, one if binary, none for regression."""
+    """`scores` has a column for each class if multiclass, one if binary, none for regression."""
 
     predicted: Outcome
     scores: Floats

@@ -33,12 +33,13 @@ class Linear:
         output = self.intercept + np.einsum("ij,jk->ik", values, self.slopes)
         if self.task == "regression":
             return Prediction(output[:, 0], output[:, :0], probabilities=False)
-        binary = self.task == "binary"
-        predicted = (output[:, 0] >= 0).astype(np.int64) if binary else output.argmax(axis=1)
-        if self.link == "identity":
-            return Prediction(predicted, output, probabilities=False)
-        normaliser = np.logaddexp(0, output) if binary else np.logaddexp.reduce(output, axis=1)[:, None]
-        return Prediction(predicted, np.exp(output - normaliser), probabilities=True)
+        binary, logit = self.task == "binary", self.link == "logit"
+        if logit:
+            normaliser = np.logaddexp(0, output) if binary else np.logaddexp.reduce(output, axis=1)[:, None]
+            output = np.exp(output - normaliser)
+        # From the scores as stored, so that a threshold of 0.5 on them gives these very classes.
+        predicted = (output[:, 0] >= 0.5 * logit).astype(np.int64) if binary else output.argmax(axis=1)
+        return Prediction(predicted, output, probabilities=logit)
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def reconcile(folder: Folder, stored: Manifest, wanted: Manifest, *, mix_code: b
     if differences:
         raise InputError(
             f"{folder} holds another session: {'; '.join(differences)}. Choose another --out. "
-            "A session can only be extended, by raising its counts, or analysed with other [analysis] settings."
+            "A session can only be extended, by raising its counts, or given other [analysis] settings."
         )
     warnings = [*wanted.warnings, *([_MIXED] if _MIXED in stored.warnings else [])]
     if stored.code != wanted.code:

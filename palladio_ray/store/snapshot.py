@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.data import count_missing
 from palladio_ray.dataset import Dataset, Floats, Ints, Variables
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
@@ -20,22 +21,18 @@ def has_snapshot(folder: Folder) -> bool:
 
 
 def write_snapshot(folder: Folder, dataset: Dataset) -> None:
-    n_missing, (n, p) = 0, dataset.X.shape
-    # A nominal variable is missing in all of its columns at once: count its first.
-    owner = np.concatenate([dataset.features.owner, np.full(dataset.covariates.n_columns, -1)])
-    counted = (np.diff(owner, prepend=-1) > 0).astype(np.int64)
+    n, p = dataset.X.shape
     with folder.writing(_MATRIX) as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (n, p)})
         for rows in _row_blocks(n, p):
             file.write(dataset.X[rows].tobytes())
-            n_missing += int(np.isnan(dataset.X[rows]).sum(axis=0) @ counted)
     description = {
         name: value.tolist() if isinstance(value := getattr(dataset, name), np.ndarray) else value
         for name in ("y", "task", "classes", "samples", "groups", "strata", "target", "notes")
     }
     for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
         description[name] = {"names": variables.names, "levels": variables.levels}
-    folder.write_json(_DESCRIPTION, {**description, "n_missing": n_missing})
+    folder.write_json(_DESCRIPTION, {**description, "n_missing": count_missing(dataset)})
 
 
 class Snapshot:

@@ -21,7 +21,7 @@ class TableWriter:
         self._writers = writers
 
     def append(self, name: str, columns: Mapping[str, Any]) -> None:
-        """NaN is stored as null. A column that this task's table lacks is dropped, and a missing one is null."""
+        """NaN is stored as null. A column that the table lacks is dropped, and a missing one is null."""
         schema, n = self._writers[name].schema, len(next(iter(columns.values())))
         arrays = [_array(columns.get(field.name), field.type, n) for field in schema]
         self._writers[name].write_table(pa.table(arrays, schema=schema))
