@@ -1,7 +1,7 @@
 """Users' files and arrays into a Dataset."""
 
 from palladio_ray.data.checks import count_missing
-from palladio_ray.data.cohort import Cohort, load_cohort
+from palladio_ray.data.cohort import Cohort, cohort_from_arrays, load_cohort
 from palladio_ray.data.formats import read_table
 from palladio_ray.data.frames import from_arrays
 from palladio_ray.data.study import Study, load_dataset, load_study
@@ -13,6 +13,7 @@ __all__ = [
     "Study",
     "Table",
     "Text",
+    "cohort_from_arrays",
     "count_missing",
     "from_arrays",
     "load_cohort",

@@ -15,8 +15,7 @@ Strings = Any  # a pyarrow.LargeStringArray
 
 
 def from_bytes(offsets: Ints, data: bytes | Bytes, valid: Mask | None = None) -> Strings:
-    bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    buffers = [bitmap, pa.py_buffer(offsets), pa.py_buffer(data)]
+    buffers = [_bits(valid), pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
@@ -34,9 +33,16 @@ def strings(texts: Sequence[str]) -> Strings:
     return from_bytes(np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded))
 
 
-def from_numpy(numbers: NDArray[Any]) -> Any:
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(numbers))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+def from_numpy(values: NDArray[Any], valid: Mask | None = None) -> Any:
+    if values.dtype.kind in "US":
+        return strings([text.decode() if isinstance(text, bytes) else text for text in values.tolist()])
+    values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [_bits(valid), data])
+
+
+def _bits(flags: Mask | None) -> Any:
+    return None if flags is None else pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
 def to_numpy(array: Any, dtype: type) -> NDArray[Any]:

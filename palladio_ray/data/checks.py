@@ -4,12 +4,14 @@ Each check first rules out most features or samples on a small part of the matri
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from palladio_ray.data.arrow import Mask
+from palladio_ray.data.names import OUTCOME_NAME
 from palladio_ray.dataset import Dataset, Floats, Ints
 from palladio_ray.errors import examples
 
@@ -40,6 +42,12 @@ def remarks(dataset: Dataset) -> Iterator[str]:
             yield f"{len(found):,} feature(s) have {what}: {examples(names[index] for index in found)}."
     if len(empty := [sample for sample in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[sample]).all()]):
         yield f"{len(empty):,} sample(s) have no value at all: {examples(dataset.samples[index] for index in empty)}."
+    like = re.compile(rf"({OUTCOME_NAME.pattern}|{re.escape(dataset.target)})([ _.-]|$)", re.IGNORECASE).match
+    if suspects := [name for name in names if like(name) and name[:2].lower() not in ("y", "y_", "y-", "y.")]:
+        yield (
+            f"{len(suspects):,} feature(s) are named like an outcome: {examples(suspects)}. "
+            "If they are further outcomes, leave them out with data.ignore."
+        )
     if dataset.features.levels:
         yield f"{len(dataset.features.levels):,} feature(s) are nominal: {examples(dataset.features.levels, 8)}."
     if dataset.task != "regression" and (telling := list(_nested_in_classes(dataset))):

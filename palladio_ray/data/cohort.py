@@ -1,17 +1,19 @@
 """New samples for a trained model: their columns matched by name, and encoded as in training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.features import encode
+from palladio_ray.data.frames import as_table
 from palladio_ray.data.ids import candidates, overlap, positions_of
-from palladio_ray.data.joined import Joined, join_tables, read_tables
-from palladio_ray.data.names import composed, distinct
+from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
+from palladio_ray.data.names import class_key, composed, distinct
 from palladio_ray.data.orientation import feature_ids
-from palladio_ray.data.outcome import class_key, merge_spellings
+from palladio_ray.data.outcome import merge_spellings
 from palladio_ray.data.samples import Column
 from palladio_ray.data.table import Table
 from palladio_ray.dataset import Floats, Task, Variables
@@ -48,8 +50,26 @@ def load_cohort(
     `task`, `classes` and `target` are the training set's. The outcome is the column `settings.target`, else
     the one named `target`, else that of the labels file. Classes take their trained spelling.
     """
-    tables = read_tables(settings)
+    return _cohort(read_tables(settings), settings, features, covariates, task, classes, target)
+
+
+def cohort_from_arrays(X: Any, features: Variables, covariates: Variables) -> Cohort:
+    """The same for an array or data frame with samples in rows, and no outcomes."""
+    tables = Tables(as_table("X", X))
+    return _cohort(tables, DataSettings(samples_on="rows"), features, covariates, None, (), None)
+
+
+def _cohort(
+    tables: Tables,
+    settings: DataSettings,
+    features: Variables,
+    covariates: Variables,
+    task: Task | None,
+    classes: Sequence[str],
+    target: str | None,
+) -> Cohort:
     notes: list[str] = []
+    tables = replace(tables, data=_named(tables.data, [*features.names, *covariates.names], settings, notes))
     side, id_column = _side(tables.data, features.names, settings)
     update = {"samples_on": side, "id_column": id_column, "covariates": covariates.names}
     settings = settings.model_copy(update=update)
@@ -87,6 +107,26 @@ def load_cohort(
     return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes))
 
 
+def _named(table: Table, names: Sequence[str], settings: DataSettings, notes: list[str]) -> Table:
+    """A bare matrix gets the model's names by position, unless the model's own are positions, such as V1."""
+    if table.has_header or table.n_words[0]:
+        return table
+    sides = [side for side in ("rows", "columns") if settings.samples_on in ("auto", side)]
+    if "rows" in sides and set(names) <= set(table.names) and len(table.names) <= 2 * len(names):
+        return table
+    if "rows" in sides and len(table.names) == len(names):
+        table = replace(table, names=tuple(names))
+    elif "columns" in sides and table.n_rows == len(names):
+        table = replace(table, row_names=tuple(names))
+    else:
+        raise InputError(
+            f"{table.source} has no feature names, and is {table.n_rows:,} x {len(table.names):,} where the "
+            f"model has {len(names):,} variables. Add the names."
+        )
+    notes.append(f"{table.source} has no feature names, so its features were matched by position.")
+    return table
+
+
 def _side(table: Table, names: Sequence[str], settings: DataSettings) -> tuple[str, str | None]:
     """Where the samples are, from where the features' names are; and the column that has the rows' names."""
     first = feature_ids(table, settings)
@@ -94,14 +134,6 @@ def _side(table: Table, names: Sequence[str], settings: DataSettings) -> tuple[s
     found = [(overlap(distinct(own.ids), names), own.column) for own in columns]
     down, column = max(found, key=lambda entry: entry[0], default=((0, 0.0), None))
     across = overlap(distinct(composed(table.names)), names)
-    if not table.has_header and not columns:  # a bare matrix matches by position, so only as a whole
-        if len(names) not in table.values.shape:
-            raise InputError(
-                f"{table.source} has no feature names, and is {table.n_rows:,} x {len(table.names):,} where the "
-                f"model has {len(names):,} features. Add the names."
-            )
-        if across[0] and settings.samples_on == "auto":
-            return ("rows" if len(table.names) == len(names) else "columns"), None
     if not (across[0] or down[0]):
         raise InputError(
             f"None of the model's features ({examples(names, 3)}) is in {table.source}, whose header has "

@@ -60,7 +60,10 @@ def choose_features(
                 f"Left out {len(positions):,} {unit} {why}: {examples((names[p] for p in positions), 8)}."
             )
     if not chosen.any():
-        raise InputError(f"No feature is left in {table.source}. {' '.join(notes[-3:]) or 'Check the file.'}")
+        reasons = [note for note in notes if note.startswith("Left out")]
+        raise InputError(
+            " ".join([f"{table.source} has no feature beside the outcome {target!r}.", *reasons])
+        )
     return np.flatnonzero(chosen), levels
 
 
@@ -68,13 +71,16 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
     """The columns that would leak the outcome or a sample's identity, each with the reason."""
     table, found = data.table, {}
     for position, name in enumerate(table.names):
-        if name == target or name in table.outputs or OUTCOME_NAME.fullmatch(name):
-            # A lone Y is as likely a coordinate or an element.
-            if len(name) > 1 or name == target:
-                found[position] = "named like an outcome (data.keep takes one as a feature)"
+        # A lone Y is as likely a coordinate or an element, and in ARFF "status" may be a word of a text.
+        if (
+            name == target
+            or name in table.outputs
+            or (len(name) > 1 and not table.preamble and OUTCOME_NAME.fullmatch(name))
+        ):
+            found[position] = "named like an outcome (data.keep takes one as a feature)"
         elif name and is_id_name(name):
-            values = table.values[:, position]
-            if not (values > np.floor(values)).any():
+            column = Column(data, position)
+            if not (column.values() > np.floor(column.values())).any() and len(column.text().levels) > 2:
                 found[position] = "named like ids (if they name subjects, set data.groups)"
     if not data.transposed and table.n_rows > 1:
         for position in np.flatnonzero(
@@ -85,7 +91,9 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
     if data.transposed and _TOTAL.fullmatch(table.names[-1]):
         found[len(table.names) - 1] = "of totals"
     found |= {position: "of dates" for position, kind in table.declared.items() if kind.kind == "date"}
-    return found | {table.names.index(name): "not listed in @inputs" for name in table.unused}
+    return found | {
+        table.names.index(name): "not listed in @inputs" for name in table.unused if not data.transposed
+    }
 
 
 def _is_free_text(column: Column, levels: Levels, *, stated: bool) -> bool:

@@ -24,7 +24,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
     used as it is, unless samples or features are left out.
     """
-    data = replace(_table("X", X), missing=MISSING | set(settings.missing))
+    data = replace(as_table("X", X), missing=MISSING | set(settings.missing))
     update: dict[str, object] = {}
     if settings.samples_on == "auto" and not (_has_index(X) and _has_index(y)):
         update["samples_on"] = "rows"
@@ -32,7 +32,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     if isinstance(y, str):
         update["target"] = y
     elif y is not None:
-        labels = replace(_table("y", y, vector=True), missing=data.missing)
+        labels = replace(as_table("y", y, vector=True), missing=data.missing)
         data, labels = _by_index(data, X, labels, y)
         if len(labels.names) == 1:
             update["target"] = labels.names[0]
@@ -42,7 +42,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     study = assemble(Tables(data, labels, metadata), settings.model_copy(update=update))
     if groups is None or isinstance(groups, str):
         return study.dataset
-    table = _table("groups", groups, vector=True)
+    table = as_table("groups", groups, vector=True)
     joined, table = _by_index(data, X, table, groups)
     if table.row_names is not None and joined.row_names is not None:
         if len(set(table.row_names)) < table.n_rows:
@@ -75,6 +75,8 @@ def _by_index(data: Table, X: Any, other: Table, value: Any) -> tuple[Table, Tab
     """Both tables with the row names by which to join them; the other without any, to pair by position."""
     if not (_has_index(X) and _has_index(value)):
         return data, replace(other, row_names=None)
+    if data.row_names is None and other.row_names is None and data.n_rows == other.n_rows:
+        return data, other
     ours, theirs = data.row_names or _index(X), other.row_names or _index(value)
     # A default index beside ids of another kind says nothing about which sample is which.
     if set(ours).isdisjoint(theirs) and None in (data.row_names, other.row_names):
@@ -86,7 +88,7 @@ def _index(frame: Any) -> tuple[str, ...]:
     return tuple(str(name).strip() for name in frame.index)
 
 
-def _table(source: str, value: Any, *, vector: bool = False) -> Table:
+def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
     name = str(getattr(value, "name", None) or ("outcome" if source == "y" else source))
     if _has_index(value):
         return _from_pandas(source, value if value.ndim == 2 else value.to_frame(name))

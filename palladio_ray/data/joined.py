@@ -117,6 +117,9 @@ def join_tables(tables: Tables, settings: DataSettings, notes: list[str]) -> Joi
         raise InputError(
             f"No column of {tables.data.source} is left as a sample. Check data.keep and data.ignore."
         )
+    if tables.data.format and not data.transposed:
+        by = "" if data.id_column is None else data.table.names[data.id_column]
+        notes.insert(0, f"The samples are the rows of {data.table.source}{f', named by {by!r}' * bool(by)}.")
     if labels is None:
         check_distinct(data)
     else:

@@ -8,6 +8,7 @@ from fnmatch import translate
 import numpy as np
 
 from palladio_ray.data.arrow import Mask
+from palladio_ray.data.cells import is_number, spell
 from palladio_ray.errors import InputError, suggest
 
 _INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
@@ -26,6 +27,11 @@ OUTCOME_NAME = re.compile(
 
 def is_id_name(name: str) -> bool:
     return ID_NAME.fullmatch(name) is not None
+
+
+def class_key(text: str) -> str:
+    """What two spellings of one class share: Case and "case ", or 1 and 1.0."""
+    return spell(float(text)) if is_number(text) else " ".join(text.casefold().split())
 
 
 def composed(names: Iterable[str]) -> list[str]:

@@ -19,6 +19,8 @@ _ANNOTATION = re.compile(
     re.IGNORECASE,
 )
 
+_FEATURE_NAME = re.compile(r"accession|(gene|protein)([ _.]?(name|symbol))?|symbol", re.IGNORECASE)
+
 
 def orient(
     table: Table, labels: Table | None, settings: DataSettings, notes: list[str]
@@ -85,8 +87,12 @@ def feature_ids(table: Table, settings: DataSettings, samples: Sequence[str] = (
     if table.row_names is not None:
         return Ids(table.row_names)
     wordy = 2 * table.n_words > table.n_rows
-    if len(wordy) > 1 and wordy[1] and not wordy[0] and INDEX_NAME.fullmatch(table.names[0]):
-        return ids_in(table, 1)
+    # An export's own serial numbers mean nothing to a reader, where accessions do.
+    for column in np.flatnonzero((table.n_words == table.n_rows) & ~wordy[0])[:5].tolist():
+        if _FEATURE_NAME.fullmatch(table.names[column]) or (
+            column == 1 and INDEX_NAME.fullmatch(table.names[0])
+        ):
+            return ids_in(table, column)
     named = (
         table.names[0] not in samples
         if samples
@@ -143,6 +149,10 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
             listed = examples((names[column] for column in np.flatnonzero(left_out)), 8)
             notes.append(f"Left out {left_out.sum():,} column(s) {why}: {listed}.")
     columns = np.flatnonzero(chosen & ~dropped & ~annotation)
+    by = "" if features is None or features.column is None else names[features.column]
+    notes.insert(
+        0, f"The samples are the columns of {table.source}{f', and {by!r} names the features' * bool(by)}."
+    )
     ids = tuple(names[column] for column in columns.tolist()) if table.has_header else None
     return Samples(
         table.transposed(features.ids if features else numbered(table.n_rows)), columns, ids, None, True
@@ -160,7 +170,7 @@ def _annotations(table: Table) -> Mask:
     found = np.array([_ANNOTATION.fullmatch(name) is not None for name in table.names])
     for column in np.flatnonzero(table.n_words > 0).tolist():
         found[column] |= table.n_words[column] > np.count_nonzero(~np.isnan(table.values[:, column]))
-    found |= [name.lower() != "id" and name.lower().endswith(("_id", " id")) for name in table.names]
+    found |= [name in table.unused or name.lower().endswith(("_id", " id")) for name in table.names]
     # Annotation comes as one block before the samples; text at the far end says nothing of what precedes it.
     if found.any() and (last := int(np.flatnonzero(found)[-1])) < len(found) / 2:
         found[:last] = True

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.cells import is_number, spell
-from palladio_ray.data.names import OUTCOME_NAME, is_id_name
+from palladio_ray.data.cells import spell
+from palladio_ray.data.names import OUTCOME_NAME, class_key, is_id_name
 from palladio_ray.data.samples import Column, Samples
 from palladio_ray.data.table import Text
 from palladio_ray.dataset import Ints, Outcome, Task
@@ -34,11 +34,6 @@ class Labelled(NamedTuple):
     classes: tuple[str, ...] = ()
 
 
-def class_key(text: str) -> str:
-    """What two spellings of one class share: Case and "case ", or 1 and 1.0."""
-    return spell(float(text)) if is_number(text) else " ".join(text.casefold().split())
-
-
 def guess_target(samples: Samples, settings: DataSettings, *, among_features: bool) -> Column:
     """The one column that could be the outcome."""
     table = samples.table
@@ -59,10 +54,11 @@ def guess_target(samples: Samples, settings: DataSettings, *, among_features: bo
     if found:
         raise InputError(
             f"Several columns of {table.source} could be the outcome: "
-            f"{examples((samples.names[position] for position in found), 12)}. Name one in data.target."
+            f"{examples((samples.names[position] for position in found), 12)}. Name one in data.target"
+            f"{', or give the outcomes in a file after --labels' * among_features}."
         )
     raise InputError(
-        f"No column of {table.source} looks like an outcome ({examples(table.names)}). "
+        f"Nothing in {table.source} looks like an outcome or class ({examples(table.names)}). "
         "Name it in data.target, or give the samples' outcomes in a file after --labels."
     )
 
@@ -71,13 +67,13 @@ def _among_features(samples: Samples, free: list[int]) -> list[int]:
     table = samples.table
     if table.outputs:
         return [position for position in free if table.names[position] in table.outputs]
+    declared = {position for position, attribute in table.declared.items() if attribute.kind == "nominal"}
+    if table.preamble and free and free[-1] in declared:  # Weka's rule: the last attribute
+        return free[-1:]
     if named := [position for position in free if OUTCOME_NAME.fullmatch(table.names[position])]:
         return named
-    declared = {position for position, attribute in table.declared.items() if attribute.kind == "nominal"}
-    if table.preamble and free:  # Weka's rule: the last attribute
-        last = table.declared[free[-1]].kind
-        if last == "nominal" or (last in ("numeric", "integer") and not declared):
-            return free[-1:]
+    if table.preamble and not declared:
+        return [position for position in free[-1:] if table.declared[position].kind in ("numeric", "integer")]
     nominal = [
         position for position in free if position in declared or 2 * samples.n_words[position] > len(samples)
     ]

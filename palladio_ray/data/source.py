@@ -5,10 +5,12 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import BinaryIO, Literal, cast
 
 import pyarrow as pa
@@ -61,11 +63,35 @@ class Source:
         """The same in lower case and without the marks of an encoding, for formats that are text."""
         return self.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
 
+    def with_header(self) -> "Source":
+        """For a format whose table always has one."""
+        return replace(self, settings=self.settings.model_copy(update={"header": True}))
+
+    def content(self, most: int = limits.MOST_BYTES) -> bytearray:
+        content = bytearray()
+        for chunk in self._chunks(most):
+            content += chunk
+        return content
+
+    def split_after(self, pattern: bytes, what: str) -> tuple[str, Iterator[bytes]]:
+        """The text through the first line that starts with `pattern`, and the blocks that follow it."""
+        blocks, before = self.blocks(), bytearray()
+        for block in blocks:
+            if line := re.search(rb"^%b.*\n" % pattern, block, re.MULTILINE | re.IGNORECASE):
+                return (before + block[: line.end()]).decode(), chain([block[line.end() :]], blocks)
+            before += block
+            if len(before) > limits.MOST_LINE_BYTES:
+                break
+        raise InputError(f"{self.name} has no line {what}. If it is not cut short, add that line.")
+
     def blocks(self) -> Iterator[bytes]:
         """The text in UTF-8. Each block ends with a line end, and the first has the first several lines."""
         pending = bytearray()
         wanted = _FIRST_BLOCK_LINES
-        for chunk in self._chunks():
+        chunks = self._chunks(limits.MOST_BYTES)
+        if self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            chunks = (text.encode() for text in codecs.iterdecode(chunks, "utf-16"))
+        for chunk in chunks:
             # A carriage return at the very end may be half of a line end.
             end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
             if wanted > 0:
@@ -83,14 +109,12 @@ class Source:
         if rest := bytes(pending).rstrip(b"\x1a"):
             yield self._decoded(rest + b"\n")
 
-    def _chunks(self) -> Iterator[bytes]:
-        utf_16 = self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        decoder = codecs.getincrementaldecoder("utf-16")()
+    def _chunks(self, most: int) -> Iterator[bytes]:
         stream, size = self.open(), 0
         while chunk := stream.read(BLOCK_BYTES):
             size += len(chunk)
-            limits.check_size(self.name, size, self.file.tell())
-            yield decoder.decode(chunk).encode() if utf_16 else chunk
+            limits.check_size(self.name, size, self.file.tell(), most)
+            yield chunk
 
     def _decoded(self, block: bytes) -> bytes:
         if b"\0" in block:

@@ -40,8 +40,6 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     notes: list[str] = []
     joined = join_tables(tables, settings, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
-    if side == "columns":
-        notes.append(f"The samples are the columns of {tables.data.source}.")
     target = joined.target(settings)
     if settings.target is None and joined.labels is None:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")

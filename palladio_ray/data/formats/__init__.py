@@ -1,6 +1,7 @@
 """One reader a format. A reader is a module with `recognises(source)` and `read(source)`."""
 
 import lzma
+import posixpath
 import zipfile
 import zlib
 from collections.abc import Collection
@@ -10,7 +11,7 @@ from typing import Literal
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.formats import delimited
+from palladio_ray.data.formats import arff, cls, delimited, excel, gct, geo, h5ad, npy, parquet
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table
 from palladio_ray.errors import InputError
@@ -18,6 +19,14 @@ from palladio_ray.filesystem import open_file, public
 
 # A file goes to the first reader that recognises its content.
 READERS = {
+    "parquet": parquet,
+    "npy": npy,
+    "h5ad": h5ad,
+    "excel": excel,
+    "arff": arff,
+    "gct": gct,
+    "cls": cls,
+    "geo": geo,
     "delimited": delimited,
 }
 _DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
@@ -33,7 +42,7 @@ def read_table(
     """
     settings = settings or DataSettings()
     with open_file(url) as file:
-        source = Source(public(url), file, settings, verbatim)
+        source = Source(posixpath.basename(public(url)), file, settings, verbatim)
         try:
             name, reader = next(entry for entry in READERS.items() if entry[1].recognises(source))
             table: Table = reader.read(source)

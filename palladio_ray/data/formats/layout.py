@@ -43,7 +43,8 @@ def find_table(source: Source, first: Rows, rest: Iterable[Block] = (), delimite
         names = list(numbered(int(head.extents[[start, *below]].max())))
         notes.append(f"{source.name} has no header: its columns are called V1, V2 and so on.")
     body = first.between(start + header, len(first))
-    ids = [0] if is_id_name(names[0]) else []
+    # Among ids, NA is a name, so their spelling is kept even in a block that has no other word.
+    ids = [0] if is_id_name(names[0]) or (below and _words(head, below[0], decimal)[0][0]) else []
     table = build_table(source, names, chain([body], rest), decimal=decimal, as_text=ids)
     empty = [
         column

@@ -92,6 +92,10 @@ class Block:
             cells = pc.utf8_trim_whitespace(cells)
         if len(opens) and (content == _QUOTE).any():
             cells = pc.replace_substring(cells, '""', '"')
+        if b"'" in self.text and re.search(
+            rb"'[=+@-]", self.text
+        ):  # it kept a spreadsheet from seeing a formula
+            cells = pc.replace_substring_regex(cells, r"^'([=+@-])", r"\1")
         return Rows(cells, bounds, self.first_line)
 
 

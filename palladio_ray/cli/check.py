@@ -1,0 +1,127 @@
+"""check and init."""
+
+from typing import Annotated
+
+from typer import Option
+
+from palladio_ray.cli import options as o
+from palladio_ray.cli.output import note, say, say_json
+
+
+def check(
+    config: o.Config = None,
+    data: o.Data = None,
+    labels: o.Labels = None,
+    assignments: o.Assignments = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show what is understood of the inputs, and what a run would take.
+
+    \b
+    Example:
+      palladio-ray check --data expression.csv --labels labels.csv
+    """
+    from palladio_ray.config import load_settings
+
+    settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
+
+    from palladio_ray import session
+    from palladio_ray.data import count_missing
+
+    checked = session.check(settings)
+    dataset = checked.dataset
+    n_samples, n_features, n_missing = len(dataset.y), len(dataset.features.names), count_missing(dataset)
+    n_groups, n_strata = (
+        None if codes is None else len(set(codes)) for codes in (dataset.groups, dataset.strata)
+    )
+    notes = [*dataset.notes, *checked.warnings]
+    if as_json:
+        say_json(
+            {
+                "n_samples": n_samples,
+                "n_features": n_features,
+                "n_missing": n_missing,
+                "target": dataset.target,
+                "task": dataset.task,
+                "classes": dataset.class_counts,
+                "positive": dataset.positive,
+                "n_groups": n_groups,
+                "n_strata": n_strata,
+                "covariates": dataset.covariates.names,
+                "n_experiments": checked.n_experiments,
+                "seconds": checked.seconds,
+                "memory_bytes": checked.memory,
+                "notes": notes,
+            }
+        )
+        return
+    from palladio_ray.errors import examples
+
+    time = (
+        "time unknown for your own model"
+        if checked.seconds is None
+        else f"about {_duration(checked.seconds)}"
+    )
+    facts = {
+        "Samples": f"{n_samples:,}: {examples(dataset.samples, 3)}",
+        "Features": f"{n_features:,}: {examples(dataset.features.names, 3)}",
+        "Missing": f"{n_missing:,} values ({n_missing / n_samples / n_features:.1%})"
+        if n_missing
+        else "none",
+        "Outcome": f"{dataset.target} ({dataset.task})",
+        "Classes": ", ".join(f"{name} {count:,}" for name, count in dataset.class_counts.items()),
+        "Positive": dataset.positive,
+        "Range": None if dataset.classes else f"{dataset.y.min():g} to {dataset.y.max():g}",
+        "Groups": n_groups and f"{n_groups:,}, by {settings.data.groups}",
+        "Strata": n_strata and f"{n_strata:,}, by {settings.data.strata}",
+        "Covariates": ", ".join(dataset.covariates.names),
+        "Run": f"{checked.n_experiments:,} experiments on {checked.cores} core(s), {time}",
+        "Memory": f"about {checked.memory / 1e9:,.1f} GB",
+    }
+    for name, fact in facts.items():
+        if fact:
+            say(f"{name:<12}{fact}")
+    for text in notes:
+        say(f"Note: {text}")
+
+
+def init(
+    data: o.Data = None,
+    labels: o.Labels = None,
+    assignments: o.Assignments = None,
+    out: Annotated[
+        str, Option(metavar="FILE", help="The config to write. It must not exist.")
+    ] = "palladio.toml",
+) -> None:
+    """Write a short config for the given files.
+
+    \b
+    Example:
+      palladio-ray init --data expression.csv --labels labels.csv --out study.toml
+    """
+    import posixpath
+    import shlex
+
+    from palladio_ray.config import load_settings
+    from palladio_ray.data import load_study
+    from palladio_ray.data.template import config_text
+    from palladio_ray.errors import InputError
+    from palladio_ray.filesystem import Folder, public
+
+    settings = load_settings(data=data, labels=labels, assignments=assignments or ())
+    parent, name = posixpath.split(out)
+    folder = Folder(parent or ".")
+    if not name or folder.exists(name):
+        raise InputError(f"{public(out)} exists already, and is left as it is. Name a new file after --out.")
+    study = load_study(settings.data)
+    note(study.dataset.headline)
+    for text in study.dataset.notes:
+        note(f"Note: {text}")
+    folder.write(name, config_text(settings, study, folder.url).encode())
+    say(f"Wrote {public(out)}. Next: palladio-ray run {shlex.quote(public(out))}")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:,.1f} h"
