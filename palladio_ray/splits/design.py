@@ -10,7 +10,7 @@ from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
-from palladio_ray.splits.methods import DISTANCE_METHODS
+from palladio_ray.splits.methods import DISTANCE_METHODS, labels_of
 from palladio_ray.splits.stratified import deal, held_out_counts, shuffle_round, shuffled_by_class
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class Design:
     """Draws the splits that the settings ask for, having checked that the data set can bear them.
 
     Every class is in every training set, outer and inner. `y` and `X` are arguments because the null
-    experiments permute one or the other. Regression is split as if it had one class.
+    experiments permute one or the other.
     """
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
@@ -34,14 +34,14 @@ class Design:
         self.round_size = math.floor(per_round + 1e-9) if self._shuffles else max(2, round(per_round))
         self._own_space: Space | None = None
         self._check_methods()
-        labels = self._labels(dataset.y)
+        labels = labels_of(dataset, dataset.y)
         self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.classes)))
         if dataset.groups is not None:
             self.warnings = self._check_groups(dataset.groups, labels)
 
     def outer(self, y: Outcome, rng: Generator, X: Floats | None = None) -> list[Ints]:
         """One round of splits: each one's test rows, ascending."""
-        labels, n_splits = self._labels(y), self.round_size
+        labels, n_splits = labels_of(self._dataset, y), self.round_size
         if self._dataset.groups is not None:
             groups = Groups(self._dataset.groups, labels)
             if self._shuffles:
@@ -61,16 +61,13 @@ class Design:
 
         No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds.
         """
-        labels, n_folds = self._labels(y), self._inner.folds
+        labels, n_folds = labels_of(self._dataset, y), self._inner.folds
         if self._dataset.groups is not None:
             groups = Groups(self._dataset.groups[rows], labels)
             return groups.folds(min(n_folds, len(groups)), rng, keep=1)
         if self._inner.method == "scv":
             return deal(shuffled_by_class(labels, rng), n_folds)
         return self._space(X).folds(self._inner.method, labels, n_folds, rng, rows)
-
-    def _labels(self, y: Outcome) -> Ints:
-        return np.zeros(len(y), np.int64) if self._dataset.task == "regression" else np.asarray(y, np.int64)
 
     def _space(self, X: Floats | None) -> "Space":
         from palladio_ray.splits.distance import Space

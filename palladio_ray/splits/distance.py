@@ -42,18 +42,7 @@ class Space:
     @classmethod
     def of(cls, dataset: Dataset, distance: str = "heom", X: Floats | None = None) -> "Space":
         """The space of a data set's features and covariates, with `X` in place of its own values if given."""
-        X = dataset.X if X is None else X
-        features, covariates = dataset.features, dataset.covariates
-        indicator = np.concatenate([features.nominal, covariates.nominal])
-        if not indicator.any():
-            return cls(X, indicator, distance)
-        owner = np.concatenate([features.owner, covariates.owner + len(features.names)])
-        _, starts, widths = np.unique(owner, return_index=True, return_counts=True)
-        values, nominal = X.take(starts, axis=1), indicator[starts]
-        for column in np.flatnonzero(nominal):
-            levels = X[:, starts[column] : starts[column] + widths[column]]
-            values[:, column] = np.where(np.isnan(levels[:, 0]), np.nan, levels.argmax(axis=1))
-        return cls(values, nominal, distance)
+        return cls(*one_column_each(dataset, dataset.X if X is None else X), distance)
 
     def __len__(self) -> int:
         return len(self._values)
@@ -103,3 +92,18 @@ class Space:
             # Without ranges, the distance of two rows does not depend on any third.
             return self.squared_distances, np.empty(0), chosen
         return pairwise(self._values, chosen, self._ranged, self._caps, labels), np.empty(0), own
+
+
+def one_column_each(dataset: Dataset, X: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """`X` with each nominal variable's indicators as one column of codes, and which columns those are."""
+    features, covariates = dataset.features, dataset.covariates
+    indicator = np.concatenate([features.nominal, covariates.nominal])
+    if not indicator.any():
+        return X, indicator
+    owner = np.concatenate([features.owner, covariates.owner + len(features.names)])
+    _, starts, widths = np.unique(owner, return_index=True, return_counts=True)
+    values, nominal = X.take(starts, axis=1), indicator[starts]
+    for column in np.flatnonzero(nominal):
+        levels = X[:, starts[column] : starts[column] + widths[column]]
+        values[:, column] = np.where(np.isnan(levels[:, 0]), np.nan, levels.argmax(axis=1))
+    return values, nominal

@@ -1,0 +1,1 @@
+"""The partition command: data files in; folds, their shift, and training and test files out."""

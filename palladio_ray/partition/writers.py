@@ -1,0 +1,114 @@
+"""Some rows of a sheet as an ARFF, CSV or Parquet file. Each row is encoded once, for all of its files."""
+
+import re
+from collections.abc import Callable
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from palladio_ray.data import arrow
+from palladio_ray.dataset import Ints
+from palladio_ray.partition.sheet import Sheet
+from palladio_ray.spreadsheet import inert_cell
+
+Writer = Callable[[BinaryIO, Ints], None]
+
+_BLOCK_CELLS = 2**18
+_ARFF_SPECIAL = re.compile(r"""[\s,'"%{}\\\x00-\x1f]|^\??$|^@""")
+_ARFF_ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
+
+
+def arff_writer(sheet: Sheet, relation: str) -> Writer:
+    def kind(column: int) -> str:
+        if column not in sheet.texts:
+            return "INTEGER" if column in sheet.integers else "NUMERIC"
+        if column in sheet.free_text:
+            return "STRING"
+        return "{" + ",".join(map(_arff_value, sheet.texts[column].levels)) + "}"
+
+    header = sheet.arff_header.rstrip()
+    if not header:
+        attributes = (f"@ATTRIBUTE {_arff_name(name)} {kind(c)}\n" for c, name in enumerate(sheet.names))
+        header = f"@RELATION {_arff_name(relation)}\n\n{''.join(attributes)}\n@DATA"
+    return _text_writer(header, sheet, _arff_value, missing="?")
+
+
+def csv_writer(sheet: Sheet, relation: str) -> Writer:
+    return _text_writer(",".join(map(_csv_cell, sheet.names)), sheet, _csv_cell, missing="")
+
+
+def parquet_writer(sheet: Sheet, relation: str) -> Writer:
+    def array(column: int) -> pa.Array:
+        if column not in sheet.texts:
+            return _nullable(sheet.values[:, column], np.isnan(sheet.values[:, column]))
+        codes, levels = sheet.texts[column]
+        return arrow.strings(levels).take(_nullable(codes, codes < 0))
+
+    table = pa.Table.from_arrays([array(column) for column in range(len(sheet.names))], sheet.names)
+    texts = [sheet.names[column] for column in sheet.texts]
+    return lambda file, rows: pq.write_table(
+        table.take(arrow.from_numpy(rows)), file, use_dictionary=texts, write_statistics=False
+    )
+
+
+WRITERS = {"arff": arff_writer, "csv": csv_writer, "parquet": parquet_writer}
+
+
+def _nullable(numbers: np.ndarray, missing: arrow.Mask) -> pa.Array:
+    array = arrow.from_numpy(numbers)
+    valid = pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [valid, array.buffers()[1]])
+
+
+def _arff_value(text: str, quote: str = "'") -> str:
+    if not _ARFF_SPECIAL.search(text):
+        return text
+    return quote + text.translate(str.maketrans(_ARFF_ESCAPES | {quote: "\\" + quote})) + quote
+
+
+def _arff_name(name: str) -> str:
+    """In a quote that needs no escape, because liac-arff undoes none in names."""
+    return _arff_value(name, "'" if '"' in name else '"')
+
+
+def _csv_cell(text: str) -> str:
+    # Semicolons and tabs are quoted too: to some spreadsheets they would start a cell of their own.
+    text = inert_cell(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _text_writer(header: str, sheet: Sheet, spell: Callable[[str], str], missing: str) -> Writer:
+    lines = _lines(sheet, spell, missing)
+
+    def write(file: BinaryIO, rows: Ints) -> None:
+        file.write(f"{header}\n".encode(errors="replace"))
+        offsets, text = arrow.to_bytes(arrow.take(lines, rows))
+        file.write(text[offsets[0] : offsets[-1]].data)
+
+    return write
+
+
+def _lines(sheet: Sheet, spell: Callable[[str], str], missing: str) -> arrow.Strings:
+    """Each row with its line end. Cells are picked from one pool, so a wide sheet costs no call a column."""
+    words, first_word = [missing], {}
+    for column, (_, levels) in sheet.texts.items():
+        first_word[column] = len(words)
+        words += map(spell, levels)
+    pool, (comma, newline, nothing) = arrow.strings(words), arrow.strings([",", "\n", ""])
+    n, width = sheet.values.shape
+    step, lines = max(1, _BLOCK_CELLS // width), []
+    for start in range(0, n, step):
+        block = sheet.values[start : start + step]
+        picks = np.where(np.isnan(block), 0, len(pool) + np.arange(block.size).reshape(block.shape))
+        for column, (codes, _) in sheet.texts.items():
+            own = codes[start : start + step]
+            picks[:, column] = np.where(own < 0, 0, first_word[column] + own)
+        # Arrow writes the shortest digits that read back as the same number.
+        numbers = arrow.from_numpy(block.ravel()).cast(pa.large_string())
+        cells = arrow.take(pa.concat_arrays([pool, numbers]), picks.ravel())
+        rows = pa.LargeListArray.from_arrays(arrow.from_numpy(np.arange(len(block) + 1) * width), cells)
+        lines.append(pc.binary_join_element_wise(pc.binary_join(rows, comma), nothing, newline))
+    return pa.concat_arrays(lines)
