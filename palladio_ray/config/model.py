@@ -24,9 +24,9 @@ class ModelSettings(Section):
     ridge: Several[Positive] = Field((0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)
 
     # svm_rfe
-    C: Several[Positive] = Field((1.0,), min_length=1, max_length=100)
+    C: Several[Positive] = Field((0.001, 0.01, 0.1, 1.0), min_length=1, max_length=100)
     sizes: Several[Annotated[int, Field(ge=1)]] = Field((10, 20, 50, 100, 200), min_length=1, max_length=1000)
-    step: Annotated[int, Field(ge=1)] | Fraction = 0.2
+    step: Annotated[int, Field(ge=1)] | Fraction = 0.1
 
     # sklearn
     estimator: str | None = None

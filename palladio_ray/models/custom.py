@@ -1,11 +1,12 @@
 """The user's own model code: how it is taken in, carried to the workers, and run there."""
 
 import hashlib
+import inspect
 import json
 import pickle
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import decode_source
@@ -33,12 +34,18 @@ class CustomCode:
     pickled: bytes | None = field(default=None, repr=False)
 
     def load(self, model: ModelSettings) -> Any:
-        """Run the code, and return its estimator."""
+        """Run the code, and return its estimator with `model.params` set."""
+        params = model.params
         if self.pickled is not None:
-            return pickle.loads(self.pickled)
+            with _explained("the estimator"):
+                return _with_params(pickle.loads(self.pickled), params)
         if self.source is None:
             with _explained(f"model.estimator = {model.estimator!r}"):
-                return _imported(str(model.estimator))
+                factory = _imported(str(model.estimator))
+                known = inspect.signature(factory).parameters
+                if all(parameter.kind != parameter.VAR_KEYWORD for parameter in known.values()):
+                    check_names("model.params", params, known)
+                return _with_params(factory(**params), {})
         filename = public(str(model.file))
         module = ModuleType(f"palladio_ray_custom_{self.fingerprint}")
         module.__file__ = filename
@@ -46,7 +53,7 @@ class CustomCode:
         cloudpickle.register_pickle_by_value(module)
         with _explained(filename):
             exec(compile(self.source, filename, "exec", dont_inherit=True), vars(module))
-            return _function(module, model.function)()
+            return _with_params(_function(module, model.function)(), params)
 
 
 def custom_code(settings: Settings, estimator: object = None) -> CustomCode | None:
@@ -65,6 +72,24 @@ def custom_code(settings: Settings, estimator: object = None) -> CustomCode | No
     if model.estimator:
         return CustomCode(_digest(model.estimator, own_source(model.estimator), tuning))
     return None
+
+
+def check_names(place: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{place} has {name!r}, which the estimator lacks. {suggest(name, known)}")
+
+
+def _with_params(estimator: Any, params: dict[str, Any]) -> Any:
+    if isinstance(estimator, type):
+        raise InputError(f"The estimator is a class. Give an instance of it: {estimator.__name__}().")
+    if lacking := [name for name in ("get_params", "fit", "predict") if not hasattr(type(estimator), name)]:
+        raise InputError(
+            f"The model's code gives a {type(estimator).__name__}, which has no method {lacking[0]!r}. "
+            "It must give a scikit-learn classifier or regressor, or a pipeline or search that ends in one."
+        )
+    check_names("model.params", params, estimator.get_params())
+    return estimator.set_params(**params)
 
 
 def _digest(*parts: object) -> str:

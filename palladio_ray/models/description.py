@@ -3,6 +3,7 @@
 An installed library's classes and functions are described by name, the user's own by their source text.
 """
 
+import copyreg
 import hashlib
 import inspect
 import pickle
@@ -39,6 +40,8 @@ class Describer:
     def _parts(self, value: Any) -> Any:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+        if value is np.random.mtrand._rand:  # scipy's distributions hold it, and it differs in each process
+            return "numpy.random"
         if isinstance(value, Mapping):
             return sorted(map(self.describe, value.items()), key=str)
         if isinstance(value, set | frozenset):
@@ -58,7 +61,8 @@ class Describer:
                 return self.describe([getattr(value, name) for name in functions])
         # Anything else is what it would be rebuilt from: a callable, its arguments and a state.
         with suppress(TypeError, pickle.PicklingError):
-            recipe = value.__reduce_ex__(4)
+            reduce = copyreg.dispatch_table.get(type(value))
+            recipe = reduce(value) if reduce else value.__reduce_ex__(4)
             if isinstance(recipe, str):
                 return recipe
             return self.describe([list(part) if isinstance(part, Iterator) else part for part in recipe])
@@ -101,7 +105,7 @@ _DESCRIPTORS = {
 }
 _BOOKKEEPING = {
     *("__module__", "__dict__", "__weakref__", "__firstlineno__", "__static_attributes__", "__slotnames__"),
-    *("__annotations__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
+    *("__doc__", "__annotations__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
 }
 
 

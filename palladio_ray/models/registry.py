@@ -10,7 +10,7 @@ from palladio_ray.models.base import Model
 from palladio_ray.models.custom import CustomCode
 from palladio_ray.performance.metrics import METRICS
 
-# A class takes the Settings. It lists the [model] keys that it reads as `keys`, and may limit its `tasks`.
+# A class takes the Settings. It lists its own [model] keys as `keys`, and may limit its `tasks`.
 MODELS = {
     "elastic_net": "palladio_ray.models.elastic_net:ElasticNet",
     "l1l2": "palladio_ray.models.l1l2:L1L2",
@@ -22,8 +22,6 @@ MODELS = {
 def build_model(settings: Settings, task: Task, custom: CustomCode | None = None) -> Model:
     """The model that the settings name. Only here does `custom`, the user's own code, run."""
     name = settings.model.name
-    if custom and name == ModelSettings().name and not (settings.model.estimator or settings.model.file):
-        name = CUSTOM
     if name not in MODELS:
         raise InputError(f"There is no model {name!r}. {suggest(name, MODELS)}")
     if custom and name != CUSTOM:
@@ -45,7 +43,7 @@ def build_model(settings: Settings, task: Task, custom: CustomCode | None = None
 def _check_keys(model: ModelSettings, name: str, keys: tuple[str, ...]) -> None:
     defaults = ModelSettings()
     for key, value in model:
-        if key != "name" and key not in keys and value != getattr(defaults, key):
+        if key not in ("name", "class_weight", *keys) and value != getattr(defaults, key):
             raise InputError(
                 f"model.{key} has no effect on the model {name!r}, which reads {examples(keys, 12)}. "
                 "Remove it, or change model.name."

@@ -1,0 +1,130 @@
+"""Elastic-net selection on squared loss, then ridge regression on what it selected (De Mol et al. 2009).
+
+The second stage undoes the shrinkage that the first needs in order to select. Classes are coded as +1 and -1.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from palladio_ray.config import Settings
+from palladio_ray.config.model import ModelSettings
+from palladio_ray.dataset import Floats, Ints
+from palladio_ray.models.base import Training
+from palladio_ray.models.elastic_net import ElasticNet, unconverged
+from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.path.solver import Path, solve_paths
+from palladio_ray.models.scaling import Scaling
+from palladio_ray.models.tuning import choose, held_out_scores, signs
+
+
+class L1L2:
+    keys = (*ElasticNet.keys, "ridge")
+    selects = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def fit(self, training: Training) -> LinearFit:
+        model, scaling = self.settings.model, Scaling(training, self.settings)
+        targets = training.y[:, None].astype(np.float64) if training.task == "regression" else signs(training)
+        ridges = np.array(sorted(set(model.ridge), reverse=True))
+        families = [_paths(scaling, model, ratio, targets) for ratio in dict.fromkeys(model.l1_ratio)]
+        steps = [(paths, step) for paths in families for step in range(len(paths[0].alphas))]
+
+        outputs = np.empty((len(steps), len(ridges), *targets.shape))
+        for fit in range(scaling.refit):
+            supports = [_support(paths, step, fit, scaling.n_features) for paths, step in steps]
+            problem = Ridge(scaling, fit, np.unique(np.concatenate(supports)), targets)
+            held = training.folds == fit
+            for output, support in zip(outputs, supports, strict=True):
+                output[:, held] = problem.held_out(support, ridges)
+        outputs = outputs.reshape(-1, *targets.shape)
+
+        if scoring := self.settings.cv.scoring:
+            scores = held_out_scores(training, outputs, scoring)
+        else:
+            losses = ((outputs - targets) ** 2).sum(axis=2)
+            scoring, scores = "squared_error", (losses * scaling.weights[scaling.refit]).sum(axis=1)
+        grid: dict[str, Any] = {
+            "alpha": np.repeat([paths[0].alphas[step] for paths, step in steps], len(ridges)),
+            "l1_ratio": np.repeat([paths[0].l1_ratio for paths, _ in steps], len(ridges)),
+            "ridge": np.tile(ridges, len(steps)),
+        }
+        search = choose(scoring, grid, scores, grid["alpha"])
+
+        support = _support(*steps[search.chosen // len(ridges)], scaling.refit, scaling.n_features)
+        solution = Ridge(scaling, scaling.refit, support, targets).solution(grid["ridge"][search.chosen])
+        linear, selection = scaling.linear(scaling.refit, *solution, "identity")
+        return LinearFit(linear, selection, search, unconverged([path for each in families for path in each]))
+
+
+def _paths(scaling: Scaling, model: ModelSettings, l1_ratio: float, targets: Floats) -> list[Path]:
+    """A path for each column of targets, all on the grid of the one whose first feature enters soonest."""
+
+    def solve(target: Floats, **changes: object) -> Path:
+        return solve_paths(scaling, model.model_copy(update={"l1_ratio": (l1_ratio,), **changes}), target)[0]
+
+    columns = list(targets.T)
+    if len(columns) > 1 and not model.alphas:
+        columns.sort(key=lambda target: -solve(target, n_alphas=1).alphas[0])
+    first = solve(columns[0])
+    return [first, *(solve(target, alphas=tuple(first.alphas.tolist())) for target in columns[1:])]
+
+
+def _support(paths: list[Path], step: int, fit: int, n_features: int) -> Ints:
+    """The features that any class selects."""
+    columns = [path.solution(fit, step)[0] for path in paths]
+    union = columns[0] if len(columns) == 1 else np.unique(np.concatenate(columns))
+    return union[union < n_features]
+
+
+class Ridge:
+    """minimise sum_i weight_i * |target_i - output_i|^2 + ridge * |w|^2, on subsets of some features.
+
+    The intercept and covariates are free. So they are regressed out of the features and targets once, and
+    what remains is a plain ridge regression (Frisch, Waugh and Lovell).
+    """
+
+    def __init__(self, scaling: Scaling, fit: int, features: Ints, targets: Floats) -> None:
+        inside, self.features = scaling.inside[fit], features
+        covariates = np.arange(scaling.n_features, scaling.X.shape[1])
+        self.columns = np.concatenate([features, covariates])
+        values = np.hstack([targets, scaling.matrix(fit, scaling.rows, self.columns)])
+        weights, self.outputs = scaling.weights[fit, inside], targets.shape[1]
+        roots = np.sqrt(weights)[:, None]
+
+        means = weights @ values[inside]
+        values, free = np.hsplit(values - means, [self.outputs + len(features)])
+        spread = scaling.spread[fit, covariates] / scaling.divisor(fit, covariates)
+        gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        # The levels of a nominal covariate sum to one, so least squares has many solutions.
+        inverse = gain[:, None] * np.linalg.pinv(roots * free[inside] * gain, rtol=1e-10)
+        self.slopes = inverse @ (roots * values[inside])
+        self.offsets = means[: values.shape[1]] - means[values.shape[1] :] @ self.slopes
+        values = values - free @ self.slopes
+
+        self.targets, self.design = np.hsplit(roots * values[inside], [self.outputs])
+        self.held = values[~inside, self.outputs :]
+        self.baseline = means[: self.outputs] + free[~inside] @ self.slopes[:, : self.outputs]
+
+    def held_out(self, features: Ints, ridges: Floats) -> Floats:
+        """By ridge, held-out row and output."""
+        places = self.features.searchsorted(features)
+        result: Floats = self.baseline + self.held[:, places] @ self._solve(self.design[:, places], ridges)
+        return result
+
+    def solution(self, ridge: float) -> tuple[Ints, Floats, Floats]:
+        """The columns, their coefficients and the intercept, with all the features."""
+        weights = self._solve(self.design, np.array([ridge]))[0]
+        mixture = np.vstack([np.eye(self.outputs), -weights])
+        return self.columns, np.vstack([weights, self.slopes @ mixture]), self.offsets @ mixture
+
+    def _solve(self, design: Floats, ridges: Floats) -> Floats:
+        """w by ridge, feature and output, from the smaller of the primal and the kernel system."""
+        wide = design.shape[1] > design.shape[0]
+        gram = design @ design.T if wide else design.T @ design
+        systems = gram + ridges[:, None, None] * np.eye(len(gram))
+        if wide:
+            return design.T @ np.linalg.solve(systems, self.targets)
+        return np.linalg.solve(systems, design.T @ self.targets)

@@ -1,0 +1,144 @@
+"""A linear SVM with recursive feature elimination (Guyon et al. 2002), as scikit-learn's RFE(LinearSVC).
+
+Every size in the grid leaves the same elimination path, so each fold and C walks that path once.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Floats, Ints
+from palladio_ray.errors import InputError
+from palladio_ray.models import svm
+from palladio_ray.models.base import Training
+from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.scaling import Scaling
+from palladio_ray.models.scaling import _best as largest
+from palladio_ray.models.tuning import choose, held_out_scores, signs
+
+# A covariate enters at this standard deviation, which leaves it a millionth of a feature's penalty.
+COVARIATE_SPREAD = 1000.0
+# A kernel that subtraction has shrunk below this share has lost digits, and is computed afresh.
+LEAST_REMAINDER = 1e-3
+REMEDY = 'Lower model.C, or set preprocess.scale to "standardise".'
+
+
+class SvmRfe:
+    keys = ("C", "sizes", "step")
+    tasks = ("binary", "multiclass")
+    selects = True
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def fit(self, training: Training) -> LinearFit:
+        model, scaling = self.settings.model, Scaling(training, self.settings)
+        available = int(scaling.eligible[scaling.refit, : scaling.n_features].sum())
+        sizes = sorted({min(size, available) for size in model.sizes}, reverse=True)
+        penalties, targets = sorted(set(model.C)), signs(training)
+
+        outputs, converged = np.empty((len(penalties), len(sizes), *targets.shape)), True
+        for fit in range(scaling.refit):
+            problem, held = Elimination(scaling, fit, model.step), training.folds == fit
+            values = scaling.matrix(fit, training.rows[held], problem.columns)
+            for by_size, penalty in zip(outputs, penalties, strict=True):
+                for output, found in zip(by_size, problem.solutions(penalty, sizes), strict=True):
+                    output[held] = found.intercept + values[:, found.kept] @ found.coefficients
+            converged &= problem.converged
+        outputs = outputs.reshape(-1, *targets.shape)
+
+        if scoring := self.settings.cv.scoring:
+            scores = held_out_scores(training, outputs, scoring)
+        else:
+            losses = (np.maximum(0, 1 - targets * outputs) ** 2).sum(axis=2)
+            scoring, scores = "squared_hinge", (losses * scaling.weights[scaling.refit]).sum(axis=1)
+        grid = {"C": np.repeat(penalties, len(sizes)), "size": np.tile(sizes, len(penalties))}
+        search = choose(scoring, grid, scores, -grid["size"])
+
+        problem = Elimination(scaling, scaling.refit, model.step)
+        (found,) = problem.solutions(grid["C"][search.chosen], [grid["size"][search.chosen]])
+        columns = problem.columns[found.kept]
+        linear, selection = scaling.linear(
+            scaling.refit, columns, found.coefficients, found.intercept, "identity"
+        )
+        warning = None if converged and problem.converged else f"The SVM did not converge. {REMEDY}"
+        return LinearFit(linear, selection, search, warning)
+
+
+@dataclass(frozen=True)
+class Solution:
+    kept: Ints  # positions in Elimination.columns: the features, then the covariates
+    coefficients: Floats
+    intercept: Floats
+
+
+class Elimination:
+    """One fit's problem. A has a row for each feature, each covariate, and the intercept."""
+
+    def __init__(self, scaling: Scaling, fit: int, step: float) -> None:
+        inside, training = scaling.inside[fit], scaling.training
+        self.columns = scaling.columns(fit)
+        self.n_features = len(self.columns) - training.n_covariates
+        self.step = step if isinstance(step, int) else max(1, int(step * self.n_features))
+        self.signs = np.ascontiguousarray(signs(training)[inside].T)
+        self.costs = scaling.weights[fit, inside] * inside.sum()
+        self.converged = True
+
+        self.A = np.ones((len(self.columns) + 1, len(self.costs)))
+        self.A[:-1] = scaling.matrix(fit, training.rows[inside], self.columns).T
+        self.fixed = np.arange(self.n_features, len(self.A))
+        covariates = self.columns[self.n_features :]
+        spread = scaling.spread[fit, covariates] / scaling.divisor(fit, covariates)
+        self.gain = np.divide(COVARIATE_SPREAD, spread, out=np.zeros_like(spread), where=spread > 0)
+        self.A[self.n_features : -1] *= self.gain[:, None]
+        self.first_kernel = self._kernel(np.arange(self.n_features))
+
+    def solutions(self, penalty: float, sizes: list[int]) -> Iterator[Solution]:
+        """At each of the descending sizes."""
+        costs, inside = penalty * self.costs, np.ones(self.signs.shape, dtype=bool)
+        features, kernel = np.arange(self.n_features), self.first_kernel
+        fresh = 0.0 if kernel is None else kernel.trace()
+        weights = self._weights(features, kernel, costs, inside)
+        for size in sizes:
+            while len(features) - self.step > size:
+                keep = _strongest(weights[: len(features)], len(features) - self.step)
+                features, dropped = features[keep], self.A[features[~keep]]
+                if kernel is not None:
+                    kernel = kernel - dropped.T @ dropped
+                    if len(features) < kernel.shape[0] or kernel.trace() < LEAST_REMAINDER * fresh:
+                        kernel = self._kernel(features)
+                        fresh = 0.0 if kernel is None else kernel.trace()
+                weights = self._weights(features, kernel, costs, inside)
+            kept = features[_strongest(weights[: len(features)], size)]
+            final = self._weights(kept, self._kernel(kept), costs, inside.copy())
+            final[len(kept) : -1] *= self.gain[:, None]
+            yield Solution(np.concatenate([kept, self.fixed[:-1]]), final[:-1], final[-1])
+
+    def _kernel(self, features: Ints) -> Floats | None:
+        """None where there are fewer variables than rows, which makes the primal system the smaller."""
+        if len(features) + len(self.fixed) < len(self.costs):
+            return None
+        rows = self.A if len(features) == self.n_features else self.A[np.concatenate([features, self.fixed])]
+        return rows.T @ rows
+
+    def _weights(self, features: Ints, kernel: Floats | None, costs: Floats, inside: svm.Mask) -> Floats:
+        """Each class against the rest: a row for each of the features and fixed variables."""
+        variables = np.concatenate([features, self.fixed])
+        M = self.A[variables] if kernel is None else kernel
+        solutions = np.empty((len(self.signs), len(M)))
+        for solution, own, guess in zip(solutions, self.signs, inside, strict=True):
+            try:
+                solution[:], certified = svm.solve(M, kernel is not None, own, costs, guess)
+            except np.linalg.LinAlgError:
+                raise InputError(f"The values are too large for the SVM to be solved. {REMEDY}") from None
+            self.converged &= certified
+        return solutions.T if kernel is None else svm.weights(self.A, variables, solutions)
+
+
+def _strongest(weights: Floats, count: int) -> svm.Mask:
+    """Marks the `count` rows of the greatest norm; among equals, the first."""
+    if not 0 < count < len(weights):
+        return np.full(len(weights), count > 0)
+    return largest(np.einsum("ij,ij->i", weights, weights), count)
