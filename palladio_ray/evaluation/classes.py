@@ -58,7 +58,7 @@ def evaluate_classes(
         "positive": state if rule == "positive" else positive,
         "threshold": None if rule == "max" else threshold,
         **_curve_summary(cases, independent),
-        **_matrix_summary(cases, assignment, rule),
+        **_matrix_summary(assignment, rule),
         "outcomes": rules.outcomes(cases, threshold) if rule == "threshold" else None,
     }
     labels = pa.array(np.arange(len(cases.actual)) if names is None else names)
@@ -91,9 +91,8 @@ def _curve_summary(cases: Cases, independent: bool) -> dict[str, Any]:
     }
 
 
-def _matrix_summary(cases: Cases, assignment: Assignment, rule: Rule) -> dict[str, Any]:
-    matrix = assignment.matrix
-    sizes = matrix.sum(axis=1) if rule == "positive" else cases.counts
+def _matrix_summary(assignment: Assignment, rule: Rule) -> dict[str, Any]:
+    matrix, sizes = assignment.matrix, assignment.sizes
     by_state = {}
     for position, state in enumerate(assignment.rows):
         tp = matrix[position, position]

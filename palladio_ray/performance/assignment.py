@@ -14,12 +14,14 @@ class Assignment:
     """An entry for each class that a case got, in the order of the cases.
 
     `actual` and `predicted` are positions in `columns`, whose last is None if a case may get no class.
+    `sizes` is the number of cases of each actual class.
     """
 
     columns: tuple[str | None, ...]
     case: Ints
     actual: Ints
     predicted: Ints
+    sizes: Ints
 
     @property
     def rows(self) -> list[str]:
@@ -34,7 +36,7 @@ class Assignment:
 
 def given(cases: Cases, predicted: Ints) -> Assignment:
     """One class for each case, as a model chose it."""
-    return Assignment(cases.states, np.arange(len(predicted)), cases.actual, predicted)
+    return Assignment(cases.states, np.arange(len(predicted)), cases.actual, predicted, cases.counts)
 
 
 def most_probable(cases: Cases) -> Assignment:
@@ -45,15 +47,15 @@ def most_probable(cases: Cases) -> Assignment:
 def at_threshold(cases: Cases, state: str, threshold: float) -> Assignment:
     """`state` when its score is at least the threshold, else the rest, which come first in the matrix."""
     is_state, score = cases.against_rest(state)
-    called = (score >= threshold).astype(np.int64)
-    return Assignment((cases.rest(state), state), np.arange(len(score)), is_state.astype(np.int64), called)
+    two_states = Cases((cases.rest(state), state), is_state.astype(np.int64), score[:, None])
+    return given(two_states, (score >= threshold).astype(np.int64))
 
 
 def above_threshold(cases: Cases, threshold: float) -> Assignment:
     """Every state whose score is above the threshold: a case may get several, or none."""
     above = cases.scores > threshold
     case, predicted = np.nonzero(np.column_stack([above, ~above.any(axis=1)]))
-    return Assignment((*cases.states, None), case, cases.actual[case], predicted)
+    return Assignment((*cases.states, None), case, cases.actual[case], predicted, cases.counts)
 
 
 def deciding_scores(cases: Cases) -> dict[str, Floats]:

@@ -124,7 +124,7 @@ class Classifier:
         counts = single.matrix
         return {
             "counts": counts[np.ix_(self.shown, self.shown)].tolist(),
-            "sizes": counts.sum(axis=1)[self.shown].tolist(),
+            "sizes": single.sizes[self.shown].tolist(),
             "right": int(counts.trace()),
         }
 

@@ -35,8 +35,7 @@ def render(template: str, data: Mapping[str, Any], **context: Any) -> Files:
         loader=jinja2.PackageLoader("palladio_ray.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        optimized=False,  # each template is rendered once
     )
     for name in ("number", "p_value", "percent", "count", "listing", "shorten"):
         environment.filters[name] = getattr(wording, name)

@@ -87,8 +87,8 @@ def _unit_square(
 
 
 def confusion(assignment: Assignment, pooled: str) -> Figure:
-    """Counts, shaded by their share of the row."""
-    totals = assignment.matrix.sum(axis=1)
+    """Counts, shaded by their share of the actual class."""
+    totals = assignment.sizes
     rows = np.sort(np.argsort(-totals, kind="stable")[:_MOST_STATES])
     columns = np.concatenate([rows, np.arange(len(totals), len(assignment.columns))])
     counts = assignment.matrix[np.ix_(rows, columns)]

@@ -24,9 +24,10 @@ def _batches(results: Results) -> list[tuple[str, str, str]]:
 def _key_above(axes: Axes, columns: int = 4) -> None:
     axes.legend(
         loc="lower left",
-        bbox_to_anchor=(0, 1),
+        bbox_to_anchor=(0.7 / _WIDTH, axes.get_position().y1),
+        bbox_transform=axes.figure.transSubfigure,
         ncols=columns,
-        borderaxespad=0.3,
+        borderaxespad=0.5,
         borderpad=0,
         handlelength=1.3,
         handletextpad=0.5,
@@ -82,7 +83,7 @@ def signature_frequencies(results: Results) -> Figure:
     style.label_axes(
         axes, _FREQUENCY + (f" (the first {len(names)} of {size:,})" if size > len(names) else ""), ""
     )
-    _key_above(axes, 3 if left < 1.5 else 2 if len(confirmed) == 0 else 3)
+    _key_above(axes, 3)
     return style.figure_of(axes)
 
 
@@ -104,13 +105,15 @@ def score_distribution(results: Results) -> Figure:
     every = np.concatenate(list(scores.values()))
     edges = _bin_edges(every, bounded=summary["task"] != "regression")
     axes = style.new_axes(_WIDTH, 3.2, (0.7, 0.52, 0.3, 0.62))
-    for batch, label, colour in _batches(results):
+    # The batches stand side by side in each bin: laid over each other, they blend exactly when it matters.
+    width = 0.88 * (edges[1] - edges[0]) / len(scores)
+    for place, (batch, label, colour) in enumerate(_batches(results)):
         if len(values := scores[batch]):
             counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
-            label = f"{label}: mean {number(values.mean())}"
-            axes.stairs(counts, edges, fill=True, facecolor=(colour, 0.55), linewidth=0, label=label)
-            axes.stairs(counts, edges, color=colour, linewidth=0.8)
-            axes.axvline(values.mean(), color=colour, linewidth=1.3, linestyle="--")
+            left = (edges[:-1] + edges[1:]) / 2 + (len(scores) / 2 - place - 1) * width
+            steps = np.insert(counts, np.arange(1, len(counts)), 0), np.sort([*left, *left + width])
+            axes.stairs(*steps, fill=True, color=colour, label=f"{label}: mean {number(values.mean())}")
+            axes.axvline(values.mean(), color=colour, linewidth=1, linestyle="--", zorder=0)
     if (chance := summary["relabelled_score"]) is not None:
         axes.axvline(
             chance, color=style.INK, linewidth=1, linestyle=":", label=f"Relabelled: mean {number(chance)}"
@@ -121,10 +124,10 @@ def score_distribution(results: Results) -> Figure:
     if summary["ks_statistic"] is not None:
         ks = f"D = {summary['ks_statistic']:.2f}, p = {p_value(summary['ks_p_value'])}"
         tests.append(f"Kolmogorov-Smirnov (descriptive only): {ks}")
-    axes.set_title(".   ".join(tests), pad=24)
+    axes.set_title(".   ".join(tests), pad=26)
     axes.locator_params(axis="y", nbins=4, integer=True)
     axes.locator_params(axis="x", nbins=6)
-    axes.set_xmargin(0.01)
+    axes.margins(0.01, 0.1)
     clipped = " (the first bar includes all lower scores)" if (every < edges[0]).any() else ""
     style.label_axes(axes, f"{results.metric_label} on the test set{clipped}", "Experiments")
     if len(every):

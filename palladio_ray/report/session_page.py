@@ -1,10 +1,11 @@
 """The page of a session."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from palladio_ray.performance.assignment import at_threshold
+from palladio_ray.performance.assignment import Assignment, at_threshold
 from palladio_ray.performance.metrics import METRICS
 from palladio_ray.report import search
 from palladio_ray.report.classifier import Classifier
@@ -45,17 +46,16 @@ def session_page(results: Results) -> Files:
 
 
 def _classifier(results: Results) -> Classifier:
-    cases, assignment = results.cases, results.assignment
-    state = cases.scored[0]
-    # A binary model's own matrix is the one at even odds, unless it cuts its scores elsewhere.
-    binary = len(cases.scored) == 1
-    own = None if binary else assignment
-    threshold = cases.even_odds
-    if binary and (at_threshold(cases, state, threshold).predicted != assignment.predicted).any():
-        called = cases.scores[assignment.predicted == 1]
-        threshold = float(called.min() if called.size else np.nextafter(cases.scores.max(), np.inf))
-    names = results.predicted_samples
-    return Classifier(cases, lambda rows: list(names[rows]), "prediction", "Sample", state, threshold, own)
+    cases, names = results.cases, results.predicted_samples
+    state, even = cases.scored[0], cases.even_odds
+    own: Assignment | None = results.assignment
+    if len(cases.scored) == 1:
+        if (at_threshold(cases, state, even).predicted == results.assignment.predicted).all():
+            own = None
+        else:
+            # This model does not cut its scores at even odds, so its own matrix is shown as well.
+            cases = replace(cases, scores=np.hstack([2 * even - cases.scores, cases.scores]))
+    return Classifier(cases, lambda rows: list(names[rows]), "prediction", "Sample", state, even, own)
 
 
 def _selection_sizes(results: Results) -> list[int]:

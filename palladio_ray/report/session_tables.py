@@ -61,9 +61,9 @@ def _features(results: Results) -> dict[str, Any]:
     columns = [
         Column("feature", "Feature"),
         Column("regular_frequency", "Selected", "bar"),
-        Column("permutation_frequency", "With shuffled labels", "percent"),
+        Column("permutation_frequency", "With labels shuffled", "percent"),
         Column("in_signature", "Signature", "flag"),
-        Column("q_value", "q-value", "number"),
+        Column("q_value", "q\N{NON-BREAKING HYPHEN}value", "number"),
         Column("confirmed", "Confirmed", "flag"),
         Column("mean_weight", "Mean weight", "number"),
         Column("toward", "High values point to"),
@@ -96,7 +96,7 @@ def _samples(results: Results) -> dict[str, Any]:
     table, regression = results.tables["samples"], results.summary["task"] == "regression"
     columns = [
         Column("sample", "Sample"),
-        Column("actual", "Actual", "number" if regression else "text"),
+        Column("actual", "Actual", "value" if regression else "text"),
         Column("times_tested", "Times tested", "count"),
         Column("error", *(("Mean absolute error", "number") if regression else ("Misclassified", "bar"))),
     ]
@@ -110,8 +110,8 @@ def _final_model(results: Results) -> dict[str, Any]:
         Column("level", "Level"),
         Column("state", "Class"),
         Column("weight", "Weight", "number"),
-        Column("slope", "Slope", "number"),
-        Column("centre", "Centre", "number"),
+        Column("slope", "Slope", "value"),
+        Column("centre", "Centre", "value"),
         Column("fill", "Value if missing", "csv"),
     ]
     # The intercept and covariates have no weight, and come first.

@@ -5,13 +5,16 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 from palladio_ray.dataset import Floats, Ints
@@ -23,8 +26,15 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = PALETTE[:6]
 INK, GREY, FAINT = "#1f2933", "#7b8794", "#d9dee3"
 DPI = 200
 
-_SETTINGS = {
-    "font.family": "DejaVu Sans",
+# Journals ask for embedded TrueType text. Embedding from the whole of DejaVu Sans takes longer than drawing
+# the figure, so its Latin part comes first, and the whole serves only for other letters.
+_LATIN_FILE = Path(__file__).parent / "assets" / "DejaVuSans-Latin.ttf"
+_LATIN = FontEntry(fname=str(_LATIN_FILE), name="DejaVu Sans Latin", size="scalable")
+fontManager.ttflist.append(_LATIN)
+
+_SETTINGS: dict[Any, Any] = {
+    "font.family": [_LATIN.name, "DejaVu Sans"],
+    "text.hinting": "no_hinting",
     "font.size": 8.5,
     "text.color": INK,
     "axes.edgecolor": INK,
@@ -69,7 +79,7 @@ def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
     """`stem`.png and `stem`.pdf. The same figure always gives the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
     FigureCanvasAgg(figure).print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    FigureCanvasPdf(figure).print_pdf(pdf, metadata={"CreationDate": None})
     return {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
 
 

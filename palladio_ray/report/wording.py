@@ -18,7 +18,7 @@ def p_value(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share * 100:.3g}%"
+    return ">99.9%" if 0.999 < share < 1 else f"{share * 100:.3g}%"
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
@@ -26,7 +26,7 @@ def count(n: int, noun: str, plural: str | None = None) -> str:
 
 
 def listing(items: Sequence[str], most: int = 8) -> str:
-    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    shown = list(items) if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
 
 

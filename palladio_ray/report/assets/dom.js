@@ -21,16 +21,19 @@ const svg = (tag, attributes = {}, ...children) =>
 const integer = (n) => n.toLocaleString("en-US");
 const counted = (n, noun) => `${integer(n)} ${noun}${n === 1 ? "" : "s"}`;
 const digits = (value, n) => String(Number(value.toPrecision(n)));
-const percent = (share) => `${digits(share * 100, 3)}%`;
+const percent = (share) => (share > 0.999 && share < 1 ? ">99.9%" : `${digits(share * 100, share < 0.1 ? 2 : 3)}%`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const ratio = (top, bottom) => (bottom ? top / bottom : null);
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
+// As `number` in wording.py, down to rounding an exact tie, such as 1/16, to even.
 function number(value) {
   if (value == null) return "undefined";
   const size = Math.abs(value);
-  if (size >= 100 && size < 1e9) return integer(Math.round(value));
-  return size === 0 || (size >= 0.001 && size < 100) ? value.toFixed(3) : value.toExponential(2);
+  if (size && (size < 0.001 || size >= 1e9)) return digits(value, 3);
+  const places = size < 100 ? 3 : 0;
+  if (places && !Number.isInteger(value * 16)) return value.toFixed(places);
+  return value.toLocaleString("en-US", { minimumFractionDigits: places, maximumFractionDigits: places, roundingMode: "halfEven" });
 }
 
 // How many of the first items pass a test that, once failed, stays failed.

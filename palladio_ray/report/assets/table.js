@@ -8,6 +8,7 @@ const FORMATS = {
   term: (name) => name ?? html("i", {}, "intercept"),
   count: integer,
   number,
+  value: (value) => digits(value, 4),
   percent,
   flag: (on) => (on ? "✓" : ""),
   bar: (share) => [percent(share), html("span", { class: "bar" }, html("span", { style: `width:${share * 100}%` }))],

@@ -1,0 +1,47 @@
+"""Reports in a real browser: the Chromium on PATH, driven by Playwright."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, _NAMES)), None)
+    if not path:
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def opened(browser, file, width=1200, **options):
+    """A page that must log no error, open no dialog and request nothing but itself."""
+    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+    faults = []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url == file.as_uri() or faults.append(request.url))
+    page.goto(file.as_uri())
+    try:
+        assert not faults, faults
+        yield page
+        assert not faults, faults
+    finally:
+        page.close()
