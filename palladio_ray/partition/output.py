@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from palladio_ray import __version__
 from palladio_ray.data import Study, arrow
-from palladio_ray.dataset import Floats
+from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, examples
 from palladio_ray.filesystem import Folder
 from palladio_ray.partition.request import Request
@@ -47,7 +47,7 @@ class Output:
 
     def __init__(self, folder: Folder, name: str, study: Study, request: Request) -> None:
         self._folder, self._name, self._study, self._request = folder, name, study, request
-        self._sheet = sheet_of(study)
+        self._sheet, self._in_file_order = sheet_of(study), np.argsort(study.positions)
         data = study.dataset.fingerprint | {"rows": self._sheet.digest}
         self._record = {"version": __version__, "name": name, **asdict(request), "fingerprint": data}
         parts = (part[0] for part in request.parts(name))
@@ -71,34 +71,40 @@ class Output:
         """Write the files that are not there yet, and return the summary."""
         folds, prior, covariate = (np.array(values) for values in zip(*repeats, strict=True))
         request, dataset = self._request, self._study.dataset
-        order = np.argsort(self._study.positions)
+        prior, covariate = prior.swapaxes(0, 1), covariate.swapaxes(0, 1)
         if RECORD not in self._present:
             self._folder.write_json(RECORD, self._record)
-        if parts := [part for part in request.parts(self._name) if part[0] not in self._present]:
-            write = WRITERS[request.format](self._sheet, self._study.table.relation or self._name)
-            for name, repeat, fold, is_test in parts:
-                with self._folder.writing(name) as file:
-                    write(file, order[(folds[repeat, order] == fold) == is_test])
-        prior, covariate = prior.swapaxes(0, 1), covariate.swapaxes(0, 1)
+        self._write_folds(folds)
+        self._write_parts(folds)
         self._write_shift(prior, covariate)
-
-        rows = self._study.positions[order] if self._study.samples_on == "rows" else np.arange(len(order))
-        repeat, place = np.indices(folds.shape).reshape(2, -1)
-        samples = arrow.take(arrow.strings(dataset.samples), order[place])
-        self._write_table("folds.parquet", FOLDS, rows[place], samples, repeat, folds[:, order].ravel())
         shifts = zip(request.methods, prior.mean(axis=(1, 2)), covariate.mean(axis=(1, 2)), strict=True)
         return {
             "name": self._name,
             "out": str(self._folder),
-            "n_samples": len(order),
+            "n_samples": len(dataset.y),
             "n_features": len(dataset.features.names),
             "fold_sizes": np.bincount(folds[0]).tolist(),
             "shift": {
                 method: {"prior": float(a) if dataset.classes else None, "covariate": float(b)}
                 for method, a, b in shifts
             },
-            "shift_is_estimated": is_estimated(len(order)),
+            "shift_is_estimated": is_estimated(len(dataset.y)),
         }
+
+    def _write_folds(self, folds: Ints) -> None:
+        study, order = self._study, self._in_file_order
+        rows = study.positions[order] if study.samples_on == "rows" else np.arange(len(order))
+        repeat, place = np.indices(folds.shape).reshape(2, -1)
+        samples = arrow.take(arrow.strings(study.dataset.samples), order[place])
+        self._write_table("folds.parquet", FOLDS, rows[place], samples, repeat, folds[:, order].ravel())
+
+    def _write_parts(self, folds: Ints) -> None:
+        if parts := [part for part in self._request.parts(self._name) if part[0] not in self._present]:
+            write = WRITERS[self._request.format](self._sheet, self._study.table.relation or self._name)
+            order = self._in_file_order
+            for name, repeat, fold, is_test in parts:
+                with self._folder.writing(name) as file:
+                    write(file, order[(folds[repeat, order] == fold) == is_test])
 
     def _write_shift(self, prior: Floats, covariate: Floats) -> None:
         """Both are [method, repeat, fold]."""

@@ -27,7 +27,7 @@ class Sheet:
     @property
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.names, self.arff_header]).encode())
-        digest.update(np.ascontiguousarray(self.values))
+        digest.update(np.ascontiguousarray(self.values).data)
         for codes, levels in self.texts.values():
             digest.update(codes.tobytes() + json.dumps(levels).encode())
         return digest.hexdigest()[:32]
@@ -90,7 +90,9 @@ def _assembled(dataset: Dataset) -> Sheet:
     variables = [*dataset.features.names, *dataset.covariates.names]
     levels = dataset.features.levels | dataset.covariates.levels
     n = len(dataset.samples)
-    values = np.column_stack([np.zeros(n), one_column_each(dataset, dataset.X)[0], dataset.y])
+    values: Floats = np.column_stack(
+        [np.zeros(n), one_column_each(dataset, dataset.X)[0], dataset.y.astype(float)]
+    )
     texts = {0: Text(np.arange(n), dataset.samples)}
     for column, own in enumerate([*map(levels.get, variables), dataset.classes], 1):
         if own:

@@ -1,10 +1,12 @@
 """A session's outer and inner splits."""
 
 import math
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
@@ -59,12 +61,16 @@ class Design:
     def inner(self, rows: Ints, y: Outcome, rng: Generator, X: Floats | None = None) -> Ints:
         """The inner fold of each of `rows`, whose outcomes are `y`. No other row has any influence.
 
-        No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds.
+        No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds. There are
+        more in the rare case that the groups could not otherwise leave every class in training.
         """
         labels, n_folds = labels_of(self._dataset, y), self._inner.folds
         if self._dataset.groups is not None:
             groups = Groups(self._dataset.groups[rows], labels)
-            return groups.folds(min(n_folds, len(groups)), rng, keep=1)
+            for count in range(n_folds, len(groups)):
+                with suppress(InputError):
+                    return groups.folds(count, rng, keep=1)
+            return groups.folds(len(groups), rng, keep=1)
         if self._inner.method == "scv":
             return deal(shuffled_by_class(labels, rng), n_folds)
         return self._space(X).folds(self._inner.method, labels, n_folds, rng, rows)
@@ -161,6 +167,6 @@ class Design:
             warnings.append("Some test sets lack a class, because the groups cannot be divided more evenly.")
         return tuple(warnings)
 
-    def _named(self, counts: Ints, chosen: Ints) -> str:
+    def _named(self, counts: Ints, chosen: NDArray[np.bool_]) -> str:
         named = [f"{self._dataset.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(chosen)]
         return ", ".join(named[:10]) + (f" (and {len(named) - 10:,} more classes)" if named[10:] else "")

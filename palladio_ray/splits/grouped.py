@@ -12,7 +12,7 @@ from numpy.random import Generator
 from palladio_ray.dataset import Ints
 from palladio_ray.errors import InputError
 
-_ATTEMPTS_TO_COVER = 20
+_ATTEMPTS_TO_COVER = 40
 _ATTEMPTS_TO_TRAIN = 500
 
 
@@ -20,7 +20,7 @@ class Groups:
     """The groups of some rows, and the classes that each of them holds."""
 
     def __init__(self, groups: Ints, labels: Ints) -> None:
-        self._of_row = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
+        self._of_row: Ints = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
         counts = np.zeros((self._of_row.max() + 1, labels.max() + 1))
         np.add.at(counts, (self._of_row, labels), 1)
         counts = counts[:, counts.any(axis=0)]
@@ -33,20 +33,21 @@ class Groups:
         return len(self._holds)
 
     def folds(self, n_folds: int, rng: Generator, *, keep: int) -> Ints:
-        """Each row's fold, such that `keep` groups of every class are outside any one fold."""
+        """Each row's fold, such that `keep` groups of every class that has more are outside any one fold."""
         best, most_covered = None, 0
         coverable = np.minimum(self.per_class, n_folds).sum()
+        needed = np.minimum(keep, self.per_class - 1)
         for attempt in range(1, _ATTEMPTS_TO_TRAIN + 1):
-            placed = self._place([1.0] * n_folds, rng)
+            placed = self._place([1.0] * n_folds, rng, cover=attempt > 1)
             inside = (placed == np.arange(n_folds)[:, None]) @ self._holds
-            covered = np.count_nonzero(inside)
-            if covered > most_covered and (self.per_class - inside).min() >= keep:
+            covered = int(np.count_nonzero(inside))
+            if covered > most_covered and (self.per_class - inside >= needed).all():
                 best, most_covered = placed, covered
             if best is not None and (most_covered == coverable or attempt >= _ATTEMPTS_TO_COVER):
                 return best[self._of_row]
         raise InputError(
             f"These groups cannot form {n_folds} folds that leave every class in every training set. "
-            "Use more folds (a smaller experiments.test_size, a larger cv.folds), "
+            "Use more folds (in a session, a smaller experiments.test_size), "
             "or leave out rare classes with data.drop_classes."
         )
 
@@ -86,13 +87,14 @@ class Groups:
                 take(group)
         return chosen
 
-    def _place(self, sizes: Sequence[float], rng: Generator) -> Ints:
+    def _place(self, sizes: Sequence[float], rng: Generator, *, cover: bool = False) -> Ints:
         """Each group's bin: the one that has had least, for its size, of the group's classes.
 
         Large groups tend to come first, so that small ones can even things out. Strict order of size would
-        give the same split every time.
+        give the same split every time. With `cover`, sizes matter less than bringing a bin a class it lacks.
         """
-        order = np.argsort(-self._shares.sum(axis=1) * rng.random(len(self)))
+        weights = self._holds if cover else self._shares
+        order = np.argsort(-weights.sum(axis=1) * rng.random(len(self)))
         loads = [[0.0] * len(self.per_class) for _ in sizes]
         totals = [0.0] * len(sizes)
         placed = np.empty(len(self), np.int64)
@@ -103,7 +105,7 @@ class Groups:
                 # Half the growth of sum(load^2 / size), which is least when loads are in proportion to sizes.
                 growth = 0.0
                 for label, share in contents:
-                    growth += share * (load[label] + share / 2)
+                    growth += share * (load[label] + share / 2) - (cover and not load[label])
                 costs.append((growth / sizes[place], totals[place], place))
             placed[group] = place = min(costs)[2]
             for label, share in contents:

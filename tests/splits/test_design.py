@@ -189,3 +189,9 @@ def test_impossible_designs_are_refused(dataset, settings, message):
 def test_importing_the_design_is_light():
     code = "import sys, palladio_ray.splits.design; print({'sklearn', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_inner_folds_are_added_if_two_cannot_leave_every_class_in_training():
+    y, groups = np.tile([0, 1, 1, 2, 2, 0], 4), np.arange(24) // 2
+    inner = design(study(y, groups), {"folds": 2}).inner(np.arange(6), y[:6], rng_of(0))
+    assert sorted(inner) == [0, 0, 1, 1, 2, 2]
