@@ -39,6 +39,9 @@ class Variables:
         """For each column, whether it is the indicator of a level."""
         return np.array([name in self.levels for name in self.names], dtype=bool)[self.owner]
 
+    def first_columns(self, variables: Ints) -> Ints:
+        return np.searchsorted(self.owner, variables)
+
     @property
     def n_columns(self) -> int:
         return len(self.owner)
@@ -73,6 +76,11 @@ class Dataset:
     def n_outputs(self) -> int:
         """How many weights a linear model has for each column."""
         return len(self.classes) if self.task == "multiclass" else 1
+
+    @property
+    def outcome_columns(self) -> Floats:
+        """The outcome as numbers to correlate with: an indicator of each class, or the value."""
+        return np.eye(len(self.classes))[self.y.astype(np.int64)] if self.classes else self.y[:, None] * 1.0
 
     @property
     def class_counts(self) -> dict[str, int]:

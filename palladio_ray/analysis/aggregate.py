@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palladio_ray.analysis import rows, signature
 from palladio_ray.analysis.block import Block
@@ -14,7 +15,7 @@ from palladio_ray.analysis.q_values import q_values
 from palladio_ray.analysis.scores import Scores
 from palladio_ray.analysis.verdict import verdict
 from palladio_ray.config import validate
-from palladio_ray.dataset import Floats
+from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.plan import BATCHES, size, without
 from palladio_ray.filesystem import Folder
@@ -86,15 +87,18 @@ class Aggregation:
         regular, permutation = self._votes.values()
         draws, q = self._settings.significance.decoys, None
         if draws and regular.experiments and not self._missing:
-            q = q_values(self._tallied("decoy"), len(study.features.names), draws)
+            q = q_values(self._tallied("decoy"), draws, study, self._values)
         tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
-        features, columns = signature.leading(regular, study)
+        features = signature.leading(regular, study)
         if len(features):
-            values, blocks = self._snapshot.columns(columns), self._blocks("regular")
+            values, blocks = self._values(features), self._blocks("regular")
             tables.append("top_values", signature.value_rows(features, values, study, names))
             pairs = signature.correlation_rows(features, values, regular, blocks, names, analysis.threshold)
             tables.append("correlations", pairs)
         return q
+
+    def _values(self, features: Ints) -> Floats:
+        return self._snapshot.columns(self._study.features.first_columns(features), self._settings.preprocess)
 
     def _summary(self, main: dict[str, Any], q: Floats | None) -> Summary:
         study, settings, votes = self._study, self._settings, self._votes["regular"]
@@ -105,7 +109,7 @@ class Aggregation:
         )
         ranking, total = votes.ranking, size(self._manifest.plan)
 
-        def named(chosen: np.ndarray[Any, Any]) -> list[str]:
+        def named(chosen: NDArray[np.bool_]) -> list[str]:
             return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
 
         summary = Summary(

@@ -49,7 +49,7 @@ def _variable(study: Dataset, column: int) -> dict[str, object]:
     if column >= p:
         variables, column = study.covariates, column - p
     owner = variables.owner[column]
-    name, first = variables.names[owner], int(np.searchsorted(variables.owner, owner))
+    name, first = variables.names[owner], int(variables.first_columns(owner))
     return {
         "feature": name,
         "level": variables.levels[name][column - first] if name in variables.levels else None,

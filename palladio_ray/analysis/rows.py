@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.analysis.block import Block
-from palladio_ray.dataset import Dataset, Outcome
+from palladio_ray.dataset import Dataset, Floats, Outcome
 from palladio_ray.store.results import flat, lengths
 
 Columns = dict[str, Any]
@@ -50,21 +50,25 @@ def _at_edge(values: list[Any], chosen: int) -> bool:
 
 def prediction_rows(block: Block, batch: str, names: Names) -> Columns:
     sets = block.sets
-    n, width = sets.scores.shape
-    rows = {
-        "batch": pa.repeat(batch, n),
+    return {
+        "batch": pa.repeat(batch, len(sets.actual)),
         "experiment": block.numbers[sets.owner],
         "sample": names.samples.take(block.test),
         "actual": names.outcomes(sets.actual),
-        "predicted": names.outcomes(sets.predicted),
+        **predicted_columns(sets.predicted, sets.scores, names),
     }
-    if block.study.task == "binary":
-        rows["score"] = sets.scores[:, 0]
-    elif block.study.task == "multiclass":
-        rows["score"] = sets.scores[np.arange(n), sets.predicted.astype(np.int64)]
+
+
+def predicted_columns(predicted: Outcome, scores: Floats, names: Names) -> Columns:
+    n, width = scores.shape
+    columns = {"predicted": names.outcomes(predicted), "score": pa.nulls(n, pa.float64())}
+    if width == 1:
+        columns["score"] = scores[:, 0]
+    elif width:
+        columns["score"] = scores[np.arange(n), predicted.astype(np.int64)]
         keys = names.classes.take(np.tile(np.arange(width), n))
-        rows["probabilities"] = pa.MapArray.from_arrays(np.arange(n + 1) * width, keys, sets.scores.ravel())
-    return rows
+        columns["probabilities"] = pa.MapArray.from_arrays(np.arange(n + 1) * width, keys, scores.ravel())
+    return columns
 
 
 def selection_rows(block: Block, batch: str, names: Names) -> Columns:

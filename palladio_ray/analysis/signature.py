@@ -74,12 +74,10 @@ def frequency_rows(
     }
 
 
-def leading(votes: Votes, study: Dataset) -> tuple[Ints, Ints]:
-    """The most selected numeric features, and their matrix columns."""
+def leading(votes: Votes, study: Dataset) -> Ints:
+    """The most selected numeric features."""
     features = votes.ranking[: min(MOST_CANDIDATES, np.count_nonzero(votes.counts))]
-    columns = np.searchsorted(study.features.owner, features)
-    numeric = ~study.features.nominal[columns]
-    return features[numeric], columns[numeric]
+    return features[~study.features.nominal[study.features.first_columns(features)]]
 
 
 def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> Columns:

@@ -23,14 +23,24 @@ def load_settings(
     labels: str | None = None,
     assignments: Sequence[str] = (),
 ) -> Settings:
-    """The config file's settings, overridden by `SECTION.KEY=VALUE` assignments and the two file flags."""
+    return validate(given_values(config, data=data, labels=labels, assignments=assignments))
+
+
+def given_values(
+    config: str | None = None,
+    *,
+    data: str | None = None,
+    labels: str | None = None,
+    assignments: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The config file's values, overridden by `SECTION.KEY=VALUE` assignments and the two file flags."""
     values = _read_config(config) if config else {}
     for assignment in assignments:
         _assign(values, *_parse_assignment(assignment))
     for key, url in (("path", data), ("labels", labels)):
         if url is not None:
             _assign(values, ["data", key], url)
-    return validate(values)
+    return values
 
 
 def validate(values: Mapping[str, Any]) -> Settings:

@@ -32,10 +32,7 @@ def with_decoys(dataset: Dataset, rng: np.random.Generator) -> tuple[Floats, Int
 
 def _association(dataset: Dataset, source: Ints) -> Floats:
     """For each feature column and then each decoy, its largest absolute correlation with a class or value."""
-    y, p = dataset.y, dataset.features.n_columns
-    outcome = normalised(
-        y[:, None] * 1.0 if dataset.task == "regression" else np.eye(len(dataset.classes))[y.astype(int)]
-    )
+    outcome, p = normalised(dataset.outcome_columns), dataset.features.n_columns
     strength = np.empty((2, p))
     for start in range(0, p, _BLOCK):
         block = slice(start, min(start + _BLOCK, p))

@@ -1,13 +1,20 @@
-"""A table as text for other programs."""
+"""Tables for other programs: JSON records, delimited text and Parquet."""
 
 import csv
+import io
 import math
+import posixpath
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, TextIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from palladio_ray.data import read_table
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem import Folder
 from palladio_ray.spreadsheet import inert_cell
 
 
@@ -43,3 +50,38 @@ def write_csv(table: pa.Table, file: TextIO, delimiter: str = ",") -> None:
     writer.writerows(
         [inert_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows(table)
     )
+
+
+def check_target(url: str) -> None:
+    """Predictions replace earlier predictions, and no other file."""
+    folder, name = _place(url)
+    if not name.lower().endswith((".csv", ".tsv", ".parquet")):
+        raise InputError(f"--out must end in .csv, .tsv or .parquet, and {name!r} does not.")
+    if folder.exists(name):
+        try:
+            columns = tuple(read_table(url).names[:3])
+        except InputError:
+            columns = ()
+        if columns != ("sample", "predicted", "score"):
+            raise InputError(f"{folder}/{name} exists, and holds no predictions. Choose another --out.")
+
+
+def save(table: pa.Table, url: str) -> None:
+    """As Parquet, or as text with a column `p_CLASS` for each of several classes."""
+    folder, name = _place(url)
+    if name.lower().endswith(".parquet"):
+        with folder.writing(name) as file:
+            pq.write_table(table, file)
+        return
+    if "probabilities" in table.column_names:
+        maps, table = table["probabilities"], table.drop_columns("probabilities")
+        for state, _ in maps[0].as_py():
+            table = table.append_column(f"p_{state}", pc.map_lookup(maps, state, "first"))
+    text = io.StringIO()
+    write_csv(table, text, "\t" if name.lower().endswith(".tsv") else ",")
+    folder.write(name, text.getvalue().encode())
+
+
+def _place(url: str) -> tuple[Folder, str]:
+    parent, name = posixpath.split(url)
+    return Folder(parent or "."), name

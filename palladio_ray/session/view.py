@@ -2,6 +2,7 @@
 
 import html
 import os
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,6 +23,16 @@ class Session:
 
     def table(self, name: str) -> pa.Table:
         return self.tables[name.removesuffix(".parquet")]
+
+    def predict(self, X: Any, *, estimator: Any = None, allow_missing: bool = False) -> pa.Table:
+        """The final model's predictions for new samples, in rows; a data frame's columns match by name.
+
+        A session of a custom model needs its `estimator` again. With `allow_missing`, a feature that the
+        model needs and X lacks takes its training median.
+        """
+        from palladio_ray.session.predict import FinalModel
+
+        return FinalModel(self.folder, estimator=estimator).predict_arrays(X, allow_missing=allow_missing)
 
     def __repr__(self) -> str:
         lines = summary_lines(self.summary, self.table("frequencies"))

@@ -91,10 +91,15 @@ def _array(cells: list[Any], kind: pa.DataType) -> pa.Array:
     return pa.array(cells, kind, from_pandas=False)
 
 
+def from_parquet(content: bytes) -> pa.Table:
+    # In this thread only: an Arrow thread that still holds Python's bytes at exit aborts the process.
+    file = pq.ParquetFile(pa.BufferReader(content), pre_buffer=False, page_checksum_verification=True)
+    return file.read(use_threads=False)
+
+
 def read_part(folder: Folder, part: Part) -> pa.Table:
     try:
-        content = pa.BufferReader(folder.read(part.name))
-        return pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False).cast(PART)
+        return from_parquet(folder.read(part.name)).cast(PART)
     except (pa.ArrowException, OSError, ValueError):
         raise DamagedPartError(folder, part) from None
 

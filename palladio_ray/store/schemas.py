@@ -114,7 +114,7 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             _FEATURE,
             _SAMPLE,
             actual,
-            column("value", REAL, "The value in the input; null if missing"),
+            column("value", REAL, "The value, after `preprocess.transform`; null if missing"),
         ),
         "correlations": table(
             "pair of strongly correlated features that were often selected",

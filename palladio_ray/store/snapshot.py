@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.data import count_missing
 from palladio_ray.dataset import Dataset, Floats, Ints, Variables
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
+from palladio_ray.models import transform
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
 _BLOCK_CELLS = 2**22
@@ -57,14 +59,18 @@ class Snapshot:
             notes=tuple(stored["notes"]),
         )
 
-    def columns(self, columns: Ints | slice) -> Floats:
+    def columns(self, columns: Ints | slice, preprocess: PreprocessSettings | None = None) -> Floats:
+        """As in the input, or after `preprocess.transform`."""
         with self._whole(), self._folder.reading(_MATRIX) as file:
             np.lib.format.read_magic(file)
             (n, p), _, _ = np.lib.format.read_array_header_1_0(file)
             values = np.empty((n, len(np.arange(p)[columns])))
             for rows in _row_blocks(n, p):
                 count = rows.stop - rows.start
-                values[rows] = np.frombuffer(file.read(count * p * 8), "<f8").reshape(count, p)[:, columns]
+                block = np.frombuffer(file.read(count * p * 8), "<f8").reshape(count, p)
+                values[rows] = (transform(block, self.outline.features, preprocess) if preprocess else block)[
+                    :, columns
+                ]
         return values
 
     def dataset(self, fingerprint: dict[str, str]) -> Dataset:

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError, PalladioError, suggest
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.results import from_parquet
 from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS
 
@@ -62,7 +63,7 @@ class Tables(Mapping[str, pa.Table]):
         if name not in self._read:
             path = f"{ANALYSIS}/{name}.parquet"
             try:
-                self._read[name] = pq.ParquetFile(pa.BufferReader(self._folder.read(path))).read()
+                self._read[name] = from_parquet(self._folder.read(path))
             except (OSError, pa.ArrowException):
                 raise PalladioError(
                     f"{self._folder}/{path} is missing or damaged. `palladio-ray analyze` rebuilds it."

@@ -1,0 +1,75 @@
+"""False-discovery proportion and recall of the q-values at fdr = 0.1, beside ipss on the same data.
+
+python -m benchmarks.discoveries [DATA_SETS]
+"""
+
+import sys
+
+import numpy as np
+from joblib import Memory
+
+from benchmarks.simulation import mean_and_error, session_summary
+
+N, P, BLOCK, SHIFT, FDR = 60, 1000, 10, 1.2, 0.1
+# Correlation within blocks of 10, and how many blocks hold a true feature. All other blocks are wholly null.
+DESIGNS = {
+    "independent features": (0.0, 10),
+    "blocks at correlation 0.5": (0.5, 10),
+    "blocks at correlation 0.9": (0.9, 10),
+    "pure noise": (0.0, 0),
+    "pure noise, in blocks at 0.9": (0.9, 0),
+}
+
+
+def simulate(correlation, n_true, seed):
+    """Data, labels, the true features, and those that are independent of the outcome."""
+    rng = np.random.default_rng([seed, round(correlation * 10), n_true])
+    y = np.arange(N) % 2
+    shared = np.repeat(rng.normal(size=(N, P // BLOCK)), BLOCK, axis=1)
+    X = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * rng.normal(size=(N, P))
+    true = np.arange(n_true) * BLOCK
+    # A neighbour is shifted only as far as it correlates with its true feature, so it adds nothing to it.
+    shift = np.where(np.arange(P) < n_true * BLOCK, SHIFT * correlation, 0.0)
+    shift[true] = SHIFT
+    return X + shift * y[:, None], y, true, np.flatnonzero(shift == 0)
+
+
+def ours(X, y, seed):
+    summary = session_summary(
+        X, y, seed=seed, experiments={"regular": 1, "permutation": 0}, significance={"relabellings": 0}
+    )
+    return [int(name[1:]) for name in summary["confirmed"]]
+
+
+@Memory(".ipss_cache", verbose=0).cache  # 2 s a data set
+def peer(X, y, seed):
+    from ipss import ipss
+
+    np.random.seed(seed)  # noqa: NPY002 (ipss draws from the global generator)
+    return [feature for feature, q in ipss(X, y, selector="l1")["q_values"].items() if q <= FDR]
+
+
+def judged(found, true, null):
+    """The false-discovery proportion and the recall. A true feature's neighbour counts neither way."""
+    hits, false = np.isin(found, true).sum(), np.isin(found, null).sum()
+    return false / max(hits + false, 1), hits / max(len(true), 1)
+
+
+def main(count):
+    print(
+        "| design | false discoveries | recall | ipss: false discoveries | ipss: recall |\n|---|---|---|---|---|"
+    )
+    for name, (correlation, n_true) in DESIGNS.items():
+        results = []
+        for seed in range(count):
+            X, y, *truth = simulate(correlation, n_true, seed)
+            results.append([*judged(ours(X, y, seed), *truth), *judged(peer(X, y, seed), *truth)])
+        cells = [
+            mean_and_error(column) if n_true or i % 2 == 0 else ""
+            for i, column in enumerate(np.transpose(results))
+        ]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

@@ -1,0 +1,63 @@
+"""predict."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from palladio_ray.cli import options as o
+from palladio_ray.cli.output import note, say, say_json
+
+
+def predict(
+    session: o.SessionUrl,
+    data: Annotated[str, Argument(metavar="DATA", help="The new samples' features: a path or URL.")],
+    out: Annotated[str, Option(metavar="FILE", help="The predictions: .csv, .tsv or .parquet.")],
+    labels: o.Labels = None,
+    config: Annotated[
+        str | None, Option(metavar="FILE", help="The session's config, which supplies a custom model again.")
+    ] = None,
+    assignments: o.Assignments = None,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Use training medians for features that DATA lacks.")
+    ] = False,
+    no_report: o.NoReport = False,
+    as_json: o.Json = False,
+) -> None:
+    """Apply a session's final model to a new cohort.
+
+    Features are matched by name. With --labels, or an outcome column in DATA, the predictions are also
+    evaluated, into a folder beside FILE.
+
+    \b
+    Example:
+      palladio-ray predict results cohort.csv --labels cohort_labels.csv --out predictions.csv
+    """
+    from palladio_ray.config.load import given_values, load_settings
+    from palladio_ray.filesystem import Folder, public
+    from palladio_ray.report.evaluation import evaluation_lines
+    from palladio_ray.session import export
+    from palladio_ray.session.predict import FinalModel
+
+    # The config's [data] describes the training files, so only the flags apply to the cohort.
+    files = load_settings(data=data, labels=labels, assignments=assignments or ()).data
+    model = FinalModel(Folder(session), given_values(config, assignments=assignments or ()))
+    export.check_target(out)
+    predicted = model.predict_files(files, allow_missing=allow_missing)
+    evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(public(data))
+    for text in evaluation.summary["notes"] if evaluation else predicted.notes:
+        note(f"Note: {text}")
+    export.save(predicted.table, out)
+    lines = [f"Predictions for {len(predicted.cohort.samples):,} samples: {public(out)}"]
+    if evaluation:
+        folder = Folder(f"{out.rpartition('.')[0]}-evaluation")
+        evaluation.save(folder, report=not no_report)
+        lines = [*evaluation_lines(evaluation.summary), "", *lines, f"Evaluation: {folder}"]
+    if as_json:
+        about = {
+            "out": public(out),
+            "n_samples": len(predicted.cohort.samples),
+            "missing": predicted.cohort.missing,
+        }
+        say_json({"notes": predicted.notes, **(evaluation.summary if evaluation else {}), **about})
+    else:
+        say("\n".join(lines))
