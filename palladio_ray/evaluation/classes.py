@@ -16,7 +16,7 @@ from palladio_ray.performance.tables import curves_table, matrix_table
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.evaluation import classes_report
 
-Rule = Literal["positive", "max", "threshold"]
+Rule = Literal["positive", "max", "threshold", "model"]
 
 
 def evaluate_classes(
@@ -32,9 +32,9 @@ def evaluate_classes(
 ) -> Evaluation:
     """Without `names`, cases are numbered from 0.
 
-    The rule is by default `positive` where one state has scores, else `max`; `predicted` stands in for `max`
-    where a model made its own choices. `about` adds to the summary, from which the report reads `source`,
-    `target`, `sequence`, `combine`, `columns` and `notes`.
+    The rule is by default `positive` where one state has scores, else `max`. `predicted` takes a rule's
+    place where a model made its own choices. `about` adds to the summary, from which the report reads
+    `source`, `target`, `sequence`, `combine`, `columns` and `notes`.
     """
     rule = rule or ("positive" if len(cases.scored) == 1 else "max")
     threshold = cases.even_odds if threshold is None else threshold
@@ -42,21 +42,22 @@ def evaluate_classes(
     about = {"source": None, "target": None, "sequence": None, "notes": [], **(about or {})}
 
     single = None
-    if cases.scored == cases.states and (rule != "positive" or len(cases.states) > 2):
-        single = rules.most_probable(cases) if predicted is None else rules.given(cases, predicted)
-    if rule == "max" and single:
-        assignment = single
-    elif rule == "threshold":
+    if predicted is not None:
+        cases, single = rules.as_chosen(cases, predicted)
+        rule = "model" if single else rule
+    elif cases.scored == cases.states and (rule != "positive" or len(cases.states) > 2):
+        single = rules.most_probable(cases)
+    if rule == "threshold":
         assignment = rules.above_threshold(cases, threshold)
     else:
-        assignment = rules.at_threshold(cases, state, threshold)
+        assignment = single if single and rule != "positive" else rules.at_threshold(cases, state, threshold)
 
     summary = {
         **about,
         "task": "binary" if len(assignment.rows) == 2 else "multiclass",
         "rule": rule,
         "positive": state if rule == "positive" else positive,
-        "threshold": None if rule == "max" else threshold,
+        "threshold": threshold if rule in ("positive", "threshold") else None,
         **_curve_summary(cases, independent),
         **_matrix_summary(assignment, rule),
         "outcomes": rules.outcomes(cases, threshold) if rule == "threshold" else None,

@@ -16,7 +16,7 @@ _WORD = r"(?:p|pr|prob|proba|probability|score|\.?pred)"
 _SPELLINGS = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
-        rf"({_WORD} ?[(\[] *(?:[^=|]+= *)?)(.+?)( *(?:\|.*)?[)\]])",
+        rf"({_WORD} ?[(\[] *(?:\w[\w .]*= *)?)(.+?)( *(?:\|.*)?[)\]])",
         rf"({_WORD}[ _.:-])(.+)()",
         rf"({_WORD})(\d+)()",
         rf"()(.+)([ _.-]{_WORD})",

@@ -44,7 +44,7 @@ class Request:
 
 def evaluate_table(url: str, request: Request) -> Evaluation:
     _check(request)
-    named = composed(name for name in (request.sequence, request.id) if name)
+    named = composed([name for name in (request.sequence, request.id) if name])
     table = read_table(url, verbatim=named)
     target, *others = (table.position(name) for name in (*composed([request.actual]), *named))
     actual = _complete(table, target, "actual class")

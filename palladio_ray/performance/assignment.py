@@ -1,6 +1,6 @@
 """The rules that turn scores into classes, and the confusion matrix that follows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +49,18 @@ def at_threshold(cases: Cases, state: str, threshold: float) -> Assignment:
     is_state, score = cases.against_rest(state)
     two_states = Cases((cases.rest(state), state), is_state.astype(np.int64), score[:, None])
     return given(two_states, (score >= threshold).astype(np.int64))
+
+
+def as_chosen(cases: Cases, predicted: Ints) -> tuple[Cases, Assignment | None]:
+    """A model's own choices, or None if they only cut a binary score at even odds.
+
+    Where a binary model chooses otherwise, the cases come back with a score for both states.
+    """
+    if len(cases.scored) == 1:
+        if ((cases.scores[:, 0] >= cases.even_odds) == predicted).all():
+            return cases, None
+        cases = replace(cases, scores=np.hstack([2 * cases.even_odds - cases.scores, cases.scores]))
+    return cases, given(cases, predicted)
 
 
 def above_threshold(cases: Cases, threshold: float) -> Assignment:

@@ -102,8 +102,15 @@ class Classifier:
         shown = {position: place for place, position in enumerate(self.shown)}
         state = [shown.get(position, shorten(name)) for position, name in enumerate(cases.states)]
         predicted = [state[s] for s in self.single.predicted[rows]] if self.single else [None] * len(rows)
-        scores = cases.scores[rows][:, np.array(self.shown) - first].tolist()
-        columns = (map(shorten, self.names(rows)), (state[s] for s in cases.actual[rows]), predicted, scores)
+        scores = cases.scores[rows][:, np.array(self.shown) - first]
+        if len(self.shown) < len(cases.scored):  # whether a case gets any state depends on the others too
+            scores = np.column_stack([scores, cases.scores[rows].max(axis=1)])
+        columns = (
+            map(shorten, self.names(rows)),
+            (state[s] for s in cases.actual[rows]),
+            predicted,
+            scores.tolist(),
+        )
         listed = within(list(zip(*columns, strict=True)), _CASE_BYTES)
         return [listed[place] for place in np.argsort(rows[: len(listed)])]
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from palladio_ray.data.arrow import to_numpy
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.performance.assignment import Assignment, given
 from palladio_ray.performance.cases import Cases
@@ -17,12 +18,11 @@ from palladio_ray.report.wording import count
 from palladio_ray.store.summary import Summary
 
 
-# Arrow's to_numpy, and any Python value handed to Arrow, would import pandas: a fifth of the report's time.
 def numbers(column: pa.ChunkedArray | pa.Array) -> Floats:
     """With NaN for null."""
     if column.null_count or not len(column):
         return np.array(column.to_pylist(), dtype=np.float64)
-    return np.from_dlpack(_whole(column.cast(pa.float64())))
+    return to_numpy(_whole(column.cast(pa.float64())), np.float64)
 
 
 def encode(column: pa.ChunkedArray | pa.Array) -> tuple[Ints, list[str]]:
@@ -53,8 +53,6 @@ class Results:
     @property
     def figures(self) -> tuple[str, ...]:
         """The figures that this session has something to show in."""
-        if not self.n_experiments():
-            return ()
         selection = ("signature_frequencies", "manhattan") if self.summary["selects"] else ()
         regression = self.summary["task"] == "regression"
         prediction = ("predicted_actual", "residuals") if regression else ("roc", "confusion")

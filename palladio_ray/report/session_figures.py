@@ -1,5 +1,7 @@
 """The figures that set a session's regular batch against its permutation batch."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -14,7 +16,7 @@ _WIDTH = 6.9  # a journal's two columns
 _BATCHES = {"regular": ("True labels", style.BLUE), "permutation": ("Shuffled labels", style.ORANGE)}
 _PERCENT_TICKS = ((0, 0.25, 0.5, 0.75, 1), ("0%", "25%", "50%", "75%", "100%"))
 _FREQUENCY = "Selection frequency"
-_THRESHOLD = {"color": style.INK, "linewidth": 0.8, "linestyle": "--"}
+_THRESHOLD: dict[str, Any] = {"color": style.INK, "linewidth": 0.8, "linestyle": "--"}
 
 
 def _batches(results: Results) -> list[tuple[str, str, str]]:
@@ -43,7 +45,7 @@ def manhattan(results: Results) -> Figure:
     for depth, (batch, label, colour) in enumerate(_batches(results)):
         frequency = numbers(table[f"{batch}_frequency"])
         shown = style.visible_points(rank, frequency)
-        look = {"color": colour, "markersize": 3.4, "markeredgewidth": 0, "zorder": 3 - depth}
+        look: dict[str, Any] = {"color": colour, "markersize": 3.4, "markeredgewidth": 0, "zorder": 3 - depth}
         axes.plot(rank[shown], frequency[shown], "os"[depth], label=label, **look)
     axes.axhline(threshold, label=f"Signature threshold, {percent(threshold)}", **_THRESHOLD)
     steps = (1, 2, 5) if len(table) < 300 else (1,)
@@ -73,7 +75,11 @@ def signature_frequencies(results: Results) -> Figure:
         _bars(axes, rows, numbers(table["permutation_frequency"]), 0.16, style.ORANGE, "Shuffled labels")
     axes.axvline(summary["threshold"], label=f"Threshold, {percent(summary['threshold'])}", **_THRESHOLD)
     if len(confirmed := np.flatnonzero(numbers(table["confirmed"]) == 1)):
-        look = {"color": style.INK, "markersize": 3, "label": f"Confirmed, q ≤ {summary['fdr']:g}"}
+        look: dict[str, Any] = {
+            "color": style.INK,
+            "markersize": 3,
+            "label": f"Confirmed, q ≤ {summary['fdr']:g}",
+        }
         axes.plot(regular[confirmed] + 0.016, confirmed, "D", **look)
     # Plain text is several times cheaper than tick labels.
     for row, name in enumerate(names):

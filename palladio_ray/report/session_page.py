@@ -1,11 +1,10 @@
 """The page of a session."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from palladio_ray.performance.assignment import Assignment, at_threshold
+from palladio_ray.performance.assignment import as_chosen
 from palladio_ray.performance.metrics import METRICS
 from palladio_ray.report import search
 from palladio_ray.report.classifier import Classifier
@@ -21,8 +20,8 @@ _MOST_CLASSES_PLOTTED = 8
 
 
 def session_page(results: Results) -> Files:
-    summary, tested = results.summary, bool(results.figures)
-    classifier = _classifier(results) if tested and summary["task"] != "regression" else None
+    summary = results.summary
+    classifier = _classifier(results) if summary["task"] != "regression" else None
     values, curves, tables = _top_values(results), search.curves(results), session_tables(results)
     data = {"classifier": classifier and classifier.for_script(), "values": values, "curves": curves}
     return render(
@@ -46,16 +45,11 @@ def session_page(results: Results) -> Files:
 
 
 def _classifier(results: Results) -> Classifier:
-    cases, names = results.cases, results.predicted_samples
-    state, even = cases.scored[0], cases.even_odds
-    own: Assignment | None = results.assignment
-    if len(cases.scored) == 1:
-        if (at_threshold(cases, state, even).predicted == results.assignment.predicted).all():
-            own = None
-        else:
-            # This model does not cut its scores at even odds, so its own matrix is shown as well.
-            cases = replace(cases, scores=np.hstack([2 * even - cases.scores, cases.scores]))
-    return Classifier(cases, lambda rows: list(names[rows]), "prediction", "Sample", state, even, own)
+    cases, own = as_chosen(results.cases, results.assignment.predicted)
+    names, state = results.predicted_samples, results.cases.scored[0]
+    return Classifier(
+        cases, lambda rows: list(names[rows]), "prediction", "Sample", state, cases.even_odds, own
+    )
 
 
 def _selection_sizes(results: Results) -> list[int]:

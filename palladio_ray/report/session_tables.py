@@ -25,8 +25,6 @@ class Column(NamedTuple):
 
 def session_tables(results: Results) -> dict[str, dict[str, Any]]:
     """Those that have rows."""
-    if not results.n_experiments():
-        return {}
     tables = {"samples": _samples(results), "final_model": _final_model(results)}
     if results.summary["selects"]:
         tables |= {"frequencies": _features(results), "correlations": _correlations(results)}

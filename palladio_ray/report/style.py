@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import matplotlib.backends.backend_agg
+import matplotlib.backends.backend_pdf  # here, so that importing this module ahead of time covers it
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
@@ -78,8 +78,8 @@ def literal(text: str, most: int = 40) -> str:
 def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
     """`stem`.png and `stem`.pdf. The same figure always gives the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    FigureCanvasAgg(figure).print_png(png, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
-    FigureCanvasPdf(figure).print_pdf(pdf, metadata={"CreationDate": None})
+    figure.savefig(png, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 1})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
 
 
@@ -94,7 +94,7 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
     figure = axes.figure
     middle = axes.get_position().get_points().mean(axis=0)
     axes.set(xlabel=x, ylabel=y)
-    width, height = figure.bbox.size / DPI
+    width, height = figure.bbox.width / DPI, figure.bbox.height / DPI
     axes.xaxis.set_label_coords(middle[0], 0.21 / height, figure.transSubfigure)
     axes.yaxis.set_label_coords(0.19 / width, middle[1], figure.transSubfigure)
 

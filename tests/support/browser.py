@@ -1,9 +1,13 @@
 """Reports in a real browser: the Chromium on PATH, driven by Playwright."""
 
+import csv
 import shutil
 from contextlib import contextmanager
 
 import pytest
+
+# Names that a page, a spreadsheet or a plot could mistake for code.
+AWKWARD = ["</script><script>alert(1)</script>", "=1+1", "$a_b^$", '_"é",<img src=x>']
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = [
@@ -45,3 +49,29 @@ def opened(browser, file, width=1200, **options):
         assert not faults, faults
     finally:
         page.close()
+
+
+def matrix(page, panel):
+    """The counts that a panel's confusion matrix shows, by row."""
+    script = (
+        "rows => rows.map(row => [...row.querySelectorAll('b')].map(b => +b.textContent.replaceAll(',', '')))"
+    )
+    return page.locator(f"{panel} .matrix tr:has(button)").evaluate_all(script)
+
+
+def rates(page, panel):
+    script = "cells => cells.map(cell => [cell.dataset.rate, cell.textContent])"
+    return dict(page.locator(f"{panel} [data-rate]").evaluate_all(script))
+
+
+def table_rows(holder):
+    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+    return holder.locator("tbody tr").evaluate_all(script)
+
+
+def downloaded(page, holder):
+    """The rows of a table's CSV download, as dicts."""
+    with page.expect_download() as download:
+        holder.get_by_text("Download CSV").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

@@ -30,7 +30,8 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 function number(value) {
   if (value == null) return "undefined";
   const size = Math.abs(value);
-  if (size && (size < 0.001 || size >= 1e9)) return digits(value, 3);
+  if (size && (size < 1e-4 || size >= 1e9)) return Number(digits(value, 3)).toExponential().replace(/-(\d)$/, "-0$1");
+  if (size && size < 0.001) return digits(value, 3);
   const places = size < 100 ? 3 : 0;
   if (places && !Number.isInteger(value * 16)) return value.toFixed(places);
   return value.toLocaleString("en-US", { minimumFractionDigits: places, maximumFractionDigits: places, roundingMode: "halfEven" });

@@ -1,0 +1,140 @@
+"""A report's files, without a browser."""
+
+import io
+import json
+import pickle
+import re
+import subprocess
+import sys
+
+import matplotlib
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.text import Text
+from PIL import Image
+
+from palladio_ray.report import assemble, session_figures, session_jobs, session_report, style
+from palladio_ray.report.results import Results
+from palladio_ray.spreadsheet import inert_cell
+from palladio_ray.store.schemas import analysis_schemas
+from tests.support.browser import AWKWARD
+
+pytestmark = pytest.mark.xdist_group("report")
+SELECTION = {"manhattan", "signature_frequencies"}
+
+
+@pytest.fixture
+def inputs(sessions):
+    def of(kind):
+        session, folder = sessions(kind)
+        tables = {name: session.table(name) for name in analysis_schemas(session.summary["task"])}
+        return dict(session.summary), tables, json.loads((folder / "session.json").read_text())
+
+    return of
+
+
+def drawn(figure, *inputs):
+    with style.styled():
+        return figure(Results(*inputs)).axes[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("binary", {*SELECTION, "score_distribution", "roc", "confusion"}),
+        ("regression", {*SELECTION, "score_distribution", "predicted_actual", "residuals"}),
+        ("unselective", {"score_distribution", "roc", "confusion"}),
+    ],
+)
+def test_each_figure_is_a_png_and_a_pdf_with_truetype_text(sessions, kind, names):
+    figures = sessions(kind)[1] / "analysis/figures"
+    assert {path.stem for path in figures.iterdir()} == names
+    for name in names:
+        assert Image.open(figures / f"{name}.png").width > 600
+        assert b"/FontFile2" in (figures / f"{name}.pdf").read_bytes()
+
+
+def test_jobs_give_the_same_bytes_in_any_order_and_under_any_matplotlibrc(sessions, inputs):
+    jobs = pickle.loads(pickle.dumps(session_jobs(*inputs("binary"))))
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        files = assemble(job() for job in reversed(jobs))
+        assert matplotlib.rcParams["font.size"] == 30
+    for name, content in files.items():
+        assert content == (sessions("binary")[1] / "analysis" / name).read_bytes(), name
+
+
+def test_the_manhattan_plot_shows_both_batches_and_the_threshold(inputs):
+    summary, tables, manifest = inputs("binary")
+    regular, permutation, threshold = drawn(session_figures.manhattan, summary, tables, manifest).lines
+    for line, column in ((regular, "regular_frequency"), (permutation, "permutation_frequency")):
+        assert list(line.get_ydata()) == tables["frequencies"][column].to_pylist()
+    assert threshold.get_ydata()[0] == 0.75
+
+
+@pytest.mark.parametrize(("size", "shown"), [(0, 20), (1, 10), (8, 16), (55, 50)])
+def test_twice_the_signature_is_named(inputs, size, shown):
+    summary, tables, manifest = inputs("binary")
+    names = tables["frequencies"]["feature"].to_pylist()
+    axes = drawn(
+        session_figures.signature_frequencies, summary | {"signature": names[:size]}, tables, manifest
+    )
+    assert [text.get_text() for text in axes.texts] == [style.literal(name, 32) for name in names[:shown]]
+
+
+def test_the_score_distribution_counts_every_experiment(inputs):
+    summary, *rest = inputs("regression")
+    axes = drawn(session_figures.score_distribution, summary, *rest)
+    assert [patch.get_data().values.sum() for patch in axes.patches] == [12, 8]
+    means = [summary[key] for key in ("score", "permutation_score", "relabelled_score")]
+    assert [line.get_xdata()[0] for line in axes.lines] == pytest.approx(means)
+    assert re.search(r"Relabelling test: p = 0.05.*Kolmogorov", axes.get_title("left"))
+
+
+@given(st.sampled_from(AWKWARD) | st.text("$\\_^{a", max_size=8))
+def test_a_label_is_drawn_as_written(name):
+    assert Text()._preprocess_math(style.literal(name)) == (name, False)
+
+
+def test_labels_in_any_script_can_be_saved():
+    with style.styled():
+        axes = style.new_axes(3, 3, (1, 1, 1, 1))
+        axes.set_title(style.literal("TNF-\N{GREEK SMALL LETTER ALPHA} 基因\n\x00" + "x" * 500))
+        files = style.figure_files(axes.figure, "f")
+    assert Image.open(io.BytesIO(files["f.png"])).size == (600, 600)
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "-"])
+def test_a_formula_is_made_text(text):
+    assert inert_cell(text) == f"'{text}"
+
+
+@pytest.mark.parametrize("text", ["-1.5e-3", "+2", "gene", "a=b", ""])
+def test_numbers_and_names_are_left_alone(text):
+    assert inert_cell(text) == text
+
+
+def test_half_a_million_features_stay_under_5_mb(inputs):
+    summary, tables, manifest = inputs("binary")
+    rng, n = np.random.default_rng(0), 500_000
+    table = tables["frequencies"].take(np.arange(n) * 60 // n)
+    names = [f"cg{number:08d}_<{'é' * 30}>" for number in range(n)]
+    for column, values in {
+        "feature": names,
+        "q_value": rng.random(n),
+        "permutation_frequency": rng.random(n),
+    }.items():
+        table = table.set_column(table.schema.get_field_index(column), column, pa.array(values))
+    summary |= {"n_features": n, "signature": names[:100_000], "confirmed": names}
+    page = session_report(summary, tables | {"frequencies": table}, manifest)["report.html"]
+    assert len(page) < 5e6
+    data = json.loads(re.search(rb'id="data">(.*?)</script>', page)[1])["tables"]["frequencies"]
+    assert data["total"] == n
+    assert [row[0] for row in data["rows"]] == names[: len(data["rows"])]
+
+
+def test_the_package_is_cheap_to_import():
+    code = "import sys, palladio_ray.report; print({'matplotlib', 'sklearn', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,213 @@
+"""Real sessions' pages in a browser, against their tables."""
+
+import json
+import shutil
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from palladio_ray.filesystem import Folder
+from palladio_ray.report.wording import number
+from palladio_ray.session.steps import analyze
+from palladio_ray.spreadsheet import inert_cell
+from tests.support.browser import AWKWARD, downloaded, matrix, opened, table_rows
+
+pytestmark = pytest.mark.xdist_group("report")
+
+
+@pytest.fixture
+def show(browser, sessions):
+    @contextmanager
+    def page_of(kind, **options):
+        session, folder = sessions(kind)
+        with opened(browser, folder / "analysis/report.html", **options) as page:
+            assert page.locator("img").evaluate_all("images => images.every(image => image.naturalWidth)")
+            assert not {"None", "nan", "NaN", "null"} & set(page.inner_text("section >> nth=0").split())
+            yield session, page
+
+    return page_of
+
+
+def frame(session, name, regular=False):
+    table = session.table(name).to_pandas()
+    return table[table.batch == "regular"] if regular else table
+
+
+def stored_matrix(session):
+    k = len(session.summary["classes"])
+    return frame(session, "confusion")["count"].to_numpy().reshape(k, k).tolist()
+
+
+def test_it_opens_with_the_answer_and_ends_with_how_to_reproduce_it(show, sessions):
+    with show("binary") as (session, page):
+        summary, cards = session.summary, page.inner_text(".cards")
+        assert page.inner_text("h1") == "There is a signal"
+        for text in (summary["verdict"], "p = 0.05", number(summary["score"]), *summary["signature"][:1]):
+            assert text[:15] in cards
+        assert page.inner_text("#stability") == number(summary["stability"])
+        for row, stored in zip(
+            table_rows(page.locator("#statistics")), frame(session, "statistics").itertuples(), strict=True
+        ):
+            assert row[1] == f"{number(stored.regular_mean)} ± {number(stored.regular_sd)}"
+        assert page.locator("#notes li").all_text_contents() == summary["notes"]
+        methods = page.inner_text("#methods-text")
+        for text in (
+            "60 features in 48 samples",
+            "Each of 12 experiments",
+            "25%",
+            "5-fold",
+            "19 times",
+            "2 splits",
+        ):
+            assert text in methods
+        manifest = json.loads((sessions("binary")[1] / "session.json").read_text())
+        for text in (manifest["fingerprint"]["values"], np.__version__):
+            assert text in page.inner_text("#provenance")
+
+
+def test_the_threshold_pools_the_regular_batch_and_gives_no_interval(show):
+    with show("binary") as (session, page):
+        predictions = frame(session, "predictions", regular=True)
+        is_positive = predictions.actual == session.summary["positive"]
+        assert "144 predictions, 12 test sets" in page.inner_text("#pooled")
+        assert page.inner_text("#auc").endswith(
+            f"AUC {metrics.roc_auc_score(is_positive, predictions.score):.3f}."
+        )
+        assert matrix(page, "#explorer") == stored_matrix(session)
+        page.fill("#threshold [type=number]", "0.2")
+        assert (
+            matrix(page, "#explorer")
+            == metrics.confusion_matrix(is_positive, predictions.score >= 0.2).tolist()
+        )
+        page.click('#explorer [data-cell="0,1"]')
+        expected = predictions[~is_positive & (predictions.score >= 0.2)].groupby("sample").score
+        listed = {
+            row["sample"].lstrip("'"): row for row in downloaded(page, page.locator("#explorer .cases"))
+        }
+        assert {name: int(row["times"]) for name, row in listed.items()} == expected.size().to_dict()
+        assert {name: float(row["score"]) for name, row in listed.items()} == pytest.approx(
+            expected.mean().to_dict()
+        )
+
+
+def test_the_feature_table_pages_searches_sorts_and_downloads(show):
+    with show("binary") as (session, page):
+        stored, table = frame(session, "frequencies"), page.locator("[data-table=frequencies]")
+
+        def names():
+            return [row[0] for row in table_rows(table)]
+
+        assert names() == list(stored.feature[:10])
+        assert set(AWKWARD) <= set(names())
+        assert table_rows(table)[0][-2:] == [number(stored.mean_weight[0]), stored.toward[0]]
+        rows = downloaded(page, table)
+        assert [row["feature"] for row in rows] == list(map(inert_cell, stored.feature))
+        assert "'=1+1" in {row["feature"] for row in rows} & {row["toward"] for row in rows}
+        for column in ("regular_frequency", "permutation_frequency", "q_value", "mean_weight"):
+            np.testing.assert_array_equal([float(row[column] or "nan") for row in rows], stored[column])
+
+        table.get_by_text("Next").click()
+        assert names() == list(stored.feature[10:20])
+        table.get_by_text("Mean weight").click()
+        assert names() == list(stored.nlargest(10, "mean_weight").feature)
+        table.get_by_text("Mean weight").click()
+        assert names() == list(stored.nsmallest(10, "mean_weight").feature)
+        table.get_by_role("searchbox").fill("GENE_5")
+        table.get_by_text("Feature", exact=True).click()
+        assert names() == ["gene_5", *(f"gene_{n}" for n in range(50, 59))]
+        assert len(downloaded(page, table)) == 11
+        table.get_by_role("searchbox").fill("absent")
+        assert names() == []
+
+
+def test_values_searches_samples_correlations_and_the_final_model(show):
+    with show("binary") as (session, page):
+        values = frame(session, "top_values")
+        first = values[values.feature == values.feature[0]]
+        panel = page.locator("#values figure").first
+        assert panel.locator("h4").text_content() == first.feature[0]
+        dots = [text.rsplit(": ", 1) for text in panel.locator("circle").all_text_contents()]
+        assert {name: float(value) for name, value in dots} == dict(
+            zip(first["sample"], first.value, strict=True)
+        )
+        assert page.locator("#curves .search").count() == page.locator("#curves circle").count() == 12
+        alphas = [json.loads(params)["alpha"] for params in frame(session, "experiments", True).params]
+        assert f"median {np.median(alphas):.3g}" in page.inner_text("#choices")
+        at_edge = frame(session, "experiments", regular=True).at_edge.sum()
+        assert page.inner_text("#edge").startswith(f"{at_edge} of 12" if at_edge else "No experiment")
+        worst = frame(session, "samples").nlargest(10, "error")
+        assert [row[0] for row in table_rows(page.locator("[data-table=samples]"))] == list(worst["sample"])
+        pairs = [set(row[:2]) for row in table_rows(page.locator("[data-table=correlations]"))]
+        assert {AWKWARD[0], "gene_4"} in pairs
+        slopes = [float(row["slope"]) for row in downloaded(page, page.locator("[data-table=final_model]"))]
+        assert sorted(slopes) == sorted(frame(session, "final_model").slope)
+
+
+def test_it_fits_a_phone_and_prints_without_controls(show):
+    with show("multiclass", width=390) as (_, page):
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        page.emulate_media(media="print")
+        assert not page.is_visible("nav")
+        assert not page.is_visible("[type=search]")
+        assert page.is_visible("#roc svg")
+
+
+def test_noise(show):
+    with show("noise") as (session, page):
+        assert page.inner_text("h1") == "No evidence of a signal"
+        assert f"{round(session.summary['p_value'] * 20) - 1} of them predicted as well" in page.inner_text(
+            "#answer"
+        )
+        assert "not to be trusted" in page.inner_text("#features .notice")
+        assert matrix(page, "#explorer") == stored_matrix(session)
+
+
+def test_multiclass(show):
+    with show("multiclass") as (session, page):
+        assert matrix(page, "#states") == stored_matrix(session)
+        for position, state in enumerate(session.summary["classes"]):
+            page.select_option("#state", index=position)
+            curve = frame(session, "roc").set_index("state").loc[state]
+            assert page.inner_text("#auc").endswith(f"AUC {metrics.auc(curve.fpr, curve.tpr):.3f}.")
+
+
+def test_regression_with_groups_and_a_covariate(show):
+    with show("regression") as (session, page):
+        summary = session.summary
+        assert page.inner_text("h1") == "The features add to the covariates"
+        assert f"{summary['score'] - summary['covariates_only_score']:+.3f}" in page.inner_text(
+            "#added-value"
+        )
+        assert "24 groups" in page.inner_text("#methods-text")
+        assert page.is_visible("#figure-residuals")
+        toward = {row[0]: row[-1] for row in table_rows(page.locator("[data-table=frequencies]"))}
+        assert toward["=1+1"] == "a lower outcome"
+
+
+def test_a_model_without_a_signature_a_verdict_or_an_even_cut(show):
+    with show("unselective") as (session, page):
+        assert page.inner_text("h1") == "No verdict: the signal was not tested"
+        assert "selects nothing out" in page.inner_text(".cards")
+        assert not page.locator("#features").count()
+        assert matrix(page, "#states") == stored_matrix(session)
+
+
+def test_decision_values_without_a_permutation_batch(show):
+    with show("svm") as (session, page):
+        assert page.input_value("#threshold [type=number]") == "0"
+        assert matrix(page, "#explorer") == stored_matrix(session)
+        assert "Shuffled" not in page.inner_text("#statistics")
+        assert "support vector machine" in page.inner_text("#methods-text")
+
+
+def test_a_partial_session_has_no_verdict(browser, sessions, tmp_path):
+    folder = shutil.copytree(sessions("binary")[1], tmp_path / "session")
+    for part in folder.glob("results/relabelled*"):
+        part.unlink()
+    summary = analyze(Folder(folder)).summary
+    with opened(browser, folder / "analysis/report.html") as page:
+        assert page.inner_text("h1") == "No verdict yet: the session is unfinished"
+        assert f"{summary['done']} of {summary['total']} experiments" in page.inner_text("#answer")
+        assert page.is_visible("#prediction")
