@@ -1,84 +1,163 @@
 """Files on any fsspec store: how they are reached, written atomically, and how a failure is told."""
 
+import copy
 import json
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import fsspec
 
 from palladio_ray.errors import InputError, PalladioError
 
-TEMPORARY = ".tmp-"
+_TEMPORARY = re.compile(r"\.tmp-[0-9a-f]{16}")
+_SECRET_VARIABLE = re.compile(r".*(SECRET|PASSWORD|TOKEN|ACCOUNT_KEY)(?!.*_(PATH|FILE|DIR|NAME)$).*")
+_S3 = ("s3", "s3a")
+_OBJECT_STORES = (*_S3, "gs", "gcs", "az", "abfs", "abfss")
+# For botocore. Patient requests ride out an outage of a minute or so; hasty ones tell a mistake at once.
+_PATIENT = {"retries": {"mode": "standard", "total_max_attempts": 16}}
+_HASTY = {"retries": {"mode": "standard", "total_max_attempts": 1}, "connect_timeout": 4, "read_timeout": 8}
+# A forked worker must never finalise its parent's clients: it would take their sockets off a shared poll.
+_clients: set[object] = set()
 
-# s3fs's listing cache hides other clients' writes, and its default retries give up within a second.
-_S3_OPTIONS = {
-    "use_listings_cache": False,
-    "config_kwargs": {"retries": {"mode": "standard", "max_attempts": 15}},
-}
 
-
-def resolve(url: str) -> tuple[Any, str]:
+def resolve(url: str, *, patient: bool = True) -> tuple[Any, str]:
     """The fsspec file system of a path or URL, and the path inside it."""
-    options = _S3_OPTIONS if url.startswith(("s3://", "s3a://")) else {}
+    # A cached listing would hide what other machines write.
+    options: dict[str, Any] = {"use_listings_cache": False} if scheme(url) in _OBJECT_STORES else {}
+    if scheme(url) in _S3:
+        own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+        options["config_kwargs"] = (_PATIENT if patient else _HASTY) | own
     try:
         filesystem, path = fsspec.core.url_to_fs(url, **options)
     except (ImportError, ValueError) as error:
         raise InputError(f"Cannot use {public(url)}: {error}") from error
+    if scheme(url) in _S3:
+        filesystem.retries = 3 if patient else 1  # s3fs's own, around botocore's
+    _clients.add(filesystem)
     return filesystem, path
 
 
+def scheme(url: str) -> str:
+    protocol = fsspec.core.split_protocol(url)[0]
+    return "file" if protocol in (None, "local") else str(protocol)
+
+
 def is_local(url: str) -> bool:
-    return fsspec.core.split_protocol(url)[0] in (None, "file", "local")
+    return scheme(url) == "file"
 
 
 def public(url: str) -> str:
     """A URL without its password or signed query, fit to be stored or shown."""
-    return url if is_local(url) else re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+    # Elsewhere than on the web, a name without a password is part of the place: abfs://container@account.
+    login = "[^/]*@" if scheme(url).startswith("http") else "[^/]*:[^/]*@"
+    return url if is_local(url) else re.sub(rf"(?<=://){login}|\?.*", "", url)
+
+
+def without_secrets(text: str) -> str:
+    """Text fit to be stored or shown: its URLs public, and no secret of the environment in it."""
+    text = re.sub(r"""\w+://[^\s"']+""", lambda url: public(url[0]), text)
+    for name, value in os.environ.items():
+        if len(value) >= 10 and _SECRET_VARIABLE.fullmatch(name):
+            text = text.replace(value, f"<{name}>")
+    return text
 
 
 @contextmanager
 def open_file(url: str) -> Iterator[BinaryIO]:
     """A user's file, as stored: seekable bytes, not decompressed."""
-    filesystem, path = resolve(url)
-    try:
-        file = filesystem.open(path, "rb")
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"There is no file {public(url)}. Check the path.") from None
-    except IsADirectoryError:
-        raise InputError(f"{public(url)} is a folder. Name a file inside it.") from None
-    except PermissionError as error:
-        raise InputError(f"Cannot read {public(url)}: {error.strerror}. Check its permissions.") from None
+    _reach(url)
+    with _explained("read", url):
+        filesystem, path = resolve(url)
+        try:
+            file = filesystem.open(path, "rb")
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(f"There is no file {public(url)}. Check the path.") from None
+        except IsADirectoryError:
+            raise InputError(f"{public(url)} is a folder. Name a file inside it.") from None
+        except PermissionError as error:
+            raise InputError(str(_told(error, "read", url))) from None
     with file:
         yield file
+
+
+def _reach(url: str) -> None:
+    """One hasty request, so that a wrong endpoint or bucket is not taken for an outage and waited out."""
+    if scheme(url) in _S3:
+        filesystem, path = resolve(url, patient=False)
+        bucket, _, key = path.partition("/")
+        # Reading a file does not need the right to list.
+        with _explained("reach", url), suppress(PermissionError):
+            filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
+
+
+@contextmanager
+def _explained(action: str, url: str, *passed_on: type[OSError]) -> Iterator[None]:
+    try:
+        yield
+    except passed_on:
+        raise
+    except Exception as error:
+        library = type(error).__module__.partition(".")[0]
+        if isinstance(error, OSError) or library in ("botocore", "aiobotocore", "aiohttp", "fsspec", "gcsfs"):
+            raise _told(error, action, url) from error
+        raise
+
+
+def _told(error: Exception, action: str, url: str) -> PalladioError:
+    cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".") or "it did not answer in time"
+    kind, remedy = PalladioError, "Check its permissions." if isinstance(error, PermissionError) else ""
+    if scheme(url) in _S3:
+        if re.search("bucket does not exist|invalid bucket name", cause, re.IGNORECASE):
+            kind, cause = InputError, f"there is no bucket {url.split('/')[2]!r}"
+            remedy = "Check its name, or create it."
+        elif isinstance(error, PermissionError) or re.search("credentials|profile", cause, re.IGNORECASE):
+            remedy = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their rights."
+        else:
+            remedy = "Check that the store is up, and that AWS_ENDPOINT_URL names it."
+    return kind(without_secrets(f"Cannot {action} {public(url)}: {cause}. {remedy}".strip()))
 
 
 class Folder:
     """A folder whose files appear whole or not at all. Names are relative, with forward slashes."""
 
+    _patient = True
+
     def __init__(self, url: str | os.PathLike[str]) -> None:
         url = os.fspath(url)
-        self.root = resolve(url)[1]
-        self.url = self.root if is_local(url) else url
+        with _explained("reach", url):
+            self.root: str = resolve(url)[1]
+        self.url = self.root if is_local(url) else url.rstrip("/")
+        _reach(url)
 
     @property
     def filesystem(self) -> Any:
         # Not kept: a folder travels to other processes, and each connects with its own credentials.
-        return resolve(self.url)[0]
+        return resolve(self.url, patient=self._patient)[0]
+
+    @property
+    def hasty(self) -> "Folder":
+        """The same folder, for requests that are better given up than waited for."""
+        folder = copy.copy(self)
+        folder._patient = False
+        return folder
 
     @property
     def in_memory(self) -> bool:
         """Whether no other process can see it."""
-        return self.url.startswith("memory://")
+        return scheme(self.url) == "memory"
 
     def __str__(self) -> str:
         return public(self.url)
 
     def __truediv__(self, name: str) -> "Folder":
-        return Folder(self.url_of(name))
+        folder = copy.copy(self)
+        folder.root, folder.url = self._path(name), self.url_of(name)
+        return folder
 
     def url_of(self, name: str) -> str:
         return f"{self.url.rstrip('/')}/{name}"
@@ -94,30 +173,35 @@ class Folder:
         return sorted(entries.keys() - folders), folders
 
     def _entries(self) -> dict[str, dict[str, Any]]:
-        with self._explained("list"):
+        with _explained("list", self.url):
             try:
                 entries = self.filesystem.ls(self.root, detail=True)
             except FileNotFoundError:
                 return {}
+            except NotADirectoryError:
+                raise InputError(f"{self} lies inside a file, not a folder. Choose another path.") from None
         if any(entry["name"] == self.root and entry["type"] == "file" for entry in entries):
             raise InputError(f"{self} is a file, not a folder. Choose another path.")
         # An object store may list a marker for the folder itself.
         inside = (entry for entry in entries if entry["name"].rstrip("/") != self.root.rstrip("/"))
         named = {entry["name"].rstrip("/").rpartition("/")[2]: entry for entry in inside}
-        return {name: entry for name, entry in named.items() if not name.startswith(TEMPORARY)}
+        return {name: entry for name, entry in named.items() if not _TEMPORARY.fullmatch(name)}
 
     def exists(self, name: str) -> bool:
-        with self._explained("read"):
+        with _explained("read", self.url):
             return bool(self.filesystem.exists(self._path(name)))
 
     def read(self, name: str) -> bytes:
         """A file's content. Raises FileNotFoundError, which callers know how to explain."""
-        with self._explained("read", FileNotFoundError):
+        with _explained("read", self.url, FileNotFoundError):
             return bytes(self.filesystem.cat_file(self._path(name)))
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
-        with self._explained("read", FileNotFoundError), self.filesystem.open(self._path(name), "rb") as file:
+        with (
+            _explained("read", self.url, FileNotFoundError),
+            self.filesystem.open(self._path(name), "rb") as file,
+        ):
             yield file
 
     def read_json(self, name: str) -> Any:
@@ -126,37 +210,48 @@ class Folder:
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
         """A file that takes its name only when the block ends without an error."""
-        path = self._path(name)
-        parent = path.rpartition("/")[0]
-        with self._explained("write to"):
+        with _explained("write to", self.url):
             if is_local(self.url):
-                self.filesystem.makedirs(parent, exist_ok=True)
-                temporary = f"{parent}/{TEMPORARY}{os.urandom(8).hex()}"
-                try:
-                    with self.filesystem.open(temporary, "wb") as file:
-                        yield file
-                    self.filesystem.mv(temporary, path)
-                finally:
-                    with suppress(FileNotFoundError):
-                        self.filesystem.rm_file(temporary)
-            else:
-                file = self.filesystem.open(path, "wb", autocommit=False)
-                try:
-                    with file:
-                        yield file
-                except BaseException:
+                with self._temporary(name) as temporary:
+                    with temporary.open("wb") as local:
+                        yield local
+                    temporary.replace(self._path(name))
+                return
+            file = self.filesystem.open(self._made(name), "wb", autocommit=False)
+            try:
+                with file:
+                    yield file
+            except BaseException:
+                with suppress(Exception):
                     file.discard()
-                    raise
-                file.commit()
+                raise
+            file.commit()
 
     def write(self, name: str, content: bytes) -> None:
-        if is_local(self.url):
+        if scheme(self.url) in _OBJECT_STORES:
+            with _explained("write to", self.url):
+                self.filesystem.pipe_file(self._path(name), content)  # one request; `writing` takes three
+        else:
             with self.writing(name) as file:
                 file.write(content)
-        else:
-            with self._explained("write to"):
-                # One request, where `writing` takes three.
-                self.filesystem.pipe_file(self._path(name), content)
+
+    def create(self, name: str, content: bytes) -> bool:
+        """Write a file unless it exists. Of several who try at once with different content, one gets True."""
+        with _explained("write to", self.url), suppress(OSError):
+            if is_local(self.url):
+                with self._temporary(name) as temporary:
+                    temporary.write_bytes(content)
+                    os.link(temporary, self._path(name))
+            else:
+                self.filesystem.pipe_file(self._made(name), content, mode="create")
+            return True
+        # Stores report a conflict in many ways, a repeated request conflicts with itself, and some stores
+        # have no such write at all.
+        try:
+            return self.read(name) == content
+        except FileNotFoundError:
+            self.write(name, content)
+            return True
 
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
@@ -167,17 +262,36 @@ class Folder:
 
     def remove(self, name: str) -> None:
         """Remove a file, or a folder with all that it holds, if it is there."""
-        with self._explained("write to"), suppress(FileNotFoundError):
-            self.filesystem.rm(self._path(name), recursive=True)
+        filesystem, path = self.filesystem, self._path(name)
+        with _explained("write to", self.url), suppress(FileNotFoundError):
+            if not is_local(self.url):
+                for file in filesystem.find(path):  # `rm` would read brackets in a name as a pattern
+                    filesystem.rm_file(file)
+            elif Path(path).is_dir() and not Path(path).is_symlink():
+                shutil.rmtree(path)
+            else:
+                Path(path).unlink()
+
+    def sweep(self) -> None:
+        """Remove what killed writers left, here and below. Nobody else may be writing."""
+        if is_local(self.url):
+            for path in Path(self.root).rglob(".tmp-*"):
+                if _TEMPORARY.fullmatch(path.name):
+                    path.unlink(missing_ok=True)
 
     def _path(self, name: str) -> str:
         return f"{self.root.rstrip('/')}/{name}"
 
+    def _made(self, name: str) -> str:
+        """The path of a file whose folder exists, on stores that have folders."""
+        if scheme(self.url) not in _OBJECT_STORES:
+            self.filesystem.makedirs(self._path(name).rpartition("/")[0], exist_ok=True)
+        return self._path(name)
+
     @contextmanager
-    def _explained(self, action: str, *passed_on: type[OSError]) -> Iterator[None]:
+    def _temporary(self, name: str) -> Iterator[Path]:
+        path = Path(self._made(name)).with_name(f".tmp-{os.urandom(8).hex()}")
         try:
-            yield
-        except passed_on:
-            raise
-        except OSError as error:
-            raise PalladioError(f"Cannot {action} {self}: {error.strerror or error}.") from error
+            yield path
+        finally:
+            path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from palladio_ray import __version__
-from palladio_ray.cli import check, compare, evaluate, partition, query, run
+from palladio_ray.cli import check, compare, evaluate, manage, partition, predict, query, run, submit
 from palladio_ray.cli.output import note, say
 from palladio_ray.errors import PalladioError
 
@@ -32,15 +32,22 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    submit.submit,
     check.check,
     check.init,
+    manage.status,
+    manage.logs,
+    manage.cancel,
+    submit.resume,
+    manage.list_sessions,
     run.analyze,
     query.query,
+    predict.predict,
     compare.compare,
     partition.partition,
     evaluate.evaluate,
 ):
-    app.command()(command)
+    app.command(command.__name__.removesuffix("_sessions"))(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -74,5 +81,7 @@ def main() -> None:
     try:
         app(prog_name="palladio-ray")
     except PalladioError as error:
-        note(f"Error: {error}")
+        from palladio_ray.filesystem import without_secrets
+
+        note(without_secrets(f"Error: {error}"))
         sys.exit(error.exit_status)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from palladio_ray.cli import options as o
-from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.cli.output import say, say_json
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -38,27 +38,12 @@ def run(
 
     settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
 
-    from palladio_ray.data import load_dataset
     from palladio_ray.filesystem import Folder
-    from palladio_ray.models import custom_code
-    from palladio_ray.session.inputs import copy_inputs, default_out
-    from palladio_ray.session.steps import RunOptions, run_session
+    from palladio_ray.session.inputs import default_out
+    from palladio_ray.session.steps import RunOptions, run_files
 
-    dataset = load_dataset(settings.data)
-    note(dataset.headline)
-    for text in dataset.notes:
-        note(f"Note: {text}")
-    folder = Folder(out or default_out(settings, config))
     options = RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
-    session = run_session(
-        folder,
-        dataset,
-        settings,
-        custom_code(settings),
-        options,
-        lambda: copy_inputs(folder, settings, config),
-    )
-    show(session, as_json)
+    show(run_files(Folder(out or default_out(settings, config)), settings, config, options), as_json)
 
 
 def analyze(
@@ -70,10 +55,13 @@ def analyze(
     fdr: Annotated[
         float | None, Option(metavar="F", help="The false-discovery rate that confirms one.")
     ] = None,
+    address: o.JobsAddress = None,
     no_report: o.NoReport = False,
     as_json: o.Json = False,
 ) -> None:
     """Rebuild a session's tables, figures and report from its stored results.
+
+    A half-finished one is marked as partial, and gets no verdict. With --address, a cluster does the work.
 
     \b
     Example:
@@ -83,7 +71,12 @@ def analyze(
     from palladio_ray.session import steps
 
     given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
-    show(steps.analyze(Folder(session), report=not no_report, **given), as_json)
+    if address is None:
+        show(steps.analyze(Folder(session), report=not no_report, **given), as_json)
+    else:
+        from palladio_ray.session.submit import submit_analysis
+
+        show(submit_analysis(address, Folder(session), report=not no_report, **given), as_json)
 
 
 def show(session: "Session", as_json: bool) -> None:

@@ -1,12 +1,24 @@
 """How tasks get run. An executor maps one function over items, and knows nothing of experiments."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Out = TypeVar("Out")
+
+JOB_VARIABLE = "PALLADIO_RAY_JOB"  # the job's id, in a job that palladio-ray submitted
+WAKE_SECONDS = 0.5  # an executor never blocks for longer, so that a signal is soon handled
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
 
 
 class Executor(Protocol):
@@ -20,19 +32,27 @@ class Executor(Protocol):
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
-    ) -> Iterator[Out]:
-        """`function(shared, item)` for each item, as they finish. Items are drawn as room comes free."""
+    ) -> Generator[Out]:
+        """`function(shared, item)` for each item, as they finish. Items are drawn as room comes free.
+
+        On Ray, a call that is lost or stalls is made again, so whatever it writes must bear repeating.
+        """
 
 
 @contextmanager
-def executor(workers: int | None = None, ray: str | None = None) -> Iterator[Executor]:
-    """Ray tasks if `ray` is "local" or an address, else the local cores."""
+def executor(workers: int | None = None, ray: str | None = None, memory: int = 0) -> Iterator[Executor]:
+    """Ray tasks of `memory` bytes each, if `ray` is "local" or an address; else the local cores."""
     if ray is None:
         from palladio_ray.execution.local import LocalCores
 
         yield LocalCores(workers)
     else:
-        from palladio_ray.execution.ray_tasks import ray_tasks
+        from palladio_ray.execution.ray_tasks import RayTasks, connected
 
-        with ray_tasks(ray, workers) as tasks:
-            yield tasks
+        with connected(ray, workers):
+            yield RayTasks(memory)
+
+
+def become_worker() -> None:
+    """Give one thread to each library that this process loads from now on: the other cores are taken."""
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))

@@ -8,7 +8,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
@@ -22,7 +22,7 @@ import cloudpickle
 import joblib
 
 from palladio_ray.errors import PalladioError
-from palladio_ray.execution import Item, Out, Shared
+from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker
 
 # A forked worker starts at once, with the data and the kernels in place. Elsewhere forking is unsafe, and
 # joblib's "loky" starts a fresh interpreter without importing the user's script again.
@@ -32,14 +32,14 @@ _task: Callable[[Any], Any]
 
 
 class LocalCores:
-    overhead = 0.002
+    overhead = 0.005
 
     def __init__(self, workers: int | None = None) -> None:
         self.cores: int = workers or joblib.cpu_count()  # which respects affinity and cgroup limits
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
-    ) -> Iterator[Out]:
+    ) -> Generator[Out]:
         task = partial(function, shared)
         if self.cores == 1:
             yield from map(task, items)
@@ -64,7 +64,7 @@ class LocalCores:
 def _as_completed(pool: ProcessPoolExecutor, items: Iterator[Any], room: int) -> Iterator[Any]:
     running: set[Future[Any]] = set()
     while running := running | {pool.submit(_call, item) for item in islice(items, room - len(running))}:
-        finished, running = wait(running, return_when=FIRST_COMPLETED)
+        finished, running = wait(running, WAKE_SECONDS, FIRST_COMPLETED)
         yield from (future.result() for future in finished)
 
 
@@ -93,6 +93,8 @@ def _unspill(pickled: bytes, files: list[Path]) -> Any:
 def _start(load: Callable[[], Any], parent: int) -> None:
     global _task
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    become_worker()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     _task = load()
 

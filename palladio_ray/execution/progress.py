@@ -1,6 +1,7 @@
 """Progress on standard error: a bar in a terminal or notebook, a line now and then in a log."""
 
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from datetime import timedelta
 
 logger = logging.getLogger(__name__)
 LINE_SECONDS = 10
+LINE = re.compile(r"[\d,]+ of [\d,]+ experiments done, .* left\.")
 
 
 @contextmanager
@@ -21,9 +23,14 @@ def progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     columns = "Experiments", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
-    # No refreshing thread: workers are forked while the bar is up.
-    options = {"auto_refresh": False, "transient": True, "redirect_stdout": False}
-    with Progress(*columns, console=Console(stderr=True), speed_estimate_period=3600, **options) as bar:
+    with Progress(
+        *columns,
+        console=Console(stderr=True),
+        speed_estimate_period=3600,
+        auto_refresh=False,  # no thread: workers are forked while the bar is up
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
         task = bar.add_task("", completed=done, total=total)
         yield lambda now: bar.update(task, completed=now, refresh=True)
 

@@ -1,6 +1,7 @@
 """A task: run consecutive items of one kind, and commit them as one part. Sizes follow the measured pace."""
 
 import time
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,15 +10,20 @@ from threadpoolctl import threadpool_limits
 
 from palladio_ray.execution import Executor
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.experiments.plan import Plan, size
+from palladio_ray.experiments.plan import Plan
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.results import write_part
 
 USUAL_SECONDS = 2.0  # what an interruption costs each worker
-LONGEST_SECONDS = 60.0
-FEWEST_OVERHEADS = 10  # the last tasks shrink, so that all cores finish together, but not below this
 USUAL_PARTS = 400  # long sessions get longer tasks, not more parts
+LONGEST_SECONDS = 60.0
+# The last tasks shrink, so that all cores finish together, but not below either of these.
+FEWEST_OVERHEADS = 10
+LEAST_SHARE = 0.01  # of one core's work
+GROWTH = 16  # a task holds at most this many items for each of its kind that has been timed
 MOST_ITEMS = 4096
+
+_warm: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Task(NamedTuple):
 class Done(NamedTuple):
     task: Task
     seconds: float
+    cold: bool = False  # a process's first task, which also loaded or compiled the kernels
 
 
 def run_task(work: Work, task: Task) -> Done:
@@ -46,32 +53,53 @@ def run_task(work: Work, task: Task) -> Done:
         results = [work.experiments.run(task.kind, number) for number in task.numbers]
         seconds = time.perf_counter() - start
     write_part(work.folder, work.key, task.kind, results)
-    return Done(task, seconds)
+    cold = work.key not in _warm
+    _warm.add(work.key)
+    return Done(task, seconds, cold)
 
 
 class Schedule:
     """Cuts a plan into tasks as they are asked for."""
 
     def __init__(self, plan: Plan, executor: Executor) -> None:
-        self._plan, self._executor = plan, executor
-        self._total = self._left = size(plan)
-        self._pace: float | None = None  # seconds for an item, lately
+        self._executor = executor
+        self._ranges = {kind: deque(filter(None, ranges)) for kind, ranges in plan.items() if any(ranges)}
+        self._total = {kind: sum(map(len, ranges)) for kind, ranges in self._ranges.items()}
+        self._left = dict(self._total)
+        self._timed: Counter[str] = Counter()
+        self._pace: dict[str, float] = {}  # seconds for an item, lately
+        self._warm: set[str] = set()
 
     def record(self, done: Done) -> None:
-        self._pace = max(done.seconds / len(done.task.numbers), 1e-6)
+        kind, numbers = done.task
+        self._timed[kind] += len(numbers)
+        if not (done.cold and kind in self._warm):
+            self._pace[kind] = max(done.seconds / len(numbers), 1e-6)
+        if not done.cold:
+            self._warm.add(kind)
 
     def __iter__(self) -> Iterator[Task]:
-        for kind, ranges in self._plan.items():
-            for numbers in ranges:
-                while numbers:
-                    task = Task(kind, numbers[: self._next_size()])
-                    numbers, self._left = numbers[len(task.numbers) :], self._left - len(task.numbers)
-                    yield task
+        for kind in self._ranges:  # one of each first, since kinds differ in pace
+            yield self._cut(kind, 1)
+        for kind, ranges in self._ranges.items():
+            while ranges:
+                yield self._cut(kind, self._next_size(kind))
 
-    def _next_size(self) -> int:
-        if self._pace is None:
+    def _cut(self, kind: str, size: int) -> Task:
+        numbers = self._ranges[kind].popleft()
+        if len(numbers) >= 1.5 * size:  # a short remainder goes along
+            self._ranges[kind].appendleft(numbers[size:])
+            numbers = numbers[:size]
+        self._left[kind] -= len(numbers)
+        return Task(kind, numbers)
+
+    def _next_size(self, kind: str) -> int:
+        if kind not in self._pace:
             return 1
-        usual = min(max(USUAL_SECONDS, self._total * self._pace / USUAL_PARTS), LONGEST_SECONDS)
-        share = self._left * self._pace / (2 * self._executor.cores)
-        seconds = min(usual, max(share, FEWEST_OVERHEADS * self._executor.overhead))
-        return min(max(1, round(seconds / self._pace)), MOST_ITEMS)
+        pace, cores = self._pace[kind], self._executor.cores
+        paces = {other: self._pace[other] if other in self._warm else pace for other in self._total}
+        total, left = (sum(n * paces[k] for k, n in items.items()) for items in (self._total, self._left))
+        usual = min(max(USUAL_SECONDS, total / USUAL_PARTS), LONGEST_SECONDS)
+        least = max(FEWEST_OVERHEADS * self._executor.overhead, LEAST_SHARE * total / cores)
+        seconds = usual if cores == 1 else min(usual, max(left / (2 * cores), least))
+        return min(max(1, round(seconds / pace)), GROWTH * self._timed[kind], MOST_ITEMS)

@@ -2,10 +2,12 @@
 
 import hashlib
 import platform
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import palladio_ray
 from palladio_ray.config.load import storable
@@ -14,10 +16,13 @@ from palladio_ray.experiments.doubts import doubts
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.plan import make_plan
 from palladio_ray.filesystem import Folder
-from palladio_ray.store.manifest import COUNTS, MANIFEST, Manifest, read_manifest
+from palladio_ray.store.attempts import ATTEMPTS, is_claimed
+from palladio_ray.store.manifest import COUNTS, MANIFEST, Manifest, flatten, read_manifest
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pyarrow")
 _COMPUTING = ("experiments", "models", "splits")  # the packages that a result depends on
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory", "lost+found"}  # what systems leave behind
+_MIXED = "This session mixes results from different versions of the model's code."
 
 
 def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
@@ -49,42 +54,54 @@ def _package_digest() -> str:
 
 def stored_manifest(folder: Folder) -> Manifest | None:
     """None for an empty folder. One that holds something other than a session is refused."""
-    names = folder.sizes()
-    if names and MANIFEST not in names:
+    names = folder.sizes().keys() - _LITTER
+    if MANIFEST in names:
+        return read_manifest(folder)
+    if names and not (names == {ATTEMPTS} and is_claimed(folder)):
         raise InputError(
-            f"{folder} holds other files ({examples(names, 3)}), which are left as they are. "
+            f"{folder} holds other files ({examples(sorted(names), 3)}), which are left as they are. "
             "Choose a new or empty folder with --out."
         )
-    return read_manifest(folder) if names else None
+    return None
 
 
-def reconcile(folder: Folder, stored: Manifest, wanted: Manifest, *, mix_code: bool) -> Manifest:
-    """The stored session as `wanted` continues it. Refused unless its results would all stay the same."""
-    was, now = stored.flat_settings, wanted.flat_settings
-    differences = [
-        f"{key} was {was[key]!r} and is now {now.get(key)!r}"
-        for key in (*stored.fixed_settings, *COUNTS)
-        if (now[key] < was[key] if key in COUNTS else now.get(key) != was[key])
-    ]
-    if changed := [name for name, digest in stored.fingerprint.items() if wanted.fingerprint[name] != digest]:
-        keys = [key for key in was if key.startswith("data.") and now.get(key) != was[key]]
-        causes = "".join(f"; {key} was {was[key]!r} and is now {now.get(key)!r}" for key in keys)
-        differences.append(f"the data differ in their {' and '.join(changed)}{causes}")
+def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest | None, Manifest]:
+    """The stored session, and `wanted` as it continues that. Refused unless all results stay the same."""
+    if (stored := stored_manifest(folder)) is None:
+        return None, wanted
+    changed = [name for name, digest in stored.fingerprint.items() if wanted.fingerprint[name] != digest]
+    refuse_other_settings(folder, stored, wanted.settings, changed)
+    if stored.code != wanted.code and not mix_code:
+        whose = "palladio-ray's" if stored.code.get("custom") == wanted.code.get("custom") else "your own"
+        raise InputError(
+            f"{folder} was begun with other model code: {whose} has changed. Choose another --out, or "
+            "add --mix-code to put results of both versions in one session."
+        )
+    mixed = stored.code != wanted.code or _MIXED in stored.warnings
+    settings = wanted.settings
+    if stored.has_settings(settings):
+        settings = stored.settings  # which name the files where they first came from
+    return stored, replace(
+        wanted, settings=settings, created=stored.created, warnings=wanted.warnings + [_MIXED] * mixed
+    )
+
+
+def refuse_other_settings(
+    folder: Folder, stored: Manifest, settings: dict[str, Any], changed_data: Sequence[str] = ()
+) -> None:
+    was, now = stored.flat_settings, flatten(settings)
+
+    def told(keys: Iterable[str]) -> list[str]:
+        return [
+            f"{key} was {was[key]!r} and is now {now.get(key)!r}" for key in keys if now.get(key) != was[key]
+        ]
+
+    differences = told([*stored.fixed_settings, *(key for key in COUNTS if now[key] < was[key])])
+    if changed_data:
+        differences.append(f"the data differ in their {' and '.join(changed_data)}")
+        differences += told(key for key in was if key.startswith("data."))
     if differences:
         raise InputError(
             f"{folder} holds another session: {'; '.join(differences)}. Choose another --out. "
             "A session can only be extended, by raising its counts, or given other [analysis] settings."
         )
-    warnings = [*wanted.warnings, *([_MIXED] if _MIXED in stored.warnings else [])]
-    if stored.code != wanted.code:
-        if not mix_code:
-            whose = "palladio-ray's" if stored.code.get("custom") == wanted.code.get("custom") else "your own"
-            raise InputError(
-                f"{folder} was begun with other model code: {whose} has changed. Choose another --out, or "
-                "add --mix-code to put results of both versions in one session."
-            )
-        warnings = [*wanted.warnings, _MIXED]
-    return replace(wanted, created=stored.created, warnings=warnings)
-
-
-_MIXED = "This session mixes results from different versions of the model's code."

@@ -1,12 +1,16 @@
 """input/: the user's files, as given."""
 
+import logging
 import posixpath
 import re
 
 from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
-from palladio_ray.filesystem import Folder, is_local, open_file, public, resolve
+from palladio_ray.data import load_dataset
+from palladio_ray.dataset import Dataset
+from palladio_ray.filesystem import Folder, is_local, open_file, public, resolve, without_secrets
 
+logger = logging.getLogger(__name__)
 INPUT = "input"
 
 
@@ -17,13 +21,24 @@ def default_out(settings: Settings, config: str | None) -> str:
     return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
 
 
+def load_announced(settings: Settings) -> Dataset:
+    dataset = load_dataset(settings.data)
+    for text in (dataset.headline, *(f"Note: {note}" for note in dataset.notes)):
+        logger.info(text)
+    return dataset
+
+
 def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
     for url, name in input_names(settings, config).items():
         if url == config:
-            with open_file(url) as file:
-                folder.write(name, _without_secrets(file.read().decode()).encode())
+            folder.write(name, config_text(url).encode())
         else:
             folder.copy_in(url, name)
+
+
+def config_text(url: str) -> str:
+    with open_file(url) as file:
+        return without_secrets(file.read().decode())
 
 
 def input_names(settings: Settings, config: str | None = None) -> dict[str, str]:
@@ -35,7 +50,3 @@ def input_names(settings: Settings, config: str | None = None) -> dict[str, str]
             own = re.split(r"[/\\]", public(url))[-1]
             names[url] = f"{INPUT}/{role}-{own}" if f"{INPUT}/{own}" in names.values() else f"{INPUT}/{own}"
     return names
-
-
-def _without_secrets(text: str) -> str:
-    return re.sub(r"""\w+://[^\s"']+""", lambda url: public(url[0]), text)

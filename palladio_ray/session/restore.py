@@ -1,10 +1,16 @@
 """A stored session made ready to compute again. Its own model code comes from the caller, never the store."""
 
+from typing import Any
+
 from palladio_ray.config import Settings, validate
+from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
+from palladio_ray.session.claim import refuse_other_settings
 from palladio_ray.store.manifest import Manifest
+from palladio_ray.store.snapshot import has_snapshot
 
 
 def restore_settings(
@@ -27,3 +33,26 @@ def restore_settings(
         )
     code = given.model.model_dump(include={"estimator", "file", "function", "params", "grid"})
     return settings.model_copy(update={"model": settings.model.model_copy(update=code)}), custom
+
+
+def resumed_settings(
+    folder: Folder, manifest: Manifest, given: dict[str, Any], *, mix_code: bool
+) -> tuple[Settings, CustomCode | None]:
+    """The stored settings under those that the caller typed, which may only extend or re-analyse it."""
+    if not has_snapshot(folder):
+        raise InputError(
+            f"{folder} was stopped before its data was stored. Repeat the command that began it."
+        )
+    restored, custom = restore_settings(folder, manifest, validate(given), mix_code=mix_code)
+    values = restored.model_dump(mode="json")
+    for name, typed in given.items():
+        values[name] = values[name] | typed if isinstance(typed, dict) else typed
+    values["data"] |= {key: getattr(restored.data, key) for key in FILE_KEYS}
+    settings = validate(values)
+    if changed := [key for key, value in settings.data if value != getattr(restored.data, key)]:
+        raise InputError(
+            f"data.{changed[0]} cannot change: {folder} goes on with its data as it was first read. "
+            "Run a new session with another --out."
+        )
+    refuse_other_settings(folder, manifest, storable(settings))
+    return settings, custom

@@ -1,27 +1,31 @@
 """The steps of a session, in order: claim the folder, store the data, compute what is missing, analyse."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from itertools import chain, islice
+from typing import Any
 
 from palladio_ray.analysis.aggregate import Aggregation
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
-from palladio_ray.execution import executor
-from palladio_ray.execution.progress import progress
-from palladio_ray.execution.tasks import Schedule, Work, run_task
+from palladio_ray.errors import InputError
+from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.experiments.plan import size, without
 from palladio_ray.filesystem import Folder
-from palladio_ray.models import CustomCode
-from palladio_ray.session.claim import describe, reconcile, stored_manifest
+from palladio_ray.models import CustomCode, custom_code
+from palladio_ray.session.claim import claim, describe, stored_manifest
+from palladio_ray.session.compute import compute
+from palladio_ray.session.driver import Driver, driving, driving_if_submitted
+from palladio_ray.session.inputs import copy_inputs, load_announced
+from palladio_ray.session.restore import resumed_settings
 from palladio_ray.session.view import Session
-from palladio_ray.store.heartbeat import beating, refuse_if_running
+from palladio_ray.store import attempts
+from palladio_ray.store.heartbeat import beating, take
 from palladio_ray.store.manifest import Manifest, read_manifest
-from palladio_ray.store.parts import held, list_parts
+from palladio_ray.store.parts import sweep_parts
 from palladio_ray.store.results import DamagedPartError
-from palladio_ray.store.snapshot import has_snapshot, write_snapshot
+from palladio_ray.store.snapshot import Snapshot, has_snapshot, write_snapshot
 from palladio_ray.store.summary import ANALYSIS, SUMMARY
 from palladio_ray.store.tables import Tables
 
@@ -38,6 +42,24 @@ class RunOptions:
     mix_code: bool = False
 
 
+def run_files(folder: Folder, settings: Settings, config: str | None, options: RunOptions) -> Session:
+    """Run the session of the files that the settings name."""
+    with driving_if_submitted(folder):
+        stored_manifest(folder)  # a folder that cannot be used is told before the data is read
+        dataset, custom = load_announced(settings), custom_code(settings)
+        return run_session(
+            folder, dataset, settings, custom, options, lambda: copy_inputs(folder, settings, config)
+        )
+
+
+def resume(folder: Folder, given: dict[str, Any], options: RunOptions) -> Session:
+    """Continue a session from its stored data. `given` holds the settings that the caller typed."""
+    with driving_if_submitted(folder):
+        manifest = read_manifest(folder)
+        settings, custom = resumed_settings(folder, manifest, given, mix_code=options.mix_code)
+        return run_session(folder, Snapshot(folder).dataset(manifest.fingerprint), settings, custom, options)
+
+
 def run_session(
     folder: Folder,
     dataset: Dataset,
@@ -47,64 +69,75 @@ def run_session(
     copy_inputs: Callable[[], None] = lambda: None,
 ) -> Session:
     """Begin the session, or continue it if the folder holds it already."""
+    if folder.in_memory and options.ray:
+        raise InputError(f"Ray's workers cannot see {folder}. Give a folder or a bucket.")
     experiments = Experiments(dataset, settings, custom)
-    manifest = describe(experiments, dataset.fingerprint)
-    if stored := stored_manifest(folder):
-        manifest = reconcile(folder, stored, manifest, mix_code=options.mix_code)
-        refuse_if_running(folder)
-    for warning in manifest.warnings:
-        logger.warning(f"Warning: {warning}")
-    folder.remove(SUMMARY)
-    manifest.write(folder)
-    with beating(folder):
-        if not has_snapshot(folder):
-            copy_inputs()
-            write_snapshot(folder, dataset)
+    wanted = describe(experiments, dataset.fingerprint)
+    with begun(folder, dataset, wanted, options, copy_inputs) as (driver, manifest):
+        for warning in manifest.warnings:
+            logger.warning(f"Warning: {warning}")
+        damaged = set()
         while True:
-            compute(Work(experiments, folder, manifest.key), manifest, options)
+            compute(Work(experiments, folder, manifest.key), manifest, driver, options.workers, options.ray)
+            sweep_parts(folder, manifest.key)
+            driver.log("Analysing.")
             try:
                 return analyze(folder, report=options.report)
             except DamagedPartError as damage:
+                if damage.part in damaged:
+                    raise
+                damaged.add(damage.part)
                 logger.warning(f"{damage.part.name} is damaged, and is computed again.")
                 folder.remove(damage.part.name)
 
 
-def compute(work: Work, manifest: Manifest, options: RunOptions) -> None:
-    """Run the items that no part holds."""
-    missing = without(manifest.plan, held(list_parts(work.folder, manifest.key)))
-    total = size(manifest.plan)
-    done = total - size(missing)
-    if done:
-        logger.info(f"{done:,} of {total:,} experiments are done already.")
-    if done == total:
-        return
-    workers = 1 if work.folder.in_memory else options.workers
-    with executor(workers, options.ray) as cores, progress(done, total) as show:
-        schedule = Schedule(missing, cores)
-        tasks = iter(schedule)
-        # One experiment here first, so that kernels are compiled or loaded once and not by every worker.
-        here = islice(tasks, options.ray is None and work.experiments.custom is None)
-        for finished in chain((run_task(work, task) for task in here), cores.map(run_task, work, tasks)):
-            schedule.record(finished)
-            done += len(finished.task.numbers)
-            show(done)
+@contextmanager
+def begun(
+    folder: Folder,
+    dataset: Dataset,
+    wanted: Manifest,
+    options: RunOptions,
+    copy_inputs: Callable[[], None],
+    **attempt: Any,
+) -> Iterator[tuple[Driver, Manifest]]:
+    """Hold the folder for the block, with all in it that the session needs to be run from anywhere."""
+    claim(folder, wanted, mix_code=options.mix_code)  # a refusal leaves the folder as it is
+    with driving(folder, **attempt) as driver:
+        stored, manifest = claim(folder, wanted, mix_code=options.mix_code)  # another may have come between
+        if stored and not stored.has_settings(manifest.settings):
+            folder.remove(SUMMARY)
+        if stored != manifest:
+            manifest.write(folder)
+        if not has_snapshot(folder):  # which is written last, so that a killed start is made again whole
+            folder.sweep()
+            copy_inputs()
+            write_snapshot(folder, dataset)
+        yield driver, manifest
 
 
 def analyze(folder: Folder, *, report: bool = True, **analysis: float) -> Session:
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
+    manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
+    # One at a time, or the tables of two would be mixed under one summary.
+    attempt = take(folder, attempts.ANALYSIS, wait=True)
+    with beating(folder, attempt):
+        manifest = manifest_to_analyze(folder, analysis)
+        aggregation = Aggregation(folder, manifest)
+        for stale in (SUMMARY, f"{ANALYSIS}/report.html", f"{ANALYSIS}/figures"):
+            folder.remove(stale)
+        (folder / ANALYSIS).sweep()
+        summary = aggregation.write()
+        if report:
+            from palladio_ray.report import session_report
+
+            files = session_report(summary, Tables(folder, summary["task"]), asdict(manifest))
+            for name, content in files.items():
+                folder.write(f"{ANALYSIS}/{name}", content)
+        folder.write_json(SUMMARY, summary)
+    return Session(folder, summary)
+
+
+def manifest_to_analyze(folder: Folder, analysis: dict[str, float]) -> Manifest:
     manifest = read_manifest(folder)
     settings = {**manifest.settings, "analysis": {**manifest.settings["analysis"], **analysis}}
-    manifest = replace(manifest, settings=validate(settings).model_dump(mode="json"))
-    aggregation = Aggregation(folder, manifest)
-    for stale in (SUMMARY, f"{ANALYSIS}/report.html", f"{ANALYSIS}/figures"):
-        folder.remove(stale)
-    summary = aggregation.write()
-    if report:
-        from palladio_ray.report import session_report
-
-        for name, content in session_report(
-            summary, Tables(folder, summary["task"]), asdict(manifest)
-        ).items():
-            folder.write(f"{ANALYSIS}/{name}", content)
-    folder.write_json(SUMMARY, summary)
-    return Session(folder, summary)
+    return replace(manifest, settings=validate(settings).model_dump(mode="json"))

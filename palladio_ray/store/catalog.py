@@ -2,19 +2,23 @@
 
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import MANIFEST
 
 DEEPEST = 4
 
 
-def find_sessions(root: Folder) -> dict[str, Folder]:
-    """The sessions under a root, by their path from it; a root that is a session is named "."."""
+def find_sessions(root: Folder, *, unread: bool = False) -> dict[str, Folder]:
+    """The sessions under a root, by their path from it; a root that is a session is named ".".
+
+    `unread` adds those whose job has not yet read the data, and which so have no manifest.
+    """
     found, level = {}, {".": root}
     for _ in range(DEEPEST + 1):
         below = {}
         for path, folder in level.items():
             files, folders = folder.contents()
-            if MANIFEST in files:
+            if MANIFEST in files or (unread and folders == [ATTEMPTS] and is_claimed(folder)):
                 found[path] = folder
             else:
                 visible = (name for name in folders if not name.startswith("."))

@@ -1,95 +1,94 @@
-"""driver.json: who is working on a session. It serves status and cancel, and never says what is done."""
+"""Taking an attempt, and showing for as long as it lasts that its holder is alive."""
 
-import os
-import socket
+import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.attempts import SILENCE, Attempt, latest, read_attempt
 
-HEARTBEAT = "driver.json"
-INTERVAL = 3.0
-SILENCE = 30.0  # seconds without a beat, after which a driver is taken for dead
-
-
-@dataclass(frozen=True)
-class Heartbeat:
-    state: str  # running, finished, failed or cancelled
-    time: float
-    host: str
-    pid: int
-    error: str | None = None
-
-    @property
-    def alive(self) -> bool:
-        if self.state != "running" or time.time() - self.time > SILENCE:
-            return False
-        return self.host != socket.gethostname() or _exists(self.pid)
+logger = logging.getLogger(__name__)
+INTERVAL = 2.0
 
 
-def _exists(pid: int) -> bool:
-    if os.name == "posix":
-        try:
-            os.kill(pid, 0)
-        except ProcessLookupError:
-            return False
-        except PermissionError:
-            pass
-    return True
+class BusyError(PalladioError):
+    def __init__(self, folder: Folder, attempt: Attempt) -> None:
+        super().__init__(
+            f"{folder} is already being run, by {attempt.holder}. Wait for it, or end it with "
+            "`palladio-ray cancel`."
+        )
+        self.attempt = attempt
 
 
-def read_heartbeat(folder: Folder) -> Heartbeat | None:
-    try:
-        return Heartbeat(**folder.read_json(HEARTBEAT))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
-
-
-def refuse_if_running(folder: Folder) -> None:
-    """Wait until the last driver either beats again or has been silent for too long."""
-    first = latest = read_heartbeat(folder)
-    while latest and latest.alive:
-        if latest != first:
-            raise PalladioError(
-                f"{folder} is already being run, by process {latest.pid} on {latest.host}. Wait for it, "
-                "or end it with `palladio-ray cancel`."
-            )
-        time.sleep(0.5)
-        latest = read_heartbeat(folder)
+def take(folder: Folder, purpose: str, *, wait: bool = False, **fields: Any) -> Attempt:
+    """The next attempt, once the last is over. If that one is at work, wait for it or raise BusyError."""
+    seen, since, told = None, 0.0, False
+    while True:
+        last = latest(folder, purpose)
+        if last and last.alive:
+            # A recent beat may be a dead process's last. Only a new one shows life.
+            if not wait and (not last.pid or (seen and seen != last)):
+                raise BusyError(folder, last)
+            if seen != last:
+                seen, since = last, time.monotonic()
+            if (waited := time.monotonic() - since) < SILENCE:  # by this clock too: the other may be ahead
+                if waited > 2 * INTERVAL and not told:
+                    told = True
+                    logger.info(f"Waiting up to {SILENCE:.0f} s to see whether {last.holder} is still alive.")
+                time.sleep(0.25)
+                continue
+        attempt = Attempt(purpose, last.number + 1 if last else 1).here(**{"state": "running", **fields})
+        if folder.create(attempt.file(), attempt.encode()):
+            return attempt
 
 
 @contextmanager
-def beating(folder: Folder) -> Iterator[None]:
-    """Say that this process is at work until the block ends, and then how it ended."""
-    heartbeat, ended = Heartbeat("running", 0, socket.gethostname(), os.getpid()), threading.Event()
-
-    def beat(state: str = "running", error: str | None = None) -> None:
-        with suppress(PalladioError):  # a missed beat harms no result
-            folder.write_json(
-                HEARTBEAT, asdict(replace(heartbeat, state=state, time=time.time(), error=error))
-            )
+def beating(
+    folder: Folder, attempt: Attempt, on_beat: Callable[[Folder], None] | None = None
+) -> Iterator[None]:
+    """Beat until the block ends, and then record how it ended. A pending attempt is left to its job."""
+    ended = threading.Event()
 
     def keep_beating() -> None:
         while not ended.wait(INTERVAL):
-            beat()
+            with suppress(PalladioError):  # a missed beat harms no result
+                attempt.here().write(folder.hasty)
+            with suppress(PalladioError):
+                if on_beat:
+                    on_beat(folder.hasty)
 
-    beat()
-    thread = threading.Thread(target=keep_beating, daemon=True)
-    thread.start()
-    state, message = "finished", None
-    try:
-        yield
-    except KeyboardInterrupt:
-        state = "cancelled"
-        raise
-    except BaseException as error:
-        state, message = "failed", str(error)
-        raise
-    finally:
+    def end(last: Attempt, store: Folder) -> None:
         ended.set()
         thread.join()
-        beat(state, message)
+        replace(last, time=time.time()).write(store)
+
+    thread = threading.Thread(target=keep_beating, daemon=True)
+    thread.start()
+    try:
+        yield
+    except BaseException as error:
+        cancelled = isinstance(error, KeyboardInterrupt)
+        with suppress(PalladioError):  # the store may be what failed
+            end(replace(attempt, state="cancelled") if cancelled else attempt.failed(error), folder.hasty)
+        raise
+    pending = attempt.state == "pending"
+    end(replace(attempt, pid=None, process=None) if pending else replace(attempt, state="finished"), folder)
+
+
+def ask_to_stop(folder: Folder) -> bool:
+    """Leave word for the driver, which looks at each beat, and wait for it. False if there was none."""
+    attempt = latest(folder)
+    if attempt is None or attempt.state not in ("pending", "running", "dead"):
+        return False
+    folder.write(attempt.file("cancel"), b"cancel\n")  # for one that only seems dead, too
+    deadline = time.monotonic() + 2 * SILENCE
+    while read_attempt(folder, attempt.purpose, attempt.number).alive:
+        if time.monotonic() > deadline:
+            raise PalladioError(f"{folder} is told to stop, but {attempt.holder} has not yet done so.")
+        time.sleep(0.25)
+    return attempt.alive

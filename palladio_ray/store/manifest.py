@@ -21,6 +21,7 @@ COUNTS = (
 )
 # Settings that no result depends on. The data and the model's file count by their fingerprints.
 _FREE = ("analysis.", "significance.level", "data.", "model.file")
+PLACES = ("data.path", "data.labels", "data.metadata", "model.file")
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,7 @@ class Manifest:
 
     @property
     def flat_settings(self) -> dict[str, Any]:
-        sections = {name: keys for name, keys in self.settings.items() if isinstance(keys, dict)}
-        flat = {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
-        return {"seed": self.settings["seed"], **flat}
+        return flatten(self.settings)
 
     @property
     def fixed_settings(self) -> dict[str, Any]:
@@ -56,8 +55,20 @@ class Manifest:
         identity = json.dumps([self.fixed_settings, self.fingerprint], sort_keys=True)
         return hashlib.sha256(identity.encode()).hexdigest()[:10]
 
+    def has_settings(self, settings: dict[str, Any]) -> bool:
+        """Whether these are its settings, wherever the files that they name are."""
+        ours, theirs = self.flat_settings, flatten(settings)
+        return all(key in PLACES or ours.get(key) == value for key, value in theirs.items())
+
     def write(self, folder: Folder) -> None:
         folder.write_json(MANIFEST, asdict(self))
+
+
+def flatten(settings: dict[str, Any]) -> dict[str, Any]:
+    """By SECTION.KEY."""
+    sections = {name: keys for name, keys in settings.items() if isinstance(keys, dict)}
+    flat = {f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()}
+    return {"seed": settings["seed"], **flat}
 
 
 def read_manifest(folder: Folder) -> Manifest:

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from palladio_ray.experiments.plan import Plan
+from palladio_ray.experiments.plan import Plan, without
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.manifest import Manifest
 
 RESULTS = "results"
 _NAME = re.compile(r"([a-z_]+)-(\d+)-(\d+)\.([0-9a-f]+)\.(\d+)\.parquet")
@@ -26,12 +28,26 @@ class Part:
 
 def list_parts(folder: Folder, key: str) -> list[Part]:
     """A session's whole parts, by first number. They may overlap."""
-    parts = []
+    whole = (part for part, size in _listed(folder, key) if part.size == size)
+    return sorted(whole, key=lambda part: (part.numbers.start, -part.numbers.stop))
+
+
+def _listed(folder: Folder, key: str) -> Iterator[tuple[Part, int]]:
     for name, size in (folder / RESULTS).sizes().items():
-        match = _NAME.fullmatch(name)
-        if match and match[4] == key and int(match[5]) == size:
-            parts.append(Part(match[1], range(int(match[2]), int(match[3])), key, size))
-    return sorted(parts, key=lambda part: (part.numbers.start, -part.numbers.stop))
+        if (match := _NAME.fullmatch(name)) and match[4] == key:
+            yield Part(match[1], range(int(match[2]), int(match[3])), key, int(match[5])), size
+
+
+def sweep_parts(folder: Folder, key: str) -> None:
+    """Remove the parts that were cut short, and those that killed workers were writing."""
+    (folder / RESULTS).sweep()
+    for part, size in _listed(folder, key):
+        if part.size != size:
+            folder.remove(part.name)
+
+
+def missing(folder: Folder, manifest: Manifest) -> Plan:
+    return without(manifest.plan, held(list_parts(folder, manifest.key)))
 
 
 def held(parts: list[Part]) -> Plan:

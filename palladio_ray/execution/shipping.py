@@ -1,0 +1,81 @@
+"""What travels to a cluster beside the data: this package, and the user's small files. Never a secret."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from modulefinder import ModuleFinder
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ray._private.ray_constants import WORKER_PROCESS_SETUP_HOOK_ENV_VAR
+
+from palladio_ray.execution import shipped
+from palladio_ray.filesystem import public
+
+_PACKAGE = Path(__file__).parents[1]
+# For nodes that name no store of their own.
+_S3_VARIABLES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
+
+
+@contextmanager
+def runtime_env(files: Mapping[str, bytes] | None = None) -> Iterator[dict[str, Any]]:
+    """Ray's description of it all, good until the block ends. `files` make the working folder."""
+    with TemporaryDirectory() as scratch:
+        module, working = Path(scratch, shipped.NAME), Path(scratch, "working")
+        _pack(module)
+        for name, content in (files or {}).items():
+            (working / name).parent.mkdir(parents=True, exist_ok=True)
+            (working / name).write_bytes(content)
+        yield {
+            # Apart from the files, so that a node keeps its compiled kernels from one job to the next.
+            "py_modules": [str(module)],
+            **({"working_dir": str(working)} if files else {}),
+            # Unlike `worker_process_setup_hook`, this also reaches the process that starts a job.
+            "env_vars": {WORKER_PROCESS_SETUP_HOOK_ENV_VAR: f"{shipped.NAME}.prepare"},
+        }
+
+
+def _pack(module: Path) -> None:
+    copy = module / shipped.COPY / _PACKAGE.name
+    for name in shipped.package_files(_PACKAGE):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(_PACKAGE / name, copy / name)
+    shutil.copyfile(shipped.__file__, module / "__init__.py")
+    (module / "__main__.py").write_text(f"import {shipped.NAME}\n\n{shipped.NAME}.main()\n")
+    needs = {
+        "digest": shipped.digest(copy),
+        "python": metadata.metadata("palladio-ray")["Requires-Python"],
+        "packages": metadata.requires("palladio-ray"),
+        "s3": {name: public(os.environ[name]) for name in _S3_VARIABLES if name in os.environ},
+    }
+    (module / shipped.NEEDS).write_text(json.dumps(needs))
+
+
+def own_modules(source: str) -> dict[str, bytes]:
+    """The files of the modules that some code imports, however indirectly, and that are not installed."""
+    folders = [
+        folder
+        for folder in map(Path, filter(None, sys.path))
+        if not folder.is_relative_to(sysconfig.get_path("stdlib"))
+        and not {"site-packages", "dist-packages"} & set(folder.parts)
+    ]
+    finder = ModuleFinder(list(map(str, folders)), excludes=[_PACKAGE.name])
+    with TemporaryDirectory() as scratch, suppress(SyntaxError):  # which is told when the code is run
+        Path(scratch, "model.py").write_text(source, encoding="utf-8")
+        finder.run_script(str(Path(scratch, "model.py")))
+    files = {}
+    for name, module in finder.modules.items():
+        if name != "__main__" and "." not in name and (file := vars(module)["__file__"]):
+            path = Path(file)
+            if path.stem == "__init__":
+                inside = shipped.package_files(path.parent)
+                files |= {f"{name}/{n.as_posix()}": (path.parent / n).read_bytes() for n in inside}
+            else:
+                files[path.name] = path.read_bytes()
+    return files

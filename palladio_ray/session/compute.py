@@ -1,0 +1,68 @@
+"""Running the items that no part holds."""
+
+import logging
+from collections.abc import Callable
+from itertools import chain, islice
+
+from palladio_ray.errors import PalladioError
+from palladio_ray.execution import Executor, executor
+from palladio_ray.execution.progress import progress
+from palladio_ray.execution.tasks import Done, Schedule, Task, Work, run_task
+from palladio_ray.experiments.plan import Plan, size
+from palladio_ray.session.driver import Driver, unseen
+from palladio_ray.store.manifest import MANIFEST, Manifest
+from palladio_ray.store.parts import missing
+
+logger = logging.getLogger(__name__)
+_seen: set[str] = set()
+
+
+def compute(work: Work, manifest: Manifest, driver: Driver, workers: int | None, ray: str | None) -> None:
+    plan, total = missing(work.folder, manifest), size(manifest.plan)
+    if size(plan) < total:
+        logger.info(f"{total - size(plan):,} of {total:,} experiments are done already.")
+    if not size(plan):
+        return
+    memory = work.experiments.memory(1) - work.experiments.memory(0)  # a node's tasks share the matrix
+    with executor(1 if work.folder.in_memory else workers, ray, memory) as cores:
+        driver.log(f"Running {size(plan):,} experiments {'on Ray' if ray else f'on {cores.cores} cores'}.")
+        # The store has the last word: a part that was cut short on its way there is missing again.
+        while left := size(plan):
+            with progress(total - left, total) as show:
+                _run(work, plan, cores, ray is not None, total, driver, show)
+            if size(plan := missing(work.folder, manifest)) >= left:
+                raise PalladioError(
+                    f"The results written to {work.folder} do not stay there. Check the store."
+                )
+
+
+def _run(
+    work: Work,
+    plan: Plan,
+    cores: Executor,
+    remote: bool,
+    total: int,
+    driver: Driver,
+    show: Callable[[int], None],
+) -> None:
+    schedule, done = Schedule(plan, cores), total - size(plan)
+    tasks = iter(schedule)
+    # One experiment here first, so that kernels are compiled or loaded once and not by every worker.
+    here = (run_task(work, task) for task in islice(tasks, not remote and work.experiments.custom is None))
+    results = cores.map(_run_elsewhere if remote else run_task, work, tasks)
+    try:
+        for finished in chain(here, results):
+            driver.check()
+            schedule.record(finished)
+            done += len(finished.task.numbers)
+            show(done)
+    finally:
+        results.close()
+
+
+def _run_elsewhere(work: Work, task: Task) -> Done:
+    """A worker that does not see the session would leave its results where nobody finds them."""
+    if work.folder.url not in _seen and not work.folder.exists(MANIFEST):
+        raise unseen(work.folder, "workers")
+    _seen.add(work.folder.url)
+    return run_task(work, task)

@@ -1,0 +1,91 @@
+"""Watching another process's attempt through the store."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.execution.progress import LINE, progress
+from palladio_ray.filesystem import Folder
+from palladio_ray.store.attempts import Attempt, read_attempt, read_log
+from palladio_ray.store.manifest import MANIFEST
+from palladio_ray.store.status import counts
+
+if TYPE_CHECKING:
+    from palladio_ray.execution.jobs import Cluster
+
+logger = logging.getLogger(__name__)
+POLL_SECONDS = 0.5
+_SLOWEST_POLL_SECONDS = 5.0
+_QUIET_SECONDS = 8.0  # without a beat, after which Ray is asked about the job
+
+
+def follow(folder: Folder, attempt: Attempt, cluster: "Cluster | None", *, wait: bool) -> None:
+    """Relay an attempt's notes and progress until it ends, or without `wait` until it is under way.
+
+    Raises its error. The cluster is asked only while the store is silent, so it may be out of reach.
+    """
+    told: set[str] = set()
+    start, shown_total = time.monotonic(), 0
+    show: Callable[[int], None] = lambda done: None  # noqa: E731
+    try:
+        with ExitStack() as bar:
+            while True:
+                attempt = _state(folder, attempt, cluster)
+                for line in read_log(folder, attempt):
+                    if line not in told and not LINE.search(line):
+                        told.add(line)
+                        logger.info(line.partition(" ")[2])
+                if not attempt.alive:
+                    break
+                if attempt.state == "running" and folder.exists(MANIFEST):
+                    if not wait:
+                        return
+                    done, total = counts(folder)
+                    if total != shown_total:
+                        bar.close()
+                        show, shown_total = bar.enter_context(progress(done, total)), total
+                    show(done)
+                time.sleep(min(POLL_SECONDS + (time.monotonic() - start) / 200, _SLOWEST_POLL_SECONDS))
+    except KeyboardInterrupt:
+        raise PalladioError(
+            f"Interrupted, but the session goes on. `palladio-ray status {folder}` shows it, and "
+            "`palladio-ray cancel` ends it."
+        ) from None
+    _raise_unless_finished(folder, attempt)
+
+
+def _state(folder: Folder, attempt: Attempt, cluster: "Cluster | None") -> Attempt:
+    now = read_attempt(folder, attempt.purpose, attempt.number)
+    doubtful = now.state in ("pending", "dead") or (now.alive and time.time() - now.time > _QUIET_SECONDS)
+    if not (doubtful and cluster and attempt.job):
+        return now
+    try:
+        report = cluster.report(attempt.job)
+    except PalladioError:
+        return now
+    if not report.ended:  # after an outage of the store, or by a wrong clock, it may only seem dead
+        return now if now.alive else replace(now, state="running")
+    now = read_attempt(folder, attempt.purpose, attempt.number)  # it may have ended in between
+    if now.state not in ("pending", "running", "dead"):
+        return now
+    if now.pid and not report.told:
+        now = replace(now, state="dead")
+    else:  # it could not say why in the store
+        now = now.failed(report.error or PalladioError(f"The job {attempt.job} ended without a word."))
+    with suppress(PalladioError):
+        now.write(folder.hasty)
+    return now
+
+
+def _raise_unless_finished(folder: Folder, attempt: Attempt) -> None:
+    resume = f"What was done is kept: `palladio-ray resume {folder}` continues it."
+    if attempt.state == "failed":
+        raise (InputError if attempt.exit_status == InputError.exit_status else PalladioError)(attempt.error)
+    if attempt.state == "cancelled":
+        raise PalladioError(f"The session was cancelled. {resume}")
+    if attempt.state != "finished":
+        raise PalladioError(f"The session's driver, {attempt.holder}, is gone. {resume}")

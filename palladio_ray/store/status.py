@@ -1,0 +1,135 @@
+"""How a session stands, from the store alone. This must stay quick to import: no numpy, no pydantic."""
+
+import time
+from datetime import UTC, datetime
+from typing import TypedDict, cast
+
+from palladio_ray.errors import InputError
+from palladio_ray.experiments.plan import size
+from palladio_ray.filesystem import Folder
+from palladio_ray.store.attempts import ANALYSIS, RUN, Attempt, latest, numbers, read_attempt, read_log
+from palladio_ray.store.catalog import find_sessions
+from palladio_ray.store.manifest import MANIFEST, read_manifest
+from palladio_ray.store.parts import missing
+from palladio_ray.store.summary import read_summary
+
+_RESUME = "What was done is kept: `palladio-ray resume` continues it."
+
+
+class Status(TypedDict):
+    session: str
+    state: str  # pending, running, finished, failed, cancelled, dead or incomplete; in a list, unreadable
+    done: int
+    total: int  # 0 until a job has read data that was in the store
+    detail: str
+    error: str | None
+    job: str | None
+    address: str | None
+    updated: str | None  # the last sign of a driver
+    metric: str | None  # these three once it is finished
+    score: float | None
+    p_value: float | None
+
+
+class Logged(TypedDict):
+    number: int
+    holder: str
+    job: str | None
+    state: str
+    error: str | None
+    lines: list[str]
+
+
+def counts(folder: Folder) -> tuple[int, int]:
+    """How many items are done, of how many."""
+    manifest = read_manifest(folder)
+    return size(manifest.plan) - size(missing(folder, manifest)), size(manifest.plan)
+
+
+def read_status(folder: Folder) -> Status:
+    run = latest(folder)  # first: once it is over, what is read below no longer changes
+    done, total = (0, 0) if run and not folder.exists(MANIFEST) else counts(folder)
+    complete = 0 < done == total
+    analysis = latest(folder, ANALYSIS) if complete else None
+    summary = read_summary(folder) if complete else None
+    if run and run.alive:
+        state, detail = run.state, _at_work(run, complete)
+    elif analysis and analysis.alive:
+        state, detail = "running", _at_work(analysis, complete)
+    elif summary and not summary["partial"]:
+        state, detail = "finished", summary["verdict"]
+    else:
+        state, detail = _stopped(run, complete, total)
+    finished = summary if state == "finished" else None
+    return Status(
+        session=str(folder),
+        state=state,
+        done=done,
+        total=total,
+        detail=detail,
+        error=run.error if run and state == "failed" else None,
+        job=run.job if run else None,
+        address=run.address if run else None,
+        updated=datetime.fromtimestamp(run.time, UTC).isoformat(timespec="seconds") if run else None,
+        metric=finished["metric"] if finished else None,
+        score=finished["score"] if finished else None,
+        p_value=finished["p_value"] if finished else None,
+    )
+
+
+def statuses(root: Folder) -> dict[str, Status]:
+    """Of each session under a root. One that is damaged does not hide the others."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def read(folder: Folder) -> Status:
+        try:
+            return read_status(folder)
+        except InputError as error:
+            known = {
+                "session": str(folder),
+                "state": "unreadable",
+                "done": 0,
+                "total": 0,
+                "detail": str(error),
+            }
+            return cast(Status, dict.fromkeys(Status.__annotations__) | known)
+
+    sessions = find_sessions(root, unread=True)
+    with ThreadPoolExecutor(8) as threads:
+        return dict(zip(sessions, threads.map(read, sessions.values()), strict=True))
+
+
+def history(folder: Folder) -> list[Logged]:
+    """Every attempt to run the session, oldest first."""
+    attempts = [read_attempt(folder, RUN, number) for number in numbers(folder, RUN)]
+    if not attempts:
+        read_manifest(folder)  # refuses a folder that is no session
+    return [
+        Logged(
+            number=a.number,
+            holder=a.holder,
+            job=a.job,
+            state=a.state,
+            error=a.error,
+            lines=read_log(folder, a),
+        )
+        for a in attempts
+    ]
+
+
+def _at_work(attempt: Attempt, complete: bool) -> str:
+    if attempt.state == "pending":
+        return f"Waiting for {attempt.holder} to start."
+    age = max(0, time.time() - attempt.time)
+    return f"Being {'analysed' if complete else 'run'} by {attempt.holder}, last heard from {age:.0f} s ago."
+
+
+def _stopped(run: Attempt | None, complete: bool, total: int) -> tuple[str, str]:
+    remedy = _RESUME if total else "Repeat the command that started it."
+    if complete:
+        remedy = "Every experiment is done: `palladio-ray analyze` finishes it."
+    if run is None or run.state == "finished":
+        return "incomplete", f"{'The analysis is' if complete else 'Some results are'} missing. {remedy}"
+    if run.state == "dead":
+        return "dead", f"Its driver, {run.holder}, is gone. {remedy}"
+    return run.state, f"{run.error}\n{remedy}" if run.error else remedy
