@@ -56,18 +56,15 @@ def judged(found, true, null):
 
 
 def main(count):
-    print(
-        "| design | false discoveries | recall | ipss: false discoveries | ipss: recall |\n|---|---|---|---|---|"
-    )
+    print("| design | false discoveries | recall | ipss: false discoveries | ipss: recall |")
+    print("|---|---|---|---|---|")
     for name, (correlation, n_true) in DESIGNS.items():
         results = []
         for seed in range(count):
             X, y, *truth = simulate(correlation, n_true, seed)
-            results.append([*judged(ours(X, y, seed), *truth), *judged(peer(X, y, seed), *truth)])
-        cells = [
-            mean_and_error(column) if n_true or i % 2 == 0 else ""
-            for i, column in enumerate(np.transpose(results))
-        ]
+            own = judged(ours(X, y, seed), *truth)
+            results.append([*own, *judged(peer(X, y, seed), *truth)] if n_true else own[:1])
+        cells = [*map(mean_and_error, np.transpose(results)), "", "", ""][:4]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

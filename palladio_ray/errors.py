@@ -23,6 +23,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
     by_lower_case = {name.lower(): name for name in names}
     if nearest := difflib.get_close_matches(word.lower(), by_lower_case, n=1):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
+    if len(names) == 1:
+        return f"Did you mean {names[0]!r}?"
     return f"Choose from {examples(names, 12)}."
 
 

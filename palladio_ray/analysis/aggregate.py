@@ -89,7 +89,7 @@ class Aggregation:
         if draws and regular.experiments and not self._missing:
             q = q_values(self._tallied("decoy"), draws, study, self._values)
         tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
-        features = signature.leading(regular, study)
+        features = signature.leading(regular)
         if len(features):
             values, blocks = self._values(features), self._blocks("regular")
             tables.append("top_values", signature.value_rows(features, values, study, names))

@@ -20,7 +20,7 @@ def stored_linear(block: Block) -> Linear | None:
         np.array(stored[name]) for name in ("fill", "centre", "slopes", "intercept")
     )
     slopes = slopes.reshape(len(columns), len(intercept))
-    return Linear(stored["task"], stored["link"], columns, fill, centre, slopes, intercept)
+    return Linear(stored["task"], stored["link"], columns, fill, centre, slopes, intercept, stored["bounds"])
 
 
 def final_model_terms(block: Block) -> list[dict[str, object]]:

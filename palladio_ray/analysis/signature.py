@@ -21,6 +21,9 @@ class Votes:
 
     def __init__(self, study: Dataset) -> None:
         self.experiments = 0
+        self.nominal = study.features.nominal[
+            study.features.first_columns(np.arange(len(study.features.names)))
+        ]
         self.counts = np.zeros(len(study.features.names), dtype=np.int64)
         self.weight_sums = np.zeros((len(self.counts), study.n_outputs))
 
@@ -59,7 +62,7 @@ def frequency_rows(
         weight, toward = means.max(axis=1), means.argmax(axis=1)
     else:
         weight, toward = means[:, 0], (means[:, 0] > 0).astype(np.int64)
-    undirected = np.isnan(weight) | (weight == 0)
+    undirected = np.isnan(weight) | (weight == 0) | regular.nominal[order]
     return {
         "feature": names.features.take(order),
         "regular_count": counts if regular.experiments else None,
@@ -69,15 +72,15 @@ def frequency_rows(
         "in_signature": regular.frequencies[order] >= settings.threshold,
         "q_value": None if q is None else q[order],
         "confirmed": None if q is None else q[order] <= settings.fdr,
-        "mean_weight": weight,
+        "mean_weight": np.where(regular.nominal[order], np.nan, weight),
         "toward": names.classes.take(np.ma.array(toward, mask=undirected)) if len(names.classes) else None,
     }
 
 
-def leading(votes: Votes, study: Dataset) -> Ints:
+def leading(votes: Votes) -> Ints:
     """The most selected numeric features."""
     features = votes.ranking[: min(MOST_CANDIDATES, np.count_nonzero(votes.counts))]
-    return features[~study.features.nominal[study.features.first_columns(features)]]
+    return features[~votes.nominal[features]]
 
 
 def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> Columns:

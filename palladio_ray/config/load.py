@@ -83,9 +83,12 @@ def _parse_assignment(assignment: str) -> tuple[list[str], Any]:
     if not (key and equals):
         raise InputError(f"--set takes SECTION.KEY=VALUE, as in experiments.regular=20, not {assignment!r}.")
     try:
-        return key.split("."), tomllib.loads(f"value = {text}")["value"]
+        value = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
-        return key.split("."), text
+        value = text
+    # A class or column called true, 1.50 or 2024-01-01 keeps its spelling.
+    is_name = key.startswith("data.") and not isinstance(value, str | list | dict) and type(value) is not int
+    return key.split("."), text if is_name else value
 
 
 def _assign(values: dict[str, Any], keys: list[str], value: Any) -> None:

@@ -1,8 +1,8 @@
 """What all sections of the settings share."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 T = TypeVar("T")
 
@@ -18,3 +18,9 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _truth_is_a_word(cls, value: Any) -> Any:
+        """`permutation = true` does not mean one experiment, and `positive = true` names a class."""
+        return str(value).lower() if isinstance(value, bool) else value

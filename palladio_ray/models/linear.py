@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from palladio_ray.dataset import Floats, Ints, Task
+from palladio_ray.dataset import Floats, Ints, Outcome, Task
 from palladio_ray.models.base import Prediction, Search, Selection
 
 Link = Literal["logit", "identity"]
@@ -25,6 +25,7 @@ class Linear:
     centre: Floats
     slopes: Floats
     intercept: Floats
+    bounds: tuple[float, float] | None = None  # of a regression's predictions
 
     def predict(self, X: Floats, rows: Ints) -> Prediction:
         values = X[rows[:, None], self.columns]
@@ -32,7 +33,8 @@ class Linear:
         # einsum adds in a fixed order, so a sample's output does not depend on which others come with it.
         output = self.intercept + np.einsum("ij,jk->ik", values, self.slopes)
         if self.task == "regression":
-            return Prediction(output[:, 0], output[:, :0], probabilities=False)
+            values = output[:, 0].clip(*self.bounds) if self.bounds else output[:, 0]
+            return Prediction(values, output[:, :0], probabilities=False)
         binary, logit = self.task == "binary", self.link == "logit"
         if logit:
             normaliser = np.logaddexp(0, output) if binary else np.logaddexp.reduce(output, axis=1)[:, None]
@@ -40,6 +42,15 @@ class Linear:
         # From the scores as stored, so that a threshold of 0.5 on them gives these very classes.
         predicted = (output[:, 0] >= 0.5 * logit).astype(np.int64) if binary else output.argmax(axis=1)
         return Prediction(predicted, output, probabilities=logit)
+
+
+def plausible_range(y: Outcome) -> tuple[float, float]:
+    """The training outcomes' range, widened on each side by its own width.
+
+    One test value hundreds of standard deviations out would otherwise decide a whole session's mean R².
+    """
+    low, high = float(y.min()), float(y.max())
+    return 2 * low - high, 2 * high - low
 
 
 @dataclass(frozen=True)

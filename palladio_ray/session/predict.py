@@ -144,12 +144,10 @@ class FinalModel:
             needed &= {*(features.names[owner] for owner in features.owner[columns]), *covariates.names}
         lacking = [name for name in cohort.missing if name in needed]
         unused = [name for name in cohort.missing if name not in needed]
-        cause = f"The cohort lacks {len(lacking):,} of the variables that the model needs: {examples(lacking, 20)}."
+        cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
         if lacking and not allow_missing:
-            raise InputError(
-                f"{cause} Add them, or give --allow-missing to put training medians in their place."
-            )
+            raise InputError(f"{cause} Add what is missing, or give --allow-missing to use training medians.")
         return [
-            *([f"{cause} Training medians stand in for them."] if lacking else []),
+            *([f"{cause} Training medians are used instead."] if lacking else []),
             *([f"The cohort lacks {examples(unused)}, which the model does not use."] if unused else []),
         ]

@@ -76,8 +76,12 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             column("in_signature", FLAG, "Whether `regular_frequency` is at least `analysis.threshold`"),
             column("q_value", REAL, "The smallest false-discovery rate at which it is confirmed"),
             column("confirmed", FLAG, "Whether `q_value` is at most `analysis.fdr`"),
-            column("mean_weight", REAL, "Its mean weight in the regular experiments that selected it"),
-            column("toward", TEXT, "The class that high values point to; null for regression"),
+            column(
+                "mean_weight",
+                REAL,
+                "Its mean weight where selected (multiclass: for `toward`); null if nominal",
+            ),
+            column("toward", TEXT, "The class that high values point to; null if nominal or regression"),
         ),
         "statistics": table(
             "metric",

@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import palladio_ray
+from tests.support import cli, cli_json
+from tests.support.studies import planted, quick_session, write_study
+
+FEW = {"experiments": {"regular": 2, "permutation": 0}, "significance": {"relabellings": 0, "decoys": 0}}
+NAMES = [f"g{j}" for j in range(60)]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    X, y = planted()
+    return quick_session(pd.DataFrame(X, columns=NAMES), y, tmp_path_factory.mktemp("trained"), **FEW)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_predictions_follow_from_the_final_model_table(task, tmp_path):
+    session = quick_session(*planted(task), tmp_path, **FEW)
+    new, truth = planted(task, seed=1)
+    new[0, 0] = np.nan
+    outputs = {}
+    for term in session.table("final_model").to_pylist():
+        value = 1.0
+        if term["feature"]:
+            value = np.nan_to_num(new[:, int(term["feature"][1:])], nan=term["fill"]) - term["centre"]
+        outputs[term.get("state")] = outputs.get(term.get("state"), 0) + term["slope"] * value
+    predicted = session.predict(new).to_pandas()
+    if task == "regression":
+        np.testing.assert_allclose(predicted.predicted, outputs[None])
+        assert np.corrcoef(predicted.predicted, truth)[0, 1] > 0.85
+    else:
+        odds = np.exp(list(outputs.values()))
+        expected = odds[0] / (1 + odds[0]) if task == "binary" else odds.max(axis=0) / odds.sum(axis=0)
+        np.testing.assert_allclose(predicted.score, expected)
+        assert (predicted.predicted == truth).mean() > 0.7
+
+
+def test_features_are_matched_by_name_and_labels_give_an_external_validation(trained, tmp_path):
+    X, y = planted(seed=1, shift=1)
+    flags = write_study(tmp_path, X[:, ::-1], y, prefix="N", names=NAMES[::-1])
+    summary = cli_json("predict", trained.folder, *flags[1:], "--out", tmp_path / "p.csv", "--no-report")
+    written = pd.read_csv(tmp_path / "p.csv")
+    assert list(written.columns) == ["sample", "predicted", "score"]
+    np.testing.assert_allclose(written.score, trained.predict(pd.DataFrame(X, columns=NAMES))["score"])
+    assert summary["auc"]["case"] == pytest.approx(roc_auc_score(y == "case", written.score))
+    assert (tmp_path / "p-evaluation/roc.parquet").exists()
+
+
+def test_a_missing_feature_is_named_and_refused_only_if_the_model_needs_it(trained):
+    cohort = pd.DataFrame(planted(seed=1)[0], columns=NAMES)
+    unused = sorted(set(NAMES) - set(trained.table("final_model")["feature"].to_pylist()))
+    assert trained.predict(cohort.drop(columns=unused)).equals(trained.predict(cohort))
+    with pytest.raises(palladio_ray.InputError, match="lacks 'g1', which the model needs"):
+        trained.predict(cohort.drop(columns="g1"))
+    assert trained.predict(cohort.drop(columns="g1"), allow_missing=True).equals(
+        trained.predict(cohort.assign(g1=np.nan))
+    )
+
+
+def test_predictions_never_replace_another_file(trained, tmp_path):
+    data = write_study(tmp_path, *planted(seed=1))[1]
+    before = data.read_bytes()
+    assert "holds no predictions" in cli("predict", trained.folder, data, "--out", data, status=2).stderr
+    assert data.read_bytes() == before
+    for _ in range(2):
+        cli("predict", trained.folder, data, "--out", tmp_path / "p.parquet")
+    assert len(pd.read_parquet(tmp_path / "p.parquet")) == 48
+
+
+def test_a_custom_model_is_refitted_only_from_the_same_code_supplied_again(tmp_path):
+    (X, y), (new, _) = planted(), planted(seed=1)
+    session = quick_session(X, y, tmp_path, estimator=LogisticRegression(C=0.1), **FEW)
+    scores = session.predict(new, estimator=LogisticRegression(C=0.1))["score"]
+    np.testing.assert_allclose(scores, LogisticRegression(C=0.1).fit(X, y == "case").predict_proba(new)[:, 1])
+    with pytest.raises(palladio_ray.InputError, match="Supply it again"):
+        session.predict(new)
+    with pytest.raises(palladio_ray.InputError, match="not the model"):
+        session.predict(new, estimator=LogisticRegression(C=1))
+
+
+def test_reading_a_session_never_runs_its_model_file(tmp_path):
+    marker, model = tmp_path / "ran", tmp_path / "model.py"
+    model.write_text(
+        f"open({str(marker)!r}, 'w').close()\n"
+        "from sklearn.linear_model import LogisticRegression as make_estimator\n"
+    )
+    flags = [*write_study(tmp_path, *planted()), "--set", f"model.file={model}"]
+    counts = [f"--set={name}.{key}={value}" for name, keys in FEW.items() for key, value in keys.items()]
+    cli("run", *flags, *counts, "--out", tmp_path / "s", "--no-report")
+    marker.unlink()
+    cli("check", *flags)
+    cli("analyze", tmp_path / "s")
+    cli("predict", tmp_path / "s", flags[1], "--out", tmp_path / "p.csv", status=2)
+    assert not marker.exists()
+    cli("predict", tmp_path / "s", flags[1], "--out", tmp_path / "p.csv", *flags[-2:])
+    assert marker.exists()
+
+
+def test_one_wild_value_cannot_give_a_wild_regression_prediction(tmp_path):
+    X, y = planted("regression")
+    new = np.zeros((3, 60))
+    new[:, 0] = -1e6, 0, 1e6
+    low, middle, high = quick_session(X, y, tmp_path, **FEW).predict(new)["predicted"].to_pylist()
+    assert (low, high) == pytest.approx((y.min() - np.ptp(y), y.max() + np.ptp(y)))
+    assert abs(middle) < 1

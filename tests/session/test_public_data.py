@@ -1,0 +1,26 @@
+import pytest
+
+from benchmarks.accuracy import REFERENCES, inputs
+from tests.support import cli_json, shared
+
+
+def test_golub_with_default_settings(tmp_path):
+    shared("data/omics/golub")
+    summary = cli_json("run", *inputs("golub"), "--out", tmp_path)
+    assert summary["score"] >= 0.90
+    assert summary["permutation_score"] == pytest.approx(0.5, abs=0.04)
+    assert (summary["p_value"], summary["positive"]) == (0.01, "AML")
+    assert "X95735_at" in summary["signature"]
+    assert len(list((tmp_path / "analysis/figures").iterdir())) == 10
+
+
+@pytest.mark.parametrize("name", [name for name in REFERENCES if name != "golub"])
+def test_scores_match_glmnet(name, tmp_path):
+    shared(f"data/omics/{name}")
+    regular_only = [
+        f"--set={key}=0"
+        for key in ("experiments.permutation", "significance.relabellings", "significance.decoys")
+    ]
+    summary = cli_json("run", *inputs(name), *regular_only, "--out", tmp_path, "--no-report")
+    assert summary["score"] >= REFERENCES[name] - (0.08 if summary["metric"] == "r2" else 0.03)
+    assert not summary["warnings"]

@@ -1,0 +1,109 @@
+import csv
+import io
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+from scipy import stats
+
+from palladio_ray import InputError
+from palladio_ray.filesystem import Folder
+from palladio_ray.session.compare import compare
+from palladio_ray.session.query import query
+from tests.support import cli, cli_json
+from tests.support.studies import planted, quick_session
+
+AWKWARD = "it's [a] k=v*"
+FEW = {"significance": {"relabellings": 0, "decoys": 0}}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return tmp_path_factory.mktemp("root")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def sessions(root):
+    X, y = planted(shift=1)
+    X = pd.DataFrame(X).rename(columns={0: "=1+1"})
+    return [
+        quick_session(X, y, root / "net", **FEW),
+        quick_session(
+            X, y, root / "more" / AWKWARD, model={"l1_ratio": 1}, experiments={"regular": 16}, **FEW
+        ),
+        quick_session(X, y, root / "reseeded", seed=1, **FEW),
+        quick_session(*planted("regression"), root / "values", **FEW),
+    ]
+
+
+def test_one_session_has_its_tables_as_they_are(sessions):
+    for session in sessions[:2]:
+        assert (
+            query(session.folder, "FROM frequencies").to_pylist() == session.table("frequencies").to_pylist()
+        )
+
+
+def test_a_root_adds_a_session_column_whatever_the_tasks(root):
+    sql = "SELECT session, count(*) AS n FROM Predictions JOIN summary USING (session) GROUP BY ALL ORDER BY ALL"
+    counts = {row["session"]: row["n"] for row in cli_json("query", root, sql)}
+    assert counts == {f"more/{AWKWARD}": 28 * 12, "net": 24 * 12, "reseeded": 24 * 12, "values": 24 * 12}
+
+
+def test_csv_keeps_a_name_as_text_and_json_has_no_infinity(root):
+    sql = "SELECT feature, -1 AS n FROM frequencies WHERE feature LIKE '=%'"
+    rows = list(csv.reader(io.StringIO(cli("query", root / "net", sql, "--format", "csv").stdout)))
+    assert rows == [["feature", "n"], ["'=1+1", "-1"]]
+    sql = "SELECT max(threshold) AS t, (SELECT sum(count) FROM confusion) AS n FROM roc"
+    assert cli_json("query", root / "net", sql) == [{"t": None, "n": 144}]
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("FROM genes", "The tables are experiments"),
+        ("SELECT q FROM frequencies", "q_value"),
+        ("SELEC", "syntax"),
+    ],
+)
+def test_a_bad_query_is_explained(root, sql, message):
+    with pytest.raises(InputError, match=message):
+        query(Folder(root), sql)
+
+
+@pytest.mark.xdist_group("cluster")
+def test_sessions_on_s3_are_queried_alike(s3_url):
+    session = quick_session(*planted(), f"{s3_url}/a", **FEW)
+    rows = cli_json("query", s3_url, "SELECT session, regular_mean FROM statistics LIMIT 1")
+    assert rows == [{"session": "a", "regular_mean": session.summary["score"]}]
+
+
+def test_the_tables_open_in_other_tools(tmp_path):
+    quick_session(*planted("multiclass"), tmp_path, **FEW)
+    paths = list((tmp_path / "analysis").glob("*.parquet"))
+    for path in paths:
+        shape = pq.read_table(path).shape
+        assert (
+            pd.read_parquet(path).shape
+            == pl.read_parquet(path).shape
+            == duckdb.read_parquet(str(path)).shape
+            == shape
+        )
+    assert len(paths) == 12
+
+
+def test_compare_tests_the_shared_experiments_and_overlaps_the_signatures(sessions):
+    (pair,) = cli_json("compare", sessions[0].folder, sessions[1].folder, "--metric", "auc")["comparisons"]
+    first, second = (session.table("experiments")["auc"].to_numpy()[:12] for session in sessions[:2])
+    t = np.mean(first - second) / np.sqrt(np.var(first - second, ddof=1) * (1 / 12 + 12 / 36))
+    ours, theirs = (set(session.summary["signature"]) for session in sessions[:2])
+    assert (pair["experiments"], pair["p_value"]) == (12, pytest.approx(2 * stats.t.sf(abs(t), 11)))
+    assert (set(pair["shared"]), pair["jaccard"]) == (ours & theirs, len(ours & theirs) / len(ours | theirs))
+
+
+@pytest.mark.parametrize(("other", "message"), [(2, "splits differ.*same seed"), (3, "data differ")])
+def test_compare_refuses_other_splits_or_data(sessions, other, message):
+    with pytest.raises(InputError, match=message):
+        compare([sessions[0], sessions[other]])
