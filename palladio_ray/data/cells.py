@@ -12,7 +12,8 @@ from palladio_ray.data.arrow import Mask, Strings
 from palladio_ray.dataset import Floats
 
 MISSING = frozenset(
-    ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<null>"]
+    ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null",
+     "<null>"]
 )  # fmt: skip
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")

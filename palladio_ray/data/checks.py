@@ -32,7 +32,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
         ids = [" = ".join(dataset.samples[sample] for sample in twin[:4]) for twin in twins]
         yield (
             f"{sum(map(len, twins)):,} samples are identical to another in every feature: {examples(ids)}. "
-            "A copy in the training set flatters the score: remove it, or tie copies together with data.groups."
+            "A copy in the training set flatters the score: remove it, or join copies in data.groups."
         )
     low, high = _ranges(X, np.arange(min(len(X), _PROBE)), np.arange(X.shape[1]))
     flat = np.flatnonzero(~(low < high))
@@ -40,16 +40,16 @@ def remarks(dataset: Dataset) -> Iterator[str]:
     for columns, what in ((flat[np.isnan(low)], "no value at all"), (flat[low == high], "one value only")):
         if len(found := np.unique(dataset.features.owner[columns])):
             yield f"{len(found):,} feature(s) have {what}: {examples(names[index] for index in found)}."
-    if len(empty := [sample for sample in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[sample]).all()]):
-        yield f"{len(empty):,} sample(s) have no value at all: {examples(dataset.samples[index] for index in empty)}."
+    if empty := [dataset.samples[row] for row in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[row]).all()]:
+        yield f"{len(empty):,} sample(s) have no value at all: {examples(empty)}."
     like = re.compile(rf"({OUTCOME_NAME.pattern}|{re.escape(dataset.target)})([ _.-]|$)", re.IGNORECASE).match
     if suspects := [name for name in names if like(name) and name[:2].lower() not in ("y", "y_", "y-", "y.")]:
         yield (
             f"{len(suspects):,} feature(s) are named like an outcome: {examples(suspects)}. "
             "If they are further outcomes, leave them out with data.ignore."
         )
-    if dataset.features.levels:
-        yield f"{len(dataset.features.levels):,} feature(s) are nominal: {examples(dataset.features.levels, 8)}."
+    if nominal := dataset.features.levels:
+        yield f"{len(nominal):,} feature(s) are nominal: {examples(nominal, 8)}."
     if dataset.task != "regression" and (telling := list(_nested_in_classes(dataset))):
         yield (
             f"Each value of {examples(telling)} occurs in one class only. "
@@ -58,7 +58,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
 
 
 def copies_of_outcome(dataset: Dataset) -> Ints:
-    """The variables that are the outcome under another coding: positions in the features, then the covariates."""
+    """The variables that are the outcome in another coding, counting features and then covariates."""
     find = _linear_in_outcome if dataset.task == "regression" else _constant_within_classes
     columns = np.arange(dataset.X.shape[1])
     for most in (_PROBE, len(dataset.X)):
@@ -66,7 +66,7 @@ def copies_of_outcome(dataset: Dataset) -> Ints:
     owner = np.append(dataset.features.owner, dataset.covariates.owner + len(dataset.features.names))
     # All of a nominal variable's columns must follow the outcome, or it only marks out one class.
     found, counts = np.unique(owner[columns], return_counts=True)
-    return found[counts == np.bincount(owner)[found]]
+    return found.compress(counts == np.bincount(owner)[found])
 
 
 def could_be_chance(dataset: Dataset) -> bool:

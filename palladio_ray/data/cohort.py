@@ -13,7 +13,6 @@ from palladio_ray.data.ids import candidates, overlap, positions_of
 from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
 from palladio_ray.data.names import class_key, composed, distinct
 from palladio_ray.data.orientation import feature_ids
-from palladio_ray.data.outcome import merge_spellings
 from palladio_ray.data.samples import Column
 from palladio_ray.data.table import Table
 from palladio_ray.dataset import Floats, Task, Variables
@@ -77,8 +76,8 @@ def _cohort(
     data = joined.data
     if data.id_column is not None and data.names[data.id_column] in features.names and id_column is None:
         raise InputError(
-            f"{tables.data.source}: {data.names[data.id_column]!r} is a feature of the model, but looks like the "
-            "samples' ids. Add a first column of ids, and name it in data.id_column."
+            f"{tables.data.source}: {data.names[data.id_column]!r} is a feature of the model, but looks "
+            "like the samples' ids. Add a first column of ids, and name it in data.id_column."
         )
     positions = positions_of(features.names, data.names)
     places = positions_of(list(features.levels), features.names).tolist()
@@ -93,9 +92,7 @@ def _cohort(
     unseen = {
         column.name: new
         for column, own in [*nominal, *more]
-        if column is not None
-        and own
-        and (new := tuple(level for level in column.text().levels if level not in own))
+        if column is not None and own and (new := column.codes(own)[1])
     }
     missing = [features.names[place] for place in np.flatnonzero(positions < 0).tolist()]
     missing += [name for name, (column, _) in zip(covariates.names, more, strict=True) if column is None]
@@ -153,7 +150,7 @@ def _outcome(joined: Joined, settings: DataSettings, target: str | None) -> Colu
 
 
 def _classes(column: Column, classes: Sequence[str], notes: list[str]) -> tuple[str | None, ...]:
-    codes, levels = merge_spellings(column.text(), notes)
+    codes, levels = column.categories(notes)
     trained = {class_key(name): name for name in classes}
     names = [*(trained.get(class_key(level), level) for level in levels), None]
     return tuple(names[code] for code in codes.tolist())

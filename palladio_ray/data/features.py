@@ -10,15 +10,19 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import limits
 from palladio_ray.data.cells import is_number
 from palladio_ray.data.ids import counts_rows
-from palladio_ray.data.names import OUTCOME_NAME, is_id_name, matches, picked
+from palladio_ray.data.names import ID_NAME, OUTCOME_NAME, is_id_name, matches, picked
 from palladio_ray.data.samples import Column, Samples
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, examples
 
 Levels = tuple[str, ...]
 _BLOCK_CELLS = 2**19
-_DRESSED_NUMBER = re.compile(r"[<>~(]?[-+]?[$€£]?\d+([,.'\s]\d{3})*([.,]\d+)?\s?[%)€]?")
+_MOST_NOTES = 20
+_DRESSED_NUMBER = re.compile(
+    r"[<>~(]?[-+]?[$€£]?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[%)€-]|\s[^\d]{1,10}|[a-zµ/]{2,6})?"
+)
 _NOT_A_LEVEL = re.compile(r"[+-]?inf(inity)?|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?)", re.IGNORECASE)
+_SUSPECT_NAME = re.compile(f"{OUTCOME_NAME.pattern}|{ID_NAME.pattern}", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _NOMINAL_REMEDY = "If the variable is not numeric, name it in data.nominal or data.ignore."
 
@@ -26,7 +30,7 @@ _NOMINAL_REMEDY = "If the variable is not numeric, name it in data.nominal or da
 def choose_features(
     data: Samples, taken: Collection[int | None], target: str, settings: DataSettings, notes: list[str]
 ) -> tuple[Ints, dict[int, Levels]]:
-    """The positions of the features among the columns that have no other role, and the nominal ones' levels."""
+    """The features' positions among the columns without another role, and the nominal ones' levels."""
     names, table = data.names, data.table
     chosen = np.ones(len(names), bool)
     chosen[[position for position in taken if position is not None]] = False
@@ -47,12 +51,14 @@ def choose_features(
     levels = {}
     for position in np.flatnonzero(chosen & (nominal | (data.n_words > 0))).tolist():
         column = Column(data, position)
-        own = column.text().levels
+        merged: list[str] = []
+        own = column.categories(merged).levels
         if names[position] not in insisted and _is_free_text(column, own, stated=nominal[position]):
             left_out["of ids, dates or free text"].append(position)
             chosen[position] = False
         elif found := levels_of(column, own, stated=nominal[position]):
             levels[position] = found
+            notes += merged[: len(notes) < _MOST_NOTES]
     unit = "row(s)" if data.transposed else "column(s)"
     for why, positions in left_out.items():
         if positions:
@@ -70,7 +76,8 @@ def choose_features(
 def _suspects(data: Samples, target: str) -> dict[int, str]:
     """The columns that would leak the outcome or a sample's identity, each with the reason."""
     table, found = data.table, {}
-    for position, name in enumerate(table.names):
+    named = {target, *table.outputs, *filter(_SUSPECT_NAME.fullmatch, table.names)}
+    for position, name in [entry for entry in enumerate(table.names) if entry[1] in named]:
         # A lone Y is as likely a coordinate or an element, and in ARFF "status" may be a word of a text.
         if (
             name == target
@@ -88,6 +95,18 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
         ).tolist():
             if counts_rows(table.values[:5, position]) and counts_rows(table.values[:, position]):
                 found[position] = "that only number the rows"
+    if (
+        not data.transposed
+        and not table.names[0]
+        and not (table.values[:, 0] > np.floor(table.values[:, 0])).any()
+    ):
+        found[0] = "that only number the rows"
+    if data.transposed:  # such as a line of units under the header
+        found |= {
+            int(row): "of text without a name"
+            for row in np.flatnonzero(data.n_words == len(data))
+            if not table.names[row]
+        }
     if data.transposed and _TOTAL.fullmatch(table.names[-1]):
         found[len(table.names) - 1] = "of totals"
     found |= {position: "of dates" for position, kind in table.declared.items() if kind.kind == "date"}
@@ -101,7 +120,8 @@ def _is_free_text(column: Column, levels: Levels, *, stated: bool) -> bool:
     if stated:
         return len(levels) == count > 5
     words = [level for level in levels if not is_number(level.replace(",", "."))]
-    if 2 * column.n_words <= int((column.text().codes >= 0).sum()):
+    values = column.values()
+    if column.n_words <= np.count_nonzero(~np.isnan(values)) or (values > np.floor(values)).any():
         return False
     if len(levels) < count and len(levels) <= min(max(5, count / 2), limits.MOST_LEVELS):
         return False
@@ -126,8 +146,8 @@ def levels_of(column: Column, levels: Levels, *, stated: bool) -> Levels:
             return ()
     if len(levels) > limits.MOST_LEVELS:
         raise InputError(
-            f"{column.source}: {column.name!r} has {len(levels):,} different values, and a nominal variable may "
-            f"have {limits.MOST_LEVELS:,}. Merge some, or leave it out with data.ignore."
+            f"{column.source}: {column.name!r} has {len(levels):,} different values, and a nominal "
+            f"variable may have {limits.MOST_LEVELS:,}. Merge some, or leave it out with data.ignore."
         )
     return levels
 
@@ -151,7 +171,7 @@ def encode(
     limits.check_shape(f"{data.table.source}, encoded,", len(data), int(widths.sum()))
     sources = np.repeat(np.append(positions, np.zeros(len(more), np.int64)), widths)
     markers = [float(marker) for marker in settings.missing if is_number(marker)]
-    X = _gather(data, sources, copy=bool(single or markers))
+    X = _gather(data, sources, copy=bool(single or markers or data.table.format))
     for marker in markers:
         X[marker == X] = np.nan
     if (sources < 0).any():
@@ -164,6 +184,8 @@ def encode(
         )
     step = max(1, _BLOCK_CELLS // X.shape[1])
     for start in range(0, len(X), step):
+        if data.table.format:
+            X[start : start + step] += 0.0  # makes -0 into 0, which some formats cannot tell apart
         if (infinite := np.isinf(X[start : start + step])).any():
             sample, place = np.argwhere(infinite)[0]
             raise Column(data, int(sources[place])).not_a_number(start + int(sample))
@@ -173,14 +195,12 @@ def encode(
 def _columns(column: Column, levels: Levels) -> Floats:
     if not levels:
         return column.numbers(_NOMINAL_REMEDY)[:, None]
-    codes, seen = column.text()
-    place = {level: index for index, level in enumerate(levels)}
-    codes = np.array([*(place.get(level, -1) for level in seen), -1])[codes, None]
+    codes = column.codes(levels)[0][:, None]
     return np.where(codes < 0, np.nan, codes == np.arange(len(levels)))
 
 
 def _gather(data: Samples, columns: Ints, *, copy: bool) -> Floats:
-    """values[rows, columns] in C order, in blocks that fit the cache; the matrix itself if that is all of it."""
+    """values[rows, columns] in C order, a cache-sized block at a time; or the matrix itself."""
     values, rows = data.table.values, data.rows
     whole = np.array_equal(rows, np.arange(len(values))) and np.array_equal(
         columns, np.arange(values.shape[1])

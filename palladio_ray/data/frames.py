@@ -13,7 +13,7 @@ from palladio_ray.data.columnar import from_columns
 from palladio_ray.data.ids import positions_of
 from palladio_ray.data.joined import Tables, read_metadata
 from palladio_ray.data.study import assemble
-from palladio_ray.data.table import Table
+from palladio_ray.data.table import Table, missing_words
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, examples
 
@@ -24,7 +24,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
     used as it is, unless samples or features are left out.
     """
-    data = replace(as_table("X", X), missing=MISSING | set(settings.missing))
+    data = replace(as_table("X", X), missing=MISSING | missing_words(settings.missing))
     update: dict[str, object] = {}
     if settings.samples_on == "auto" and not (_has_index(X) and _has_index(y)):
         update["samples_on"] = "rows"
@@ -109,6 +109,8 @@ def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
     if array.ndim != 2 or not array.size or (vector and array.shape[1] != 1):
         wanted = "one value a sample" if vector else "samples in rows and features in columns"
         raise InputError(f"{source} has shape {array.shape}, but must have {wanted}.")
+    if array.dtype.kind in "cV":
+        raise InputError(f"{source} holds {array.dtype}, but must hold real numbers or text.")
     names = (name,) if vector else tuple(f"x{position}" for position in range(array.shape[1]))
     if array.dtype.kind in "fiub" and not vector:
         values = array.astype(np.float64, copy=False)

@@ -36,7 +36,7 @@ def candidates(
 ) -> list[Ids]:
     """The columns that could name the rows, the likeliest first.
 
-    With `bold`, a first column of distinct whole numbers is one whatever its name: another file will confirm it.
+    With `bold`, a first column of distinct whole numbers counts whatever its name: a join will test it.
     """
     if named is not None:
         return [ids_in(table, table.position(named))]
@@ -86,8 +86,8 @@ def check_distinct(samples: Samples) -> None:
         raise InputError(f"{source}: {place} has values but no sample id. Give it one, or remove it.")
     if repeated := [name for name, count in Counter(samples.ids).items() if count > 1]:
         raise InputError(
-            f"{source} has repeated sample ids: {examples(repeated)}. Give each sample its own id; for several "
-            "samples of one subject, put the subject in another column and name it in data.groups."
+            f"{source} has repeated sample ids: {examples(repeated)}. Give each sample its own id; "
+            "for several samples of one subject, name a column of subjects in data.groups."
         )
 
 
@@ -108,7 +108,7 @@ def join(data: Samples, labels: Samples, notes: list[str]) -> Samples:
                 f"{ours} has {len(data):,} samples and {theirs} has {len(labels):,}, and without ids in both "
                 "they can be paired only by position. Add the ids, or make the counts agree."
             )
-        if data.ids or labels.ids or data.table.format:
+        if data.table.format or labels.ids:  # of arrays it goes without saying
             without = ours if data.ids is None else theirs
             notes.append(f"{without} has no sample ids, so samples and labels were paired by position.")
         return labels
@@ -117,9 +117,9 @@ def join(data: Samples, labels: Samples, notes: list[str]) -> Samples:
     only_theirs = sorted(set(labels.ids).difference(data.ids))
     if only_ours and only_theirs:
         raise InputError(
-            f"The sample ids do not match: {examples(only_ours)} only in {ours}, and {examples(only_theirs)} only "
-            f"in {theirs}. Ids are compared as text, so 007 is not 7. Correct them, or remove one side's "
-            f"extra samples{' (columns can be listed in data.ignore)' if data.transposed else ''}."
+            f"The sample ids do not match: {examples(only_ours)} only in {ours}, and {examples(only_theirs)} "
+            f"only in {theirs}. Ids are compared as text, so 007 is not 7. Correct them, or remove one "
+            f"side's extra samples{' (columns can be listed in data.ignore)' if data.transposed else ''}."
         )
     if only_theirs:
         notes.append(

@@ -73,7 +73,7 @@ def read_tables(settings: DataSettings) -> Tables:
     data = read_table(settings.path, settings)
     labels = None
     if settings.labels is not None:
-        own = side_settings(settings).model_copy(update={"sheet": settings.labels_sheet})
+        own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing)
         labels = read_table(settings.labels, own, verbatim=True)
         # A first line such as "S1,case" passes for a header, until the other file shows S1 to be a sample.
         if _header_is_a_sample(labels, data):
@@ -83,17 +83,11 @@ def read_tables(settings: DataSettings) -> Tables:
     return Tables(data, labels, read_metadata(settings))
 
 
-def side_settings(settings: DataSettings) -> DataSettings:
-    """How the labels and metadata are read. A number that marks a missing feature may well be a class."""
-    words = tuple(marker for marker in settings.missing if not is_number(marker))
-    return DataSettings(missing=words)
-
-
 def read_metadata(settings: DataSettings) -> Table | None:
     return (
         None
         if settings.metadata is None
-        else read_table(settings.metadata, side_settings(settings), verbatim=True)
+        else read_table(settings.metadata, DataSettings(missing=settings.missing), verbatim=True)
     )
 
 

@@ -20,7 +20,7 @@ def check_shape(source: str, rows: int, columns: int, most_cells: int = MOST_CEL
         raise InputError(f"{source} has {columns:,} columns; the limit is {MOST_COLUMNS:,}. {remedy}")
     if rows * columns > most_cells:
         raise InputError(
-            f"{source} is too large: {rows:,} rows of {columns:,} columns, where the limit is "
+            f"{source} is too large: about {rows:,} rows of {columns:,} columns, where the limit is "
             f"{most_cells:,} cells. {remedy}"
         )
 

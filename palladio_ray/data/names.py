@@ -8,18 +8,19 @@ from fnmatch import translate
 import numpy as np
 
 from palladio_ray.data.arrow import Mask
-from palladio_ray.data.cells import is_number, spell
 from palladio_ray.errors import InputError, suggest
 
 _INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
-_UNIT = r"sample|patient|subject|participant|donor|specimen|individual"
+_SUBJECT = r"(patient|subject|participant|donor|individual)s?([ _.-]?(id|name|no|number|code))?"
 # Whole names only: ID1, BID and MID1 are genes.
 INDEX_NAME = re.compile(_INDEX, re.IGNORECASE)
 ID_NAME = re.compile(
-    rf"{_INDEX}|id|id_ref|.*[ _.-]id|name|barcode|({_UNIT})s?([ _.-]?(id|name|no|number|code))?"
+    rf"{_INDEX}|id|id_ref|.*[ _.-]id|name|barcode|{_SUBJECT}"
+    r"|(sample|specimen)s?([ _.-]?(id|name|no|number|code))?"
     r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
     re.IGNORECASE,
 )
+SUBJECT_NAME = re.compile(_SUBJECT, re.IGNORECASE)
 OUTCOME_NAME = re.compile(
     r"y|class|labels?|outcome|target|response|status|diagnosis|phenotype", re.IGNORECASE
 )
@@ -30,15 +31,19 @@ def is_id_name(name: str) -> bool:
 
 
 def class_key(text: str) -> str:
-    """What two spellings of one class share: Case and "case ", or 1 and 1.0."""
-    return spell(float(text)) if is_number(text) else " ".join(text.casefold().split())
+    """What spellings of one value share: Case and "case ", or 1 and 1.0; but not genotypes Aa and AA."""
+    if whole := re.fullmatch(r"\+?(-?[0-9]+)(\.0*)?", text):
+        return whole[1]
+    if re.fullmatch(r"([a-z])[/|]?\1", text, re.IGNORECASE):
+        return text
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
-def composed(names: Iterable[str]) -> list[str]:
+def composed(names: Sequence[str]) -> list[str]:
     """With one spelling for an accented letter, which macOS writes in two parts, and for a space."""
-    return [
-        name if name.isascii() else unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in names
-    ]
+    if "".join(names).isascii():
+        return list(names)
+    return [unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in names]
 
 
 def distinct(names: Sequence[str]) -> list[str]:

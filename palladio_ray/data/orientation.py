@@ -26,7 +26,7 @@ def orient(
     table: Table, labels: Table | None, settings: DataSettings, notes: list[str]
 ) -> tuple[Samples, Samples | None]:
     """The data's samples, and those of the labels, each with the ids by which they match."""
-    side = table.samples_on if settings.samples_on == "auto" else settings.samples_on
+    side: str = table.samples_on if settings.samples_on == "auto" else settings.samples_on
     roles = {settings.target, settings.strata, *settings.covariates, *table.outputs}
     label_ids = []
     if labels is not None and (len(labels.names) > 1 or labels.row_names is not None):
@@ -44,7 +44,7 @@ def orient(
             if side == "columns"
             else in_rows(table, next(iter(own), None))
         )
-        return data, labels and in_rows(labels, None)
+        return data, None if labels is None else in_rows(labels, None)
 
     ours = candidates(table, settings.id_column, roles, bold=True) if side != "columns" else []
     header = composed(table.names) if side != "rows" and table.has_header else []
@@ -52,8 +52,9 @@ def orient(
     in_a_column, own_ids, down_ids = max(
         down, key=lambda entry: entry[0], default=((0, 0.0), None, label_ids[0])
     )
+    rest = header[1:] if table.n_words[0] else header
     in_header, across_ids = max(
-        ((overlap(header, other.ids), other) for other in label_ids), key=lambda e: e[0]
+        ((overlap(rest, other.ids), other) for other in label_ids), key=lambda e: e[0]
     )
     if in_header[0] and in_header[0] == in_a_column[0] and _too_close(in_header[1], in_a_column[1]):
         raise _ambiguous(table, f"The ids of {labels.source} are both in its header and in a column")
@@ -68,8 +69,8 @@ def orient(
         seen += [f"its rows are {examples(ours[0].ids, 4)}"] if ours else []
         raise InputError(
             f"None of the ids in {labels.source} ({examples(label_ids[0].ids, 4)}) is in {table.source}: "
-            f"{', and '.join(seen)}. Ids are compared as text, so 007 is not 7. Spell them alike in both files, "
-            "or name their columns in data.id_column and data.labels_id_column."
+            f"{', and '.join(seen)}. Ids are compared as text, so 007 is not 7. "
+            "Spell them alike, or name their columns in data.id_column and data.labels_id_column."
         )
     data = _in_columns(table, (), settings, notes) if side == "columns" else in_rows(table, None)
     return data, in_rows(labels, label_ids[0])
@@ -160,9 +161,10 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
 
 
 def _any_of(patterns: Sequence[str], names: Sequence[str]) -> Mask:
-    return np.array([np.zeros(len(names), bool), *(matches(pattern, names) for pattern in patterns)]).any(
-        axis=0
-    )
+    found = np.zeros(len(names), bool)
+    for pattern in patterns:
+        found |= matches(pattern, names)
+    return found
 
 
 def _annotations(table: Table) -> Mask:

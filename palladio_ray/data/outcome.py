@@ -20,8 +20,8 @@ _POSITIVE = re.compile(
     r"|responders?|treated|event|dead|deceased|relapsed?|mutant|mutated"
 )
 _NEGATIVE = re.compile(
-    r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated|alive|wt|wild.?type"
-    r"|placebo|(no|not)[ _-].*|non[ _-]?.*"
+    r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated"
+    r"|alive|wt|wild.?type|placebo|(no|not)[ _-].*|non[ _-]?.*"
 )
 
 
@@ -90,7 +90,7 @@ def _varies(column: Column) -> bool:
 def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, notes: list[str]) -> Labelled:
     text = column.text()
     if len(absent := np.flatnonzero(text.codes < 0)):
-        listed = examples((ids[sample] for sample in absent), 20)
+        listed = examples((ids[sample] for sample in absent.tolist()), 20)
         notes.append(f"Left out {len(absent):,} sample(s) without an outcome: {listed}.")
     if len(absent) == len(ids):
         raise InputError(
@@ -108,13 +108,13 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
                 f"The outcome {column.name!r} is {spell(float(y[0]))} for every sample: nothing to predict."
             )
         return Labelled(kept, y, "regression")
-    codes, classes = merge_spellings(text, notes)
+    codes, classes = column.categories(notes)
     chosen = _chosen_classes(classes, np.bincount(codes[codes >= 0]), settings, notes)
     kept = np.flatnonzero(np.isin(codes, chosen))
     names = [classes[code] for code in chosen]
     if len(chosen) < 2:
         raise InputError(
-            f"The outcome {column.name!r} is left with {f'one class, {names[0]!r}' if names else 'no class'}, "
+            f"The outcome {column.name!r} is left with {len(names)} class ({examples(names)}), "
             "and at least two are needed. Check data.target, data.classes and data.drop_classes."
         )
     if len(chosen) > 2 and (settings.task == "binary" or settings.positive is not None):
@@ -146,8 +146,9 @@ def _is_regression(column: Column, text: Text, settings: DataSettings, notes: li
         if len(numbers) <= MOST_INFERRED_CLASSES and 2 * column.n_words >= count:
             if len(text.levels) > max(MOST_INFERRED_CLASSES, count / 2):
                 raise InputError(
-                    f"{column.source}: the outcome {column.name!r} is text with {len(text.levels):,} different "
-                    f"values ({examples(text.levels)}), neither numbers nor classes. Correct it, or set data.target."
+                    f"{column.source}: the outcome {column.name!r} is text with {len(text.levels):,} "
+                    f"different values ({examples(text.levels)}), so neither numbers nor classes. "
+                    "Correct it, or set data.target."
                 )
             return False
         return True  # numbers with a stray word, which is then reported
@@ -161,19 +162,6 @@ def _is_regression(column: Column, text: Text, settings: DataSettings, notes: li
         )
         return False
     return True
-
-
-def merge_spellings(text: Text, notes: list[str]) -> Text:
-    """Classes that differ only in case or spaces become one, under its commonest spelling."""
-    counts = np.bincount(text.codes[text.codes >= 0], minlength=len(text.levels))
-    spelling: dict[str, str] = {}
-    for code in np.argsort(-counts, kind="stable"):
-        level = text.levels[code]
-        if spelling.setdefault(class_key(level), level) != level:
-            notes.append(f"Read the class {level!r} as {spelling[class_key(level)]!r}.")
-    classes = {name: code for code, name in enumerate(sorted(spelling.values()))}
-    recoded = np.array([*(classes[spelling[class_key(level)]] for level in text.levels), -1])
-    return Text(recoded[text.codes], tuple(classes))
 
 
 def _class_named(key: str, name: str, classes: Sequence[str]) -> int:

@@ -1,15 +1,16 @@
 """A table seen as a list of samples, whichever way round the file has them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from palladio_ray.data.names import composed, distinct
+from palladio_ray.data.names import class_key, composed, distinct
 from palladio_ray.data.table import Table, Text
 from palladio_ray.dataset import Floats, Ints
-from palladio_ray.errors import InputError
+from palladio_ray.errors import InputError, examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ class Column(NamedTuple):
     def declared(self) -> str | None:
         """The kind that the file states, if it does."""
         attribute = self.samples.table.declared.get(self.position)
-        return attribute and attribute.kind
+        return None if attribute is None else attribute.kind
 
     def values(self) -> Floats:
         return np.append(self.samples.table.values[:, self.position], np.nan)[self.samples.rows]
@@ -75,6 +76,32 @@ class Column(NamedTuple):
         present = sorted({spelled[code] for code in np.unique(codes[codes >= 0]).tolist()})
         rank = {level: position for position, level in enumerate(present)}
         return Text(np.array([*(rank.get(level, -1) for level in spelled), -1])[codes], tuple(present))
+
+    def categories(self, notes: list[str]) -> Text:
+        """The same, with levels that differ only in case or spaces merged under the commonest."""
+        codes, levels = self.text()
+        keys = [class_key(level) for level in levels]
+        if len(set(keys)) == len(keys):
+            return Text(codes, levels)
+        spelling: dict[str, str] = {}
+        for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable").tolist():
+            spelling.setdefault(keys[code], levels[code])
+        merged = [
+            f"{level} -> {spelling[key]}"
+            for level, key in zip(levels, keys, strict=True)
+            if spelling[key] != level
+        ]
+        notes.append(f"In {self.name!r}, spellings of one value were merged: {examples(merged)}.")
+        rank = {name: code for code, name in enumerate(sorted(spelling.values()))}
+        return Text(np.array([*(rank[spelling[key]] for key in keys), -1])[codes], tuple(rank))
+
+    def codes(self, levels: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
+        """Each sample's position in `levels`, or -1; and the values that are not among them."""
+        codes, seen = self.text()
+        place = {class_key(level): index for index, level in enumerate(levels)}
+        found = [place.get(class_key(level), -1) for level in seen]
+        unknown = tuple(level for level, index in zip(seen, found, strict=True) if index < 0)
+        return np.array([*found, -1])[codes], unknown
 
     def numbers(self, remedy: str = "") -> Floats:
         """The values, of which none may be a word or infinite."""

@@ -8,7 +8,7 @@ import lzma
 import re
 import zipfile
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import BinaryIO, Literal, cast
@@ -37,6 +37,9 @@ class Source:
     def size(self) -> int:
         return self.file.seek(0, io.SEEK_END)
 
+    def share_read(self) -> float:
+        return min(1.0, (self.file.tell() + 1) / (self.size + 1))
+
     def open(self) -> BinaryIO:
         """The content from its start. Compression is known by its signature, whatever the file's name."""
         limits.check_size(self.name, self.size, self.size)
@@ -62,10 +65,6 @@ class Source:
     def opening(self) -> bytes:
         """The same in lower case and without the marks of an encoding, for formats that are text."""
         return self.head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
-
-    def with_header(self) -> "Source":
-        """For a format whose table always has one."""
-        return replace(self, settings=self.settings.model_copy(update={"header": True}))
 
     def content(self, most: int = limits.MOST_BYTES) -> bytearray:
         content = bytearray()
@@ -119,7 +118,7 @@ class Source:
     def _decoded(self, block: bytes) -> bytes:
         if b"\0" in block:
             raise InputError(
-                f"{self.name} holds NUL bytes, so it is not plain text, nor any other format that can be read. "
+                f"{self.name} holds NUL bytes, so it is neither text nor another known format. "
                 "Save it as CSV in UTF-8, xlsx or Parquet."
             )
         if not block.isascii():
@@ -127,7 +126,12 @@ class Source:
 
             # A table is not prose: no reading is too messy, and the first that decodes is taken.
             readings = from_bytes(
-                block, cp_isolation=["utf_8", "cp1252"], threshold=1e9, steps=1, chunk_size=8
+                block,
+                cp_isolation=["utf_8", "cp1252"],
+                threshold=1e9,
+                steps=1,
+                chunk_size=8,
+                preemptive_behaviour=False,
             )
             if not readings:
                 raise InputError(f"{self.name} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

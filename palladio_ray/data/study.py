@@ -1,5 +1,6 @@
 """From the joined tables to a Dataset."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +10,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import checks
 from palladio_ray.data.features import Levels, choose_features, encode, levels_of
 from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
-from palladio_ray.data.names import matches
+from palladio_ray.data.names import SUBJECT_NAME, composed, matches
 from palladio_ray.data.orientation import for_features
 from palladio_ray.data.outcome import read_outcome
 from palladio_ray.data.samples import Column
@@ -41,10 +42,14 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     joined = join_tables(tables, settings, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
     target = joined.target(settings)
+    # V1 in a labels file without a header has nothing to do with V1 among the features.
+    outcome_name = (
+        target.name if target.samples.table.has_header or target.samples is joined.data else "outcome"
+    )
     if settings.target is None and joined.labels is None:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
     outcome = read_outcome(target, joined.ids, settings, notes)
-    roles = [target.name, *settings.covariates]
+    roles = [outcome_name, *settings.covariates]
     if len(set(roles)) < len(roles) or target.name in (settings.groups, settings.strata):
         raise InputError(
             f"A column is given two roles among the outcome ({target.name!r}), data.covariates, data.groups "
@@ -52,8 +57,15 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
         )
     joined = joined.take(outcome.kept)
     data = joined.data
-    groups, strata = _codes(joined, "groups", settings.groups), _codes(joined, "strata", settings.strata)
-    covariates = [_covariate(joined.column("covariates", name), settings) for name in settings.covariates]
+    groups, strata = (
+        _codes(joined, "groups", settings.groups, notes),
+        _codes(joined, "strata", settings.strata, notes),
+    )
+    if groups is None:
+        notes += _repeated_subjects(joined)
+    covariates = [
+        _covariate(joined.column("covariates", name), settings, notes) for name in settings.covariates
+    ]
     for pattern in settings.nominal:
         if not matches(pattern, [*data.names, *settings.covariates]).any():
             joined.column("nominal", pattern)
@@ -63,7 +75,7 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     if target.samples.table is data.table:
         taken.add(target.position)
     picking = {key: for_features(getattr(settings, key), data, tables.data) for key in ("keep", "ignore")}
-    positions, levels = choose_features(data, taken, target.name, settings.model_copy(update=picking), notes)
+    positions, levels = choose_features(data, taken, outcome_name, settings.model_copy(update=picking), notes)
 
     def build(positions: Ints) -> Dataset:
         places = np.flatnonzero(np.isin(positions, list(levels))).tolist()
@@ -81,38 +93,50 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
             ),
             groups=groups,
             strata=strata,
-            target=target.name,
+            target=outcome_name,
         )
 
     dataset = build(positions)
     if len(leaks := _leaks(dataset, settings, notes)):
         del dataset
         dataset = build(np.delete(positions, leaks))
-    if renamed := [
-        data.names[p] for p in positions.tolist() if data.names[p].startswith(f"{data.table.names[p]} (")
-    ]:
-        notes.append(
-            f"{len(renamed):,} feature(s) repeat an earlier name, and are called {examples(renamed)}."
-        )
+    if len(set(data.table.names)) < len(data.names) and (
+        renamed := [
+            name for name in set(data.names).difference(composed(data.table.names)) if name.endswith(")")
+        ]
+    ):
+        notes.append(f"{len(renamed):,} repeated name(s) were numbered: {examples(sorted(renamed))}.")
     notes += checks.remarks(dataset)
     return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows)
 
 
-def _codes(joined: Joined, key: str, name: str | None) -> Ints | None:
+def _codes(joined: Joined, key: str, name: str | None, notes: list[str]) -> Ints | None:
     if name is None:
         return None
-    codes = joined.column(key, name).text().codes
+    codes = joined.column(key, name).categories(notes).codes
     if (codes < 0).any():
         lacking = examples(joined.ids[sample] for sample in np.flatnonzero(codes < 0))
         raise InputError(f"data.{key}: {name!r} has no value for {lacking}. Give every sample one.")
     return codes
 
 
-def _covariate(column: Column, settings: DataSettings) -> tuple[Column, Levels]:
+def _repeated_subjects(joined: Joined) -> Iterator[str]:
+    for samples in filter(None, [joined.labels, *joined.others]):
+        for position, name in enumerate(samples.names):
+            if SUBJECT_NAME.fullmatch(name):
+                codes, levels = Column(samples, position).text()
+                if 1 < len(levels) < (codes >= 0).sum():
+                    yield (
+                        f"Samples share a {name!r} in {samples.table.source}. Unless data.groups names that "
+                        "column, a subject can be on both sides of a split, which flatters the score."
+                    )
+
+
+def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tuple[Column, Levels]:
     stated = column.declared == "nominal" or any(
         matches(pattern, [column.name])[0] for pattern in settings.nominal
     )
-    levels = column.text().levels
+    levels = column.categories(notes if column.n_words else []).levels
     if not levels:
         raise InputError(f"The covariate {column.name!r} has no value for any sample. Check {column.source}.")
     if column.n_words and not stated and len(levels) == len(column.samples) > 5:
@@ -130,11 +154,9 @@ def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
         leaks = []
     if leaks:
         notes.append(
-            f"Left out {len(leaks):,} feature(s) that copy the outcome: {examples(names[index] for index in leaks)}. "
+            f"Left out {len(leaks):,} feature(s) that copy the outcome: {examples(names[i] for i in leaks)}. "
             'To use one all the same, set data.keep = ["*", "its name"].'
         )
-    if kept := sorted(set(copies) - set(leaks)):
-        notes.append(
-            f"{len(kept):,} variable(s) in the model copy the outcome: {examples(names[index] for index in kept)}."
-        )
+    if kept := [names[index] for index in sorted(set(copies) - set(leaks))]:
+        notes.append(f"{len(kept):,} variable(s) in the model copy the outcome: {examples(kept)}.")
     return np.array(leaks, dtype=np.int64)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from palladio_ray.data import arrow
 from palladio_ray.data.arrow import Mask, Strings
-from palladio_ray.data.cells import MISSING, among, parse_numbers, spell
+from palladio_ray.data.cells import MISSING, among, is_number, parse_numbers, spell
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, suggest
 
@@ -26,6 +26,7 @@ class Attribute:
     kind: Kind
     levels: tuple[str, ...] = ()
     declaration: str = ""
+    spellings: tuple[str, ...] = ()  # the levels as that line writes them, quotes included
 
 
 class Text(NamedTuple):
@@ -142,6 +143,9 @@ class Table:
 
     def strings(self, column: int) -> list[str]:
         """Each cell of the column as text, markers of missing values included."""
+        rows, cells = self.written.of_column(column)
+        if np.array_equal(rows, np.arange(self.n_rows)):
+            return list(cells.to_pylist())
         codes, levels = self.text(column, markers=True)
         return list(np.array([*levels, ""], dtype=object)[codes])
 
@@ -189,6 +193,11 @@ class Table:
         return replace(
             self, names=tuple(names), values=self.values.T, written=written, declared={}, row_names=None
         )
+
+
+def missing_words(markers: Sequence[str]) -> frozenset[str]:
+    """The user's markers that hold for every column: a 0 that marks a missing feature may be a class."""
+    return frozenset(marker for marker in markers if not is_number(marker))
 
 
 def text_table(source: str, names: Sequence[str], columns: Sequence[Sequence[str]]) -> Table:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats import arff, cls, delimited, excel, gct, geo, h5ad, npy, parquet
 from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table
+from palladio_ray.data.table import Table, missing_words
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import open_file, public
 
@@ -52,8 +52,10 @@ def read_table(
             ) from None
         except _DAMAGE as error:
             raise InputError(
-                f"{source.name} is damaged or cut short ({error}). Copy or save it again."
+                f"{source.name} is damaged, cut short or out of reach ({error}). Copy or save it again."
             ) from None
     if not table.n_rows or not table.names:
         raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")
-    return replace(table, format=table.format or name, missing=table.missing | set(settings.missing))
+    return replace(
+        table, format=table.format or name, missing=table.missing | missing_words(settings.missing)
+    )

@@ -13,7 +13,7 @@ from palladio_ray.data.formats.grid import build_table
 from palladio_ray.data.formats.tokens import whole_rows
 from palladio_ray.data.names import class_key
 from palladio_ray.data.source import BLOCK_BYTES, Source
-from palladio_ray.data.table import Attribute, Kind, Table
+from palladio_ray.data.table import Attribute, Kind, Table, missing_words
 from palladio_ray.errors import InputError, examples
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -46,10 +46,10 @@ def read(source: Source) -> Table:
     table = build_table(
         source, names, whole_rows(source.name, chain([first], texts), delimiter, line), as_text=as_text
     )
-    outputs, inputs = (_items(stated.get(key, "")) for key in ("output", "input"))
+    outputs, inputs = (tuple(map(_unquoted, _items(stated.get(key, "")))) for key in ("output", "input"))
     if unknown := {*outputs, *inputs} - set(names):
         raise InputError(
-            f"{source.name}: @inputs or @outputs lists {examples(sorted(unknown))}, which no @attribute declares."
+            f"{source.name}: no @attribute declares {examples(sorted(unknown))} of @inputs or @outputs."
         )
     used = {*inputs, *outputs}
     keel = used or source.name.lower().removesuffix(".gz").endswith(".dat")
@@ -57,7 +57,8 @@ def read(source: Source) -> Table:
         table,
         format="keel" if keel else "arff",
         declared=dict(enumerate(attributes)),
-        missing=MISSING.difference(*(own.levels for own in attributes)) | set(source.settings.missing),
+        missing=MISSING.difference(*(own.levels for own in attributes))
+        | missing_words(source.settings.missing),
         samples_on="rows",
         relation=_unquoted(stated.get("relation", "")),
         preamble=preamble,
@@ -82,16 +83,17 @@ def _header(source: str, preamble: str) -> tuple[list[str], list[Attribute], dic
                     f"{source}: line {number} ({line.strip()[:60]!r}) is not a declaration that can be read. "
                     "Write @attribute NAME TYPE, with numeric, real, integer, string, date or {a, b} as TYPE."
                 )
-            levels = _items(parts[2][1:-1]) if parts[2].startswith("{") else ()
+            spellings = _items(parts[2][1:-1]) if parts[2].startswith("{") else ()
+            kind = _KINDS.get(parts[2].lower(), "nominal")
             names.append(_unquoted(parts[1]))
-            attributes.append(Attribute(_KINDS.get(parts[2].lower(), "nominal"), levels, line.strip()))
+            attributes.append(Attribute(kind, tuple(map(_unquoted, spellings)), line.strip(), spellings))
     if not names:
         raise InputError(f"{source} declares no @attribute before @data. Add the declarations.")
     return names, attributes, stated
 
 
 def _items(text: str) -> tuple[str, ...]:
-    return tuple(_unquoted(item.strip()) for item in _ITEM.findall(text))
+    return tuple(item.strip() for item in _ITEM.findall(text))
 
 
 def _unquoted(text: str) -> str:
@@ -140,8 +142,9 @@ def _dense(source: str, line: int, row: bytes, zeros: list[bytes]) -> bytes:
     while (cell := _SPARSE_CELL.match(inside, position)) and int(cell[1]) < len(cells):
         cells[int(cell[1])], position = cell[2].strip(), cell.end()
     if position < len(inside) or not row.endswith(b"}"):
+        rest = inside[position : position + 30].decode(errors="replace")
         raise InputError(
-            f"{source}: line {line} is not a sparse row, at {inside[position : position + 30].decode(errors='replace')!r}. "
+            f"{source}: line {line} is not a sparse row, at {rest!r}. "
             f"Write {{INDEX VALUE, ...}} with indices from 0 to {len(cells) - 1}, and no weight."
         )
     return b",".join(cells)

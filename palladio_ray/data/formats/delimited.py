@@ -26,18 +26,20 @@ def read(source: Source) -> Table:
         first, delimiter = first[stated.end() - 1 :], stated[1].decode()
     elif delimiter == "auto":
         delimiter = _delimiter(first)
-    return read_text(source, chain([first], texts), delimiter)
+    return read_text(source, chain([first], texts), delimiter, header=source.settings.header)
 
 
-def read_text(source: Source, texts: Iterator[bytes], delimiter: str, line: int = 1) -> Table:
+def read_text(
+    source: Source, texts: Iterator[bytes], delimiter: str, *, header: bool | None, line: int = 1
+) -> Table:
     """The table in blocks of lines, the first of which is the file's line `line`."""
     blocks = whole_rows(source.name, texts, delimiter, line)
     first = next(chain(blocks, whole_rows(source.name, [b"\n"], delimiter)))
-    return replace(find_table(source, first.split(), blocks, delimiter), delimiter=delimiter)
+    return replace(find_table(source, header, first.split(), blocks, delimiter), delimiter=delimiter)
 
 
 def _delimiter(text: bytes) -> str:
-    """The one that gives most lines the same number of cells. A comma may be a decimal mark, so it loses ties."""
+    """The one that splits most lines alike. A comma may be a decimal mark, so it loses ties."""
     lines = re.sub(rb'"[^"]*"', b"q", text).split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith(b"#")] or lines
@@ -56,7 +58,7 @@ def _delimiter(text: bytes) -> str:
 
 
 def _spaced(lines: list[bytes], least: int) -> bool:
-    """Whether spaces divide the lines evenly, and are not those of one column with "grade 1" and "grade 2"."""
+    """Whether spaces divide the lines evenly, unlike those of one column with "grade 1" and "grade 2"."""
     rows = [single_spaced(line + b"\n").split(b" ") for line in lines]
     widths = {len(row) for row in rows[1:]}
     if len(widths) != 1 or (width := widths.pop()) < least or not 0 <= width - len(rows[0]) <= 1:

@@ -48,16 +48,18 @@ def read(source: Source) -> Table:
             f"{source.name} cannot be read as a workbook ({error}). Save it again as xlsx."
         ) from None
     if sheet is None or not cells:
-        raise InputError(
-            f"{source.name} is empty{f' on the sheet {wanted!r}' * bool(wanted)}. Check the export that made it."
-        )
+        where = "" if wanted is None else f" on the sheet {wanted!r}"
+        raise InputError(f"{source.name} is empty{where}. Check the export that made it.")
     # Numbers pass through their shortest spelling, which loses nothing.
     decimal = source.settings.decimal.replace("auto", ".")
     texts = [_text(cell, decimal) for row in cells for cell in row]
     rows = Rows(arrow.strings(texts), np.arange(len(cells) + 1) * len(cells[0]), (sheet.start or (0,))[0] + 1)
-    table = find_table(source, rows)
-    if len(others := [other.name for other in sheets if other.height and other is not sheet]):
-        note = f"{source.name}: read the largest sheet, {sheet.name!r}, and not {examples(others)}; data.sheet chooses."
+    table = find_table(source, source.settings.header, rows)
+    if others := [other.name for other in sheets if other.height and other is not sheet]:
+        note = (
+            f"{source.name}: read the largest sheet, {sheet.name!r}, and not {examples(others)}. "
+            "data.sheet chooses another, or for labels data.labels_sheet."
+        )
         return replace(table, notes=(note, *table.notes))
     return table
 

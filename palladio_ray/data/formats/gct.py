@@ -25,7 +25,7 @@ def read(source: Source) -> Table:
             f"{source.name}: line 2 of a GCT file must give its numbers of rows and samples. Correct it."
         )
     n_features, n_samples, n_descriptions, n_annotations = counts if len(counts) == 4 else [*counts, 1, 0]
-    table = read_text(source.with_header(), chain([rest], texts), "\t", 3)
+    table = read_text(source, chain([rest], texts), "\t", header=True, line=3)
     first = 1 + n_descriptions
     found = table.n_rows - n_annotations, len(table.names) - first
     if found != (n_features, n_samples) or not n_samples:

@@ -19,7 +19,9 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Table:
     preamble, texts = source.split_after(rb"!series_matrix_table_begin", "!series_matrix_table_begin")
-    table = read_text(source.with_header(), _until_end(source.name, texts), "\t", preamble.count("\n") + 1)
+    table = read_text(
+        source, _until_end(source.name, texts), "\t", header=True, line=preamble.count("\n") + 1
+    )
     samples = table.names[1:]
     if not table.n_rows or not samples:
         raise InputError(

@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,9 +16,11 @@ from palladio_ray.data.cells import MISSING, among, matching, parse_numbers, spe
 from palladio_ray.data.formats.tokens import Block, Rows
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table, Written
-from palladio_ray.dataset import Floats
+from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError
 
+# Below this, loading numba would take longer than it saves.
+COMPILED_FROM_BYTES = 2**25
 _THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -36,16 +39,25 @@ def build_table(
     if source.verbatim is not True:
         verbatim[[names.index(name) for name in source.verbatim if name in names]] = True
     needed = len(names) - next((index for index, name in enumerate(reversed(names)) if name), 0)
-    converter = _Converter(source.name, len(names), needed, decimal, verbatim)
-    # A bytearray grows in place, where joining the blocks would hold the matrix twice.
-    matrix, parts, n_rows = bytearray(), [], 0
+    converter = _Converter(
+        source.name, len(names), needed, decimal, verbatim, source.size > COMPILED_FROM_BYTES
+    )
+    matrix, parts, n_rows = np.empty((0, len(names))), [], 0
     for values, written in converter.convert_all(blocks):
         parts.append(Written(written.rows + n_rows, written.columns, written.cells))
-        matrix += values.data
-        n_rows += len(values)
-        limits.check_shape(source.name, n_rows, len(names))
-    values = np.frombuffer(matrix).reshape(n_rows, len(names))
-    return Table(source.name, tuple(names), values, Written.join(parts), decimal=decimal)
+        end = n_rows + len(values)
+        if end > len(matrix):
+            # Room for the rows that the share of the file read so far foretells. What stays unused is
+            # never touched, and so takes no memory.
+            expected = int(end / source.share_read())
+            limits.check_shape(source.name, expected, len(names))
+            matrix, filled = np.empty((expected + expected // 4, len(names))), matrix[:n_rows]
+            matrix[:n_rows] = filled
+            del filled
+        matrix[n_rows:end] = values
+        n_rows = end
+    limits.check_shape(source.name, n_rows, len(names))
+    return Table(source.name, tuple(names), matrix[:n_rows], Written.join(parts), decimal=decimal)
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,7 @@ class _Converter:
     needed: int
     decimal: str
     verbatim: Mask
+    large: bool
 
     def convert_all(self, blocks: Iterable[Block | Rows]) -> Iterator[tuple[Floats, Written]]:
         """In order, and a few blocks ahead: numpy and Arrow work outside the interpreter's lock."""
@@ -69,16 +82,33 @@ class _Converter:
             yield from (future.result() for future in running)
 
     def _convert(self, block: Block | Rows) -> tuple[Floats, Written]:
-        cells = self._rectangle(block.split() if isinstance(block, Block) else block)
-        values = parse_numbers(cells, self.decimal)
-        others = np.flatnonzero(np.isnan(values))
+        pick: Callable[[Ints], Strings]
+        if self.large and isinstance(block, Block) and (scanned := self._scanned(block)):
+            values, pick = scanned
+            rest = np.flatnonzero(np.isnan(values))
+            cells = pick(rest)
+            numbers = values[rest] = parse_numbers(cells, self.decimal)
+        else:
+            cells = self._rectangle(block.split() if isinstance(block, Block) else block)
+            pick, rest = partial(arrow.take, cells), np.arange(len(cells))
+            numbers = values = parse_numbers(cells, self.decimal)
+        others = np.flatnonzero(np.isnan(numbers))
         kept = self.verbatim.copy()
-        kept[others[~among(arrow.take(cells, others), MISSING)] % self.width] = True
-        kept[np.flatnonzero(spelled_like_ids(cells, values)) % self.width] = True
+        others = others[~kept[rest[others] % self.width]]
+        kept[rest[others[~among(arrow.take(cells, others), MISSING)]] % self.width] = True
+        kept[rest[spelled_like_ids(cells, numbers)] % self.width] = True
         n_rows, columns = len(values) // self.width, np.flatnonzero(kept).astype(np.int32)
         rows, columns = np.tile(np.arange(n_rows, dtype=np.int32), len(columns)), np.repeat(columns, n_rows)
-        written = Written(rows, columns, arrow.take(cells, rows * self.width + columns))
-        return values.reshape(n_rows, self.width), written
+        return values.reshape(n_rows, self.width), Written(rows, columns, pick(rows * self.width + columns))
+
+    def _scanned(self, block: Block) -> tuple[Floats, Callable[[Ints], Strings]] | None:
+        from palladio_ray.data.formats.scan import scan
+
+        room = min(block.n_lines * self.width, len(block.text))
+        values, edges = np.empty(room), np.empty(2 * room, np.int64)
+        text = np.frombuffer(block.text, np.uint8)
+        count = scan(text, block.quotes, self.width, ord(block.delimiter), ord(self.decimal), values, edges)
+        return None if count < 0 else (values[:count], partial(block.cells, edges[: 2 * count]))
 
     def _rectangle(self, rows: Rows) -> Strings:
         """The cells of the rows that hold data, each row brought to the table's width."""
@@ -95,10 +125,10 @@ class _Converter:
         comment &= ~matching(arrow.take(rows.cells, rows.bounds[:-1]), "^#N/?A$")
         kept = np.flatnonzero(~(blank | comment))
         if len(wrong := kept[misfit[kept]]):
-            count = int(rows.widths[wrong[0]])
+            row = int(wrong[0])
             raise InputError(
-                f"{self.source}: line {rows.line(int(wrong[0]))} has {count:,} cell{'s' * (count != 1)} where the "
-                f"table has {self.needed:,} columns. It starts with {rows.row(wrong[0])[0].as_py()[:40]!r}. "
+                f"{self.source}: line {rows.line(row)} has {rows.widths[row]:,} cell(s) where the table has "
+                f"{self.needed:,} columns. It starts with {rows.row(row)[0].as_py()[:40]!r}. "
                 "Complete the line or remove it, and quote any text that holds the delimiter."
             )
         limits.check_shape(self.source, len(kept), self.width, limits.MOST_WORKBOOK_CELLS)

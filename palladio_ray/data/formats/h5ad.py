@@ -1,7 +1,6 @@
 """AnnData's .h5ad: the matrix X or a layer, dense or sparse, with `obs` as the samples' annotations."""
 
 import io
-from dataclasses import replace
 from typing import Any
 
 import numpy as np

@@ -18,10 +18,12 @@ from palladio_ray.errors import InputError
 
 _HEAD_ROWS = 200
 _DECIMAL = r"^[+\-\x{2212}]?[0-9]*%s[0-9]+([eE][+-]?[0-9]+)?$"
-_THOUSANDS = r"^[+\-\x{2212}]?[1-9][0-9]{0,2},[0-9]{3}$"
+_THOUSANDS = r"^[+\-\x{2212}]?[1-9][0-9]{0,2}[,.][0-9]{3}$"
 
 
-def find_table(source: Source, first: Rows, rest: Iterable[Block] = (), delimiter: str = "") -> Table:
+def find_table(
+    source: Source, header: bool | None, first: Rows, rest: Iterable[Block] = (), delimiter: str = ""
+) -> Table:
     """The table in these rows, below any title and without empty rows and columns."""
     head = first.between(0, _HEAD_ROWS)
     if not head.filled.any():
@@ -29,16 +31,17 @@ def find_table(source: Source, first: Rows, rest: Iterable[Block] = (), delimite
     decimal = _decimal_mark(source, first, delimiter)
     start, commented = _top_row(head, decimal)
     below = [row for row in range(start + 1, len(head)) if head.filled[row]]
-    header = source.settings.header
     if header is None:
         header = commented or _is_header(head, start, below, decimal)
     notes = []
     if titles := [row for row in range(start) if head.filled[row] and not _is_comment(head, row)]:
         notes.append(
-            f"{source.name}: skipped {len(titles)} line(s) above the table, which starts on line {head.line(start)}."
+            f"{source.name}: skipped {len(titles)} line(s) above the table on line {head.line(start)}."
         )
     if header:
         names = _names(head, start, below)
+        if not names[0] and head.row(start)[0].as_py() and head.widths[start] >= len(names):
+            notes.append(f"{source.name}: the header ends a cell early, so was moved right, as R means it.")
     else:
         names = list(numbered(int(head.extents[[start, *below]].max())))
         notes.append(f"{source.name} has no header: its columns are called V1, V2 and so on.")
@@ -153,14 +156,19 @@ def _decimal_mark(source: Source, rows: Rows, delimiter: str) -> str:
     cells = rows.cells
     if not (arrow.to_bytes(cells)[1] == ord(",")).any() and delimiter != ";":
         return "."
-    commas = arrow.take(cells, np.flatnonzero(matching(cells, _DECIMAL % ",")))
-    if matching(cells, _DECIMAL % r"\.").sum() > len(commas):
-        return "."
-    if delimiter == ";":
-        return ","
-    if len(commas) and matching(commas, _THOUSANDS).all():
+    commas, points = (
+        arrow.take(cells, np.flatnonzero(matching(cells, _DECIMAL % mark))) for mark in (",", r"\.")
+    )
+    mark, marked = (".", points) if len(points) > len(commas) else (",", commas)
+    if not len(marked):
+        return "," if delimiter == ";" else "."
+    # Semicolons go with decimal commas, and then 1.234 beside 987 may well be a thousand and more.
+    doubtful = (
+        delimiter != ";" if mark == "," else delimiter == ";" and matching(cells, r"^-?[0-9]{3}$").any()
+    )
+    if doubtful and matching(marked, _THOUSANDS).all():
         raise InputError(
-            f"{source.name}: the comma in {commas[0].as_py()!r} could mark decimals or thousands. "
-            'For decimals set data.decimal = ","; otherwise save the numbers without thousands separators.'
+            f"{source.name}: the {mark!r} in {marked[0].as_py()!r} could mark decimals or thousands. For "
+            f'decimals set data.decimal = "{mark}"; otherwise save the numbers without thousands separators.'
         )
-    return "," if len(commas) else "."
+    return mark

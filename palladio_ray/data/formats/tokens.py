@@ -44,7 +44,8 @@ class Rows:
     def extents(self) -> Ints:
         """For each row, its width without the empty cells at its end."""
         last = np.append(-1, self._full)[np.searchsorted(self._full, self.bounds[1:])]
-        return np.maximum(last + 1 - self.bounds[:-1], 0)
+        extents: Ints = np.maximum(last + 1 - self.bounds[:-1], 0)
+        return extents
 
     @cached_property
     def _full(self) -> Ints:
@@ -72,6 +73,7 @@ class Block:
     delimiter: str
     quotes: Ints
     first_line: int
+    n_lines: int
 
     def split(self) -> Rows:
         data = np.frombuffer(self.text, np.uint8)
@@ -81,22 +83,23 @@ class Block:
         if (ends[quoted] < closes).any():
             ends = ends[np.searchsorted(self.quotes, ends) % 2 == 0]
             quoted = np.searchsorted(ends, opens)
-        bounds = np.append(0, np.flatnonzero(data[ends] == _LINE_END) + 1)
-        # The text as cells and the gaps between them, in turn.
         edges = np.zeros(2 * len(ends), np.int64)
         edges[1::2], edges[2::2] = ends, ends[:-1] + 1
         edges[2 * quoted], edges[2 * quoted + 1] = opens + 1, closes
-        cells = arrow.take(arrow.from_bytes(edges, data), np.arange(0, len(edges), 2))
+        bounds = np.append(0, np.flatnonzero(data[ends] == _LINE_END) + 1)
+        return Rows(self.cells(edges, np.arange(len(ends))), bounds, self.first_line)
+
+    def cells(self, edges: Ints, positions: Ints) -> Strings:
+        """Some of the cells, where cell i is the text from `edges[2 i]` to `edges[2 i + 1]`."""
+        cells = arrow.take(arrow.from_bytes(edges, self.text), 2 * positions)
         content = arrow.to_bytes(cells)[1]
         if (content.view(np.int8) <= ord(" ")).any():  # a space, or a byte beyond ASCII
             cells = pc.utf8_trim_whitespace(cells)
-        if len(opens) and (content == _QUOTE).any():
+        if len(self.quotes) and (content == _QUOTE).any():
             cells = pc.replace_substring(cells, '""', '"')
-        if b"'" in self.text and re.search(
-            rb"'[=+@-]", self.text
-        ):  # it kept a spreadsheet from seeing a formula
+        if (content == ord("'")).any():  # it may have kept a spreadsheet from seeing a formula
             cells = pc.replace_substring_regex(cells, r"^'([=+@-])", r"\1")
-        return Rows(cells, bounds, self.first_line)
+        return cells
 
 
 def whole_rows(source: str, texts: Iterable[bytes], delimiter: str, line: int = 1) -> Iterator[Block]:
@@ -109,8 +112,9 @@ def whole_rows(source: str, texts: Iterable[bytes], delimiter: str, line: int = 
             end = text.rfind(b"\n", 0, quotes[-1]) + 1
             text, pending, quotes = text[:end], text[end:] + pending, quotes[quotes < end]
         if text:
-            yield Block(text, delimiter, quotes, line)
-            line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == _LINE_END))
+            n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == _LINE_END))
+            yield Block(text, delimiter, quotes, line, n_lines)
+            line += n_lines
         if len(pending) > limits.MOST_LINE_BYTES // 4:
             break
     if pending:

@@ -1,0 +1,77 @@
+"""Loading a data set, against pandas reading the same file: time, and peak memory beside the matrix's size.
+
+Each load is a fresh process. Its imports are outside the time and the memory.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import OMICS, Row, show
+
+_OURS = (
+    "from palladio_ray.config.data import DataSettings; from palladio_ray.data import load_dataset",
+    "load_dataset(DataSettings(path=path, labels=labels))",
+)
+_PANDAS = ("import pandas", "pandas.read_csv(path, index_col=0)")
+_PROBE = """
+import json, sys, time
+{}
+def peak():
+    return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+path, labels = sys.argv[1:]
+before, start = peak(), time.perf_counter()
+{}
+print(json.dumps([time.perf_counter() - start, peak() - before]))
+"""
+
+
+def write_matrix(path: Path, rows: list[str], columns: list[str], spelling: str = "{:.3f}") -> None:
+    """Each row is another stretch of one long run of random numbers, which is quick to write."""
+    rng = np.random.default_rng(0)
+    cells = [spelling.format(value) for value in rng.lognormal(2, 1, len(columns) + 500_000).tolist()]
+    text, starts = ",".join(cells), np.cumsum([0, *(len(cell) + 1 for cell in cells)])
+    with path.open("w") as file:
+        file.write(",".join(["id", *columns]) + "\n")
+        for name, first in zip(rows, rng.permutation(500_000), strict=False):
+            file.write(f"{name},{text[starts[first] : starts[first + len(columns)] - 1]}\n")
+
+
+def load(how: tuple[str, str], path: Path, labels: Path) -> list[float]:
+    command = [sys.executable, "-c", _PROBE.format(*how), path, labels]
+    return json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def measure() -> Iterator[Row]:
+    if (golub := OMICS / "golub").exists():
+        times = [
+            [load(how, golub / "gedm.csv", golub / "labels.csv")[0] for how in (_OURS, _PANDAS)]
+            for _ in range(3)
+        ]
+        yield Row("Load Golub, joined and checked", *np.median(times, axis=0), "pandas.read_csv")
+    with tempfile.TemporaryDirectory() as folder:
+        path, labels = Path(folder, "data.csv"), Path(folder, "labels.csv")
+        for n_samples, n_features, side, spelling, what in (
+            (1000, 100_000, "rows", "{:.3f}", ""),
+            (1000, 100_000, "columns", "{:.3f}", ""),
+            (200, 50_000, "columns", "{!r}", ", 17 digits"),
+        ):
+            samples, features = [f"S{n}" for n in range(n_samples)], [f"G{n}" for n in range(n_features)]
+            labels.write_text("id,status\n" + "".join(f"{name},{n % 2}\n" for n, name in enumerate(samples)))
+            write_matrix(path, *((samples, features) if side == "rows" else (features, samples)), spelling)
+            (seconds, memory), (peer_seconds, _) = load(_OURS, path, labels), load(_PANDAS, path, labels)
+            work = f"{n_samples:,} x {n_features:,} CSV, samples in {side}{what}"
+            yield Row(f"Load a {work}", seconds, peer_seconds, "pandas.read_csv", target=1)
+            matrix = n_samples * n_features * 8 / 1e6
+            yield Row(
+                f"Peak memory, {work}", memory / 1e6, matrix, "the matrix alone", target=1 / 3, unit="MB"
+            )
+
+
+if __name__ == "__main__":
+    show(measure())
