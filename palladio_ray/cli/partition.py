@@ -33,6 +33,8 @@ def partition(
     compare: Annotated[bool, Option("--compare", help="Measure and plot all four methods' shift.")] = False,
     workers: o.Workers = None,
     ray: o.RayAddress = None,
+    address: o.JobsAddress = None,
+    witness: Annotated[str | None, Option(hidden=True)] = None,
     as_json: o.Json = False,
 ) -> None:
     """Split data into folds, and measure their shift.
@@ -53,12 +55,26 @@ def partition(
     if other := sorted(settings.model_fields_set - {"data"}) or ["data.path"] * bool(settings.data.path):
         raise InputError(f"partition does not use the setting {other[0]!r}. See its options with --help.")
 
+    if address and (workers or ray):
+        raise InputError("--address runs the command on a cluster, and --workers or --ray here. Give one.")
+
     from palladio_ray.filesystem import Folder
     from palladio_ray.partition.request import Request
-    from palladio_ray.partition.steps import partition_files
 
-    request = Request(method, folds, repeats, seed, distance, file_format, compare)
-    summary = partition_files(data, settings.data, request, Folder(out), workers=workers, ray=ray)
+    request, folder = Request(method, folds, repeats, seed, distance, file_format, compare), Folder(out)
+    if witness and not folder.exists(witness):
+        raise InputError(
+            f"{folder} is not the same place here as where the job was submitted. Give --out storage that "
+            "both reach, such as s3://BUCKET/folds, or use --ray, which leaves the writing to your machine."
+        )
+    if address:
+        from palladio_ray.partition.job import submit_partition
+
+        summary = submit_partition(data, settings.data, request, folder, address)
+    else:
+        from palladio_ray.partition.steps import partition_files
+
+        summary = partition_files(data, settings.data, request, folder, workers=workers, ray=ray)
     (say_json if as_json else _show)(summary)
 
 

@@ -1,8 +1,11 @@
 """What is asked of the partition command, and the names of the files that follow from it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem import public
 from palladio_ray.splits.methods import TITLES
 
 
@@ -28,3 +31,23 @@ class Request:
             for fold in range(self.folds):
                 for part in ("tra", "tst"):
                     yield f"{stem}-{self.folds}-{fold + 1}{part}.{self.format}", repeat, fold, part == "tst"
+
+
+def file_name(url: str) -> str:
+    return re.split(r"[/\\]", public(url))[-1]
+
+
+def names_of(urls: Sequence[str]) -> list[str]:
+    """Each file's name without its extensions, as iris for data/iris.arff.gz."""
+    seen: dict[str, str] = {}
+    names = []
+    for url in urls:
+        name = re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zst|zip))?$", "", file_name(url)).strip(".") or "data"
+        if name.casefold() in seen:
+            raise InputError(
+                f"The results of {seen[name.casefold()]} and {public(url)} would both be named {name!r}. "
+                "Rename one, or partition them separately."
+            )
+        seen[name.casefold()] = public(url)
+        names.append(name)
+    return names

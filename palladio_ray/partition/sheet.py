@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class Sheet:
     free_text: frozenset[int]  # the texts that are not nominal, such as ids
     integers: frozenset[int] = frozenset()  # the numbers that the input declares to be whole
     arff_header: str = ""  # the input's own, if it still fits
+    arff_levels: dict[int, tuple[str, ...]] = field(default_factory=dict)  # as that header spells them
 
     @property
     def digest(self) -> str:
@@ -62,7 +63,8 @@ def _as_given(study: Study) -> Sheet:
     integers = [
         c for c, own in table.declared.items() if own.kind == "integer" and not (values[:, c] % 1 > 0).any()
     ]
-    return Sheet(names, values, texts, frozenset(free_text), frozenset(integers), header)
+    spellings = {column: table.declared[column].spellings for column in declared if header}
+    return Sheet(names, values, texts, frozenset(free_text), frozenset(integers), header, spellings)
 
 
 def _with_levels(text: Text, levels: tuple[str, ...]) -> Text:

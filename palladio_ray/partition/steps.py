@@ -1,7 +1,6 @@
 """Load and check every data set, partition them all, and write each as soon as it is complete."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,9 +12,9 @@ from palladio_ray.data import Study, load_study
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.execution import executor
-from palladio_ray.filesystem import Folder, public
+from palladio_ray.filesystem import Folder
 from palladio_ray.partition.output import Output
-from palladio_ray.partition.request import Request
+from palladio_ray.partition.request import Request, names_of
 from palladio_ray.partition.task import Repeat, Work
 from palladio_ray.splits.distance import Space
 from palladio_ray.splits.methods import DISTANCE_METHODS, TITLES, check_folds
@@ -62,24 +61,6 @@ def partition_files(
                     [own for _, own in sorted(pending.pop(index).items())]
                 )
     return asdict(request) | {"data_sets": [summary for _, summary in sorted(summaries.items())]}
-
-
-def names_of(urls: Sequence[str]) -> list[str]:
-    """Each file's name without its extensions, as iris for data/iris.arff.gz."""
-    seen: dict[str, str] = {}
-    names = []
-    for url in map(public, urls):
-        name = (
-            re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zst|zip))?$", "", re.split(r"[/\\]", url)[-1]).strip(".") or "data"
-        )
-        if name.casefold() in seen:
-            raise InputError(
-                f"The results of {seen[name.casefold()]} and {url} would both be named {name!r}. "
-                "Rename one, or partition them separately."
-            )
-        seen[name.casefold()] = url
-        names.append(name)
-    return names
 
 
 def _load(name: str, settings: DataSettings, request: Request) -> Study:

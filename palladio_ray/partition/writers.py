@@ -1,7 +1,7 @@
 """Some rows of a sheet as an ARFF, CSV or Parquet file. Each row is encoded once, for all of its files."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import BinaryIO
 
 import numpy as np
@@ -33,11 +33,13 @@ def arff_writer(sheet: Sheet, relation: str) -> Writer:
     if not header:
         attributes = (f"@ATTRIBUTE {_arff_name(name)} {kind(c)}\n" for c, name in enumerate(sheet.names))
         header = f"@RELATION {_arff_name(relation)}\n\n{''.join(attributes)}\n@DATA"
-    return _text_writer(header, sheet, _arff_value, missing="?")
+    words = {c: sheet.arff_levels.get(c, map(_arff_value, text.levels)) for c, text in sheet.texts.items()}
+    return _text_writer(header, _lines(sheet, words, missing="?"))
 
 
 def csv_writer(sheet: Sheet, relation: str) -> Writer:
-    return _text_writer(",".join(map(_csv_cell, sheet.names)), sheet, _csv_cell, missing="")
+    words = {column: map(_csv_cell, text.levels) for column, text in sheet.texts.items()}
+    return _text_writer(",".join(map(_csv_cell, sheet.names)), _lines(sheet, words, missing=""))
 
 
 def parquet_writer(sheet: Sheet, relation: str) -> Writer:
@@ -80,9 +82,7 @@ def _csv_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
-def _text_writer(header: str, sheet: Sheet, spell: Callable[[str], str], missing: str) -> Writer:
-    lines = _lines(sheet, spell, missing)
-
+def _text_writer(header: str, lines: arrow.Strings) -> Writer:
     def write(file: BinaryIO, rows: Ints) -> None:
         file.write(f"{header}\n".encode(errors="replace"))
         offsets, text = arrow.to_bytes(arrow.take(lines, rows))
@@ -91,12 +91,12 @@ def _text_writer(header: str, sheet: Sheet, spell: Callable[[str], str], missing
     return write
 
 
-def _lines(sheet: Sheet, spell: Callable[[str], str], missing: str) -> arrow.Strings:
+def _lines(sheet: Sheet, levels: Mapping[int, Iterable[str]], missing: str) -> arrow.Strings:
     """Each row with its line end. Cells are picked from one pool, so a wide sheet costs no call a column."""
     words, first_word = [missing], {}
-    for column, (_, levels) in sheet.texts.items():
+    for column, spelled in levels.items():
         first_word[column] = len(words)
-        words += map(spell, levels)
+        words += spelled
     pool, (comma, newline, nothing) = arrow.strings(words), arrow.strings([",", "\n", ""])
     n, width = sheet.values.shape
     step, lines = max(1, _BLOCK_CELLS // width), []

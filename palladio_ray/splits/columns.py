@@ -48,7 +48,7 @@ def _columns(X: Any) -> Iterable[Any]:
         return X.T
     if hasattr(X, "items"):  # pandas, whose index must not become a column
         return (column for _, column in X.items())
-    return iter(pa.table(X).columns)
+    return list(pa.table(X).columns)
 
 
 def _encode_column(column: Any, declared: bool, name: object) -> tuple[Floats, bool]:

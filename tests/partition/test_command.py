@@ -2,6 +2,11 @@ import os
 
 import pytest
 
+from palladio_ray.config.data import DataSettings
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem import Folder
+from palladio_ray.partition import job
+from palladio_ray.partition.request import Request
 from tests.partition.files import clinic, contents
 from tests.support import cli, cli_json
 from tests.support.ray_cluster import RayCluster
@@ -55,7 +60,33 @@ def test_ray_tasks_write_the_same_bytes(files, on_one_core, cluster, tmp_path):
         env=os.environ | cluster.env,
     )
     assert contents(tmp_path) == contents(on_one_core[1])
-    assert [job["type"] for job in cluster.get("/api/jobs/")].count("DRIVER") == 1
+    assert [job["type"] for job in cluster.get("/api/jobs/")].count("DRIVER") >= 1
+
+
+@pytest.mark.xdist_group("cluster")
+def test_a_job_reads_one_file_from_the_store_and_is_sent_the_other(files, on_one_core, cluster, s3, s3_url):
+    s3.filesystem.put_file(str(files[0]), f"{s3_url}/north.csv")
+    arguments = [f"{s3_url}/north.csv", files[1], *OPTIONS, "--out", f"{s3_url}/out"]
+    summary = cli_json("partition", *arguments, "--address", cluster.address, env=os.environ | cluster.env)
+    stored = {
+        path.partition("/out/")[2]: s3.filesystem.cat_file(path)
+        for path in s3.filesystem.find(f"{s3_url}/out")
+    }
+    assert stored == contents(on_one_core[1])
+    assert [own["shift"] for own in summary["data_sets"]] == [
+        own["shift"] for own in on_one_core[0]["data_sets"]
+    ]
+
+
+def test_a_job_that_does_not_share_the_folder_writes_nothing(files, tmp_path):
+    done = cli("partition", files[0], "--out", tmp_path, "--witness", "elsewhere", status=2)
+    assert "not the same place" in done.stderr and not contents(tmp_path)
+
+
+def test_files_too_large_to_send_are_refused(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "MOST_SHIPPED_BYTES", files[0].stat().st_size + 1)
+    with pytest.raises(InputError, match=r"south east\.csv, the files to send .* give their URLs"):
+        job.submit_partition(list(map(str, files)), DataSettings(), Request("scv", 5), Folder(tmp_path), "")
 
 
 def test_the_comparison_is_printed(files, tmp_path):

@@ -11,8 +11,8 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import load_dataset
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
-from palladio_ray.partition.request import Request
-from palladio_ray.partition.steps import names_of, partition_files
+from palladio_ray.partition.request import Request, names_of
+from palladio_ray.partition.steps import partition_files
 from palladio_ray.splits import DOBSCV
 from tests.partition.files import clinic, contents
 from tests.support import shared
