@@ -1,4 +1,4 @@
-"""How often the verdict is "significant": on noise, which is its false-positive rate, and on a planted signal.
+"""How often the verdict is "significant": on noise (its false-positive rate), and on a planted signal.
 
 python -m benchmarks.verdict [DATA_SETS [DESIGN...]]
 """

@@ -47,7 +47,7 @@ def test_one_session_has_its_tables_as_they_are(sessions):
 
 
 def test_a_root_adds_a_session_column_whatever_the_tasks(root):
-    sql = "SELECT session, count(*) AS n FROM Predictions JOIN summary USING (session) GROUP BY ALL ORDER BY ALL"
+    sql = "SELECT session, count(*) AS n FROM Predictions JOIN summary USING (session) GROUP BY ALL"
     counts = {row["session"]: row["n"] for row in cli_json("query", root, sql)}
     assert counts == {f"more/{AWKWARD}": 28 * 12, "net": 24 * 12, "reseeded": 24 * 12, "values": 24 * 12}
 
