@@ -34,12 +34,12 @@ __all__ = [
     "SvmRfeClassifier",
 ]
 
-_DEFAULTS = Settings()
+_DEFAULTS = validate({})
 _INPUT = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Estimator(BaseEstimator):
+class _Estimator(BaseEstimator):  # type: ignore[misc]
     model_name: ClassVar[str]
 
     folds: int = _DEFAULTS.cv.folds
@@ -101,7 +101,7 @@ class _Estimator(BaseEstimator):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Classifier(ClassifierMixin, _Estimator):
+class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     balanced: bool = _DEFAULTS.model.class_weight == "balanced"
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -115,7 +115,7 @@ class _Classifier(ClassifierMixin, _Estimator):
         return self._fit(X, codes.astype(np.int64), "binary" if count == 2 else "multiclass", count, groups)
 
     def predict(self, X: Any) -> Any:
-        codes = self._predict(X).predicted
+        codes = self._predict(X).predicted.astype(np.int64)
         return self.classes_[codes]
 
 
@@ -125,7 +125,7 @@ class _Decider(_Classifier):
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
 
-class _Regressor(RegressorMixin, _Estimator):
+class _Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Samples of one group stay in one inner fold."""
         X, y = validate_data(self, X, y, ensure_min_samples=2, y_numeric=True, **_INPUT)

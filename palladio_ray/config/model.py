@@ -15,17 +15,21 @@ class ModelSettings(Section):
     class_weight: Literal["balanced", "none"] = "balanced"
 
     # elastic_net, and the selecting stage of l1l2
-    l1_ratio: Several[Annotated[float, Field(gt=0, le=1)]] = Field((0.5,), min_length=1, max_length=100)
-    n_alphas: int = Field(30, ge=1, le=1000)
-    alphas: Several[Positive] = Field((), max_length=1000)
+    l1_ratio: Several[Annotated[float, Field(gt=0, le=1)]] = Field(
+        default=(0.5,), min_length=1, max_length=100
+    )
+    n_alphas: int = Field(default=30, ge=1, le=1000)
+    alphas: Several[Positive] = Field(default=(), max_length=1000)
     alpha_min_ratio: Fraction = 0.01
 
     # l1l2
-    ridge: Several[Positive] = Field((0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)
+    ridge: Several[Positive] = Field(default=(0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)
 
     # svm_rfe
-    C: Several[Positive] = Field((0.001, 0.01, 0.1, 1.0), min_length=1, max_length=100)
-    sizes: Several[Annotated[int, Field(ge=1)]] = Field((10, 20, 50, 100, 200), min_length=1, max_length=1000)
+    C: Several[Positive] = Field(default=(0.001, 0.01, 0.1, 1.0), min_length=1, max_length=100)
+    sizes: Several[Annotated[int, Field(ge=1)]] = Field(
+        default=(10, 20, 50, 100, 200), min_length=1, max_length=1000
+    )
     step: Annotated[int, Field(ge=1)] | Fraction = 0.1
 
     # sklearn
@@ -39,6 +43,8 @@ class ModelSettings(Section):
     def _one_source(self) -> Self:
         if self.estimator and self.file:
             raise ValueError("give either estimator or file, not both")
+        if not self.file and self.function != ModelSettings.model_fields["function"].default:
+            raise ValueError("function names a function in model.file, which is not set")
         return self
 
 
@@ -46,7 +52,7 @@ class PreprocessSettings(Section):
     transform: Literal["none", "log", "log_cpm"] = "none"
     scale: Literal["standardise", "centre", "none"] = "standardise"
     filter: Literal["none", "variance", "univariate"] = "none"
-    keep: int = Field(1000, ge=1)
+    keep: int = Field(default=1000, ge=1)
 
 
 def with_custom_defaults(values: Any) -> Any:

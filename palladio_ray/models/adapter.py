@@ -31,6 +31,9 @@ class Adapter:
         with _contained(settings.seed % 2**32):
             self.template = checked_template(custom.load(settings.model), settings, task)
             self.selects = anatomy.selects(self.template) or settings.preprocess.filter != "none"
+            self.may_select = not self.selects and any(
+                map(anatomy.is_foreign, anatomy.components(self.template))
+            )
             self.imputes = not anatomy.takes_missing(self.template)
 
     def fit(self, training: Training) -> "AdaptedFit":
@@ -44,7 +47,7 @@ class Adapter:
                 search = search_inside(prepared.fitted, training)
         doubts = [warning.message for warning in caught if issubclass(warning.category, ConvergenceWarning)]
         warning = str(doubts[0]).strip().splitlines()[0] if doubts else None
-        fit = AdaptedFit(prepared, self.selects, search, warning)
+        fit = AdaptedFit(prepared, None if self.may_select else self.selects, search, warning)
         if training.n_covariates:
             fit.check_covariates()
         return fit
@@ -53,12 +56,14 @@ class Adapter:
 @dataclass(frozen=True)
 class AdaptedFit:
     prepared: Prepared
-    selects: bool
+    selects: bool | None  # None where only the fit can tell
     search: Search
     warning: str | None
 
     @cached_property
     def selection(self) -> Selection | None:
+        if self.selects is False:
+            return None
         study, use, columns = self.prepared.study, self._use, self.prepared.preparation.columns
         filtered = study.settings.preprocess.filter != "none"
         if not (filtered or (self.selects if use.selects is None else use.selects)):

@@ -4,6 +4,7 @@ An installed library's classes and functions are described by name, the user's o
 """
 
 import copyreg
+import dis
 import hashlib
 import inspect
 import pickle
@@ -70,9 +71,9 @@ class Describer:
 
     def _code(self, value: type | FunctionType) -> Any:
         if isinstance(value, FunctionType):
-            # A decorator copies a function's name and module to a wrapper that lives elsewhere.
-            value = inspect.unwrap(value)
-        if not self._is_own(value.__module__):
+            # A library's decorator stands for the function inside it. The user's own is code like any other.
+            value = inspect.unwrap(value, stop=lambda wrapper: self._is_own(_home(wrapper)))
+        if not self._is_own(_home(value)):
             # Libraries move code between private modules, and keep its public path.
             path = [part for part in value.__module__.split(".") if not part.startswith("_")]
             return [*path, value.__qualname__, self.describe(_closure(value))]
@@ -81,7 +82,7 @@ class Describer:
             return self.describe([value.__name__, value.__bases__, members])
         try:
             # Lambdas that share a line have the same source, and differ in their names and constants.
-            code: Any = [inspect.getsource(value), value.__name__ == "<lambda>" and value.__code__]
+            code: Any = [inspect.getsource(value.__code__), value.__name__ == "<lambda>" and value.__code__]
         except OSError:
             code = value.__code__
         used = {name: value.__globals__[name] for name in _names(value.__code__) & value.__globals__.keys()}
@@ -132,10 +133,18 @@ def _is_installed(module: str, file: str | None) -> bool:
     )
 
 
+def _home(value: Any) -> str | None:
+    """The module where code was written; a wrapper's `__module__` is that of what it wraps."""
+    home: str | None = getattr(value, "__globals__", {}).get("__name__", value.__module__)
+    return home
+
+
 def _closure(function: object) -> list[object]:
     return [cell.cell_contents for cell in getattr(function, "__closure__", None) or ()]
 
 
 def _names(code: CodeType) -> set[str]:
+    """Of the globals that it reads."""
     nested = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
-    return set(code.co_names).union(*nested)
+    loads = (step for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return {step.argval for step in loads}.union(*nested)

@@ -11,12 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, TargetTags
 
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Floats, Ints, Outcome
 from palladio_ray.errors import InputError
-from palladio_ray.models.anatomy import components
+from palladio_ray.models.anatomy import active_steps, components
 from palladio_ray.models.base import Prediction, Training
 from palladio_ray.models.covariates import keeping_covariates
 from palladio_ray.models.scaling import Scaling
@@ -124,16 +125,20 @@ class Prepared:
 
     def prediction(self, values: Floats) -> Prediction:
         """With probabilities if there are any, else decision values, else +1 for the predicted class."""
-        fitted, training = self.fitted, self.study.training
-        predicted = np.asarray(fitted.predict(values.copy())).reshape(len(values))
+        fitted, training, count = self.fitted, self.study.training, len(values)
+        if type(fitted) is Pipeline:  # transformed once, for both kinds of output
+            *steps, fitted = active_steps(fitted)
+            for step in steps:
+                values = step.transform(values)
+        predicted = np.asarray(fitted.predict(values.copy())).reshape(count)
         if training.task == "regression":
-            return Prediction(predicted.astype(np.float64), np.empty((len(values), 0)), probabilities=False)
+            return Prediction(predicted.astype(np.float64), np.empty((count, 0)), probabilities=False)
         first = int(training.task == "binary")
         probabilities = hasattr(fitted, "predict_proba")
         if probabilities:
             scores = np.asarray(fitted.predict_proba(values))[:, first:]
         elif hasattr(fitted, "decision_function"):
-            scores = np.asarray(fitted.decision_function(values)).reshape(len(values), -1)
+            scores = np.asarray(fitted.decision_function(values)).reshape(count, -1)
         else:
             scores = np.where(predicted[:, None] == np.arange(first, training.n_classes), 1, -1)
         return Prediction(predicted.astype(np.int64), scores.astype(np.float64), probabilities)

@@ -65,14 +65,14 @@ def _ridge(M: Floats, is_kernel: bool, signs: Floats, costs: Floats, inside: Mas
         return result
     weighted = np.empty((len(M), m))
     roots = np.sqrt(costs)
-    for j in range(len(M)):
+    for v in range(len(M)):
         for a, i in enumerate(members):
-            weighted[j, a] = M[j, i] * roots[i]
-            result[j] += M[j, i] * costs[i] * signs[i]
+            weighted[v, a] = M[v, i] * roots[i]
+            result[v] += M[v, i] * costs[i] * signs[i]
     system = weighted @ weighted.T
-    for j in range(len(M)):
-        system[j, j] += 0.5
-    return np.linalg.solve(system, result)
+    for v in range(len(M)):
+        system[v, v] += 0.5
+    return np.asarray(np.linalg.solve(system, result), dtype=np.float64)
 
 
 @kernel()

@@ -104,14 +104,14 @@ class Elimination:
         for size in sizes:
             while len(features) - self.step > size:
                 keep = _strongest(weights[: len(features)], len(features) - self.step)
-                features, dropped = features[keep], self.A[features[~keep]]
+                features, dropped = features.compress(keep), self.A.take(features.compress(~keep), axis=0)
                 if kernel is not None:
                     kernel = kernel - dropped.T @ dropped
                     if len(features) < kernel.shape[0] or kernel.trace() < LEAST_REMAINDER * fresh:
                         kernel = self._kernel(features)
                         fresh = 0.0 if kernel is None else kernel.trace()
                 weights = self._weights(features, kernel, costs, inside)
-            kept = features[_strongest(weights[: len(features)], size)]
+            kept = features.compress(_strongest(weights[: len(features)], size))
             final = self._weights(kept, self._kernel(kept), costs, inside.copy())
             final[len(kept) : -1] *= self.gain[:, None]
             yield Solution(np.concatenate([kept, self.fixed[:-1]]), final[:-1], final[-1])

@@ -1,5 +1,6 @@
 """The user's estimator joined with its grid, and checked against the study before any fit."""
 
+import logging
 from typing import Any
 
 from sklearn.base import clone
@@ -15,6 +16,8 @@ from palladio_ray.errors import InputError
 from palladio_ray.models.anatomy import candidates, components, is_search, variants
 from palladio_ray.models.covariates import keeping_covariates
 from palladio_ray.models.custom import check_names
+
+log = logging.getLogger(__name__)
 
 
 def checked_template(estimator: Any, settings: Settings, task: Task) -> Any:
@@ -41,6 +44,10 @@ def checked_template(estimator: Any, settings: Settings, task: Task) -> Any:
     except (AttributeError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"The estimator cannot be used as it is: {error}") from error
     parts = list(components(estimator))
+    if any(not isinstance(vars(part).get("cv"), str | None) for part in parts):
+        log.info(
+            f"The estimator's own cv gives way to the session's {settings.cv.folds} inner folds (cv.folds)."
+        )
     balances = settings.model.class_weight == "balanced" and task != "regression"
     if balances and not any("class_weight" in vars(part) for part in parts):
         raise InputError('The estimator has no class_weight parameter. Set model.class_weight to "none".')

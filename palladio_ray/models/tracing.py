@@ -42,6 +42,19 @@ class Use:
         return replace(self, used=self.used[part], weights=self.weights[part])
 
 
+@dataclass(frozen=True)
+class _Picked:
+    """A selector's answer, which it would otherwise work out again at each call."""
+
+    support: NDArray[np.bool_]
+
+    def get_support(self) -> NDArray[np.bool_]:
+        return self.support
+
+    def transform(self, X: Floats) -> Floats:
+        return X[:, self.support]
+
+
 def trace(estimator: Any, X: Floats, n_outputs: int) -> Use:
     """`X` is the matrix that `estimator` was fitted on."""
     for name in ("best_estimator_", "regressor_"):
@@ -51,6 +64,7 @@ def trace(estimator: Any, X: Floats, n_outputs: int) -> Use:
         return trace(estimator.estimator_, X, n_outputs)
     if isinstance(estimator, Pipeline):
         *steps, last = active_steps(estimator)
+        steps = [_Picked(step.get_support()) if is_selector(step) else step for step in steps]
         inputs = _inputs(steps, X)
         return _back_through(steps, inputs, trace(last, inputs[-1], n_outputs))
     if isinstance(estimator, RFE):
@@ -154,7 +168,7 @@ def _back_by_values(step: Any, X: Floats, output: Floats, use: Use) -> Use:
     if output.shape == X.shape:
         order = np.argsort(X, axis=0)
         changes = np.diff(np.take_along_axis(output, order, axis=0), axis=0)
-        falls, rises = (changes < 0).any(axis=0), (changes > 0).any(axis=0)
+        falls, rises = changes.min(axis=0) < 0, changes.max(axis=0) > 0
         if not (falls & rises).any():
             return replace(use, weights=np.where(falls[:, None], -use.weights, use.weights))
     by_values = {column.tobytes(): position for position, column in enumerate(X.T)}

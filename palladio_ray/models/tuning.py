@@ -39,7 +39,7 @@ def held_out_scores(training: Training, outputs: Floats, metric: str) -> Floats:
         predicted = (scores[:, 0] >= 0).astype(np.int64)
     else:
         predicted = scores.argmax(axis=1)
-    actual = np.tile(training.y[order], candidates)
+    actual: Any = np.tile(training.y[order], candidates)
     for sizes in (np.unique_counts(training.folds).counts, np.array([len(order)])):
         sets = TestSets(np.tile(sizes, candidates), actual, predicted, scores, training.n_classes)
         by_fold = METRICS[training.task][metric].compute(sets).reshape(candidates, -1)

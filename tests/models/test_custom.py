@@ -1,3 +1,4 @@
+import functools
 import os
 import pickle
 import subprocess
@@ -72,7 +73,10 @@ def test_a_file_travels_as_text_and_runs_only_when_built(tmp_path):
     code = pickle.loads(pickle.dumps(custom_code(settings)))
     file.unlink()
     assert not mark.exists()
-    assert build_model(settings, "binary", code).fit(simulate()).prepared.fitted[-1].alpha == 3
+    training = simulate()
+    fit = build_model(settings, "binary", code).fit(training)
+    assert fit.prepared.fitted[-1].alpha == 3
+    assert np.array_equal(fit.predict(training.X, training.rows).predicted, training.y)
     assert mark.exists()
 
 
@@ -119,8 +123,23 @@ def test_any_difference_between_objects_changes_the_fingerprint():
     def times(factor):
         return lambda X: X * factor
 
+    def negated(function):
+        return functools.wraps(function)(lambda X: -function(X))
+
+    def doubled(function):
+        return functools.wraps(function)(lambda X: 2 * function(X))
+
     def estimators():
-        functions = [np.log, np.exp, lambda X: X + 1, lambda X: X + 2, times(1), times(2)]
+        functions = [
+            negated(np.log),
+            doubled(np.log),
+            np.log,
+            np.exp,
+            lambda X: X + 1,
+            lambda X: X + 2,
+            times(1),
+            times(2),
+        ]
         return [
             *(SVC(C=C) for C in (1, 2, np.arange(2000), np.arange(2000) % 1999)),
             *(make_pipeline(FunctionTransformer(function), SVC()) for function in functions),
@@ -150,6 +169,7 @@ def test_fitting_an_object_does_not_change_its_fingerprint():
         ({"estimator": "sklearn.svm.SVC", "params": {"c": 1}}, "Did you mean 'C'"),
         ({"estimator": "sklearn.feature_selection.RFE"}, "missing 1 required"),
         ({"estimator": "sklearn.svm.SVC", "grid": {"C": []}}, "model.grid"),
+        ({"estimator": "sklearn.svm.SVC", "function": "make"}, "model.file, which is not set"),
         ({"file": "absent.py"}, "There is no file absent.py"),
     ],
 )
