@@ -150,7 +150,7 @@ class Aggregation:
             warnings=self._manifest.warnings + self._warnings(main["metric"]),
             notes=list(study.notes),
         )
-        summary["verdict"] = verdict(summary)
+        summary["verdict"] = verdict(summary, settings.significance.relabellings)
         return summary
 
     def _warnings(self, metric: str) -> list[str]:

@@ -3,7 +3,7 @@
 from palladio_ray.store.summary import Summary
 
 
-def verdict(summary: Summary) -> str:
+def verdict(summary: Summary, relabellings: int) -> str:
     p_value, level = summary["p_value"], summary["level"]
     if summary["partial"]:
         return (
@@ -17,4 +17,9 @@ def verdict(summary: Summary) -> str:
     if summary["significant"]:
         return f"There is a signal{beyond}: p = {p_value:.3g}, at or below the level of {level:g}."
     distrust = " The signature is not to be trusted." if summary["selects"] else ""
+    if p_value == 1 / (1 + relabellings):
+        return (
+            f"No signal can be shown{beyond}: p = {p_value:.3g} is the least that {relabellings} relabellings "
+            f"allow, and is above the level of {level:g}. Raise significance.relabellings.{distrust}"
+        )
     return f"No signal was found{beyond}: p = {p_value:.3g}, above the level of {level:g}.{distrust}"

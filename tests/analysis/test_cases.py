@@ -107,3 +107,9 @@ def test_unconverged_fits_are_counted_and_reported(tmp_path):
     session = quick_session(*planted(), tmp_path, estimator=LogisticRegression(max_iter=1), **FEW)
     assert session.table("experiments")["warning"].null_count == 0
     assert "5 of 5 fits are in doubt" in session.summary["warnings"][0]
+
+
+def test_too_few_relabellings_are_not_taken_for_no_signal(tmp_path):
+    summary = quick_session(*planted(), tmp_path, significance={"relabellings": 3}).summary
+    assert (summary["p_value"], summary["significant"]) == (0.25, False)
+    assert "Raise significance.relabellings" in summary["verdict"]
