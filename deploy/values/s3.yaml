@@ -7,11 +7,11 @@ store:
   region: us-east-1
   existingSecret: s3-credentials
 
-# The autoscaler adds the kind of worker that fits the waiting tasks: large ones serve large data sets.
+# A group for each size of machine. The autoscaler chooses among them.
 workers:
   default:
     maxReplicas: 20
   large:
-    cpu: 4
+    cpu: 16
     memory: 32Gi
     maxReplicas: 4

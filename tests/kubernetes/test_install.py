@@ -66,7 +66,7 @@ def test_rays_autoscaler_reads_the_groups_as_they_were_meant(namespace):
     } == {
         "headgroup": (0, 0, {"CPU": 0, "memory": 3 * 2**30}),
         "default": (0, 20, {"CPU": 4, "memory": 6 * 2**30}),
-        "large": (0, 4, {"CPU": 4, "memory": 24 * 2**30}),
+        "large": (0, 4, {"CPU": 16, "memory": 24 * 2**30}),
     }
     assert kinds["large"]["idle_timeout_s"] == 5
 

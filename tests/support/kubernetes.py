@@ -61,6 +61,16 @@ def expand(text, variables):
     return re.sub(r"\$\$|\$\((\w+)\)", lambda m: variables.get(m[1], m[0]) if m[1] else "$", text)
 
 
+def variables(template, secret):
+    """The environment that the kubelet gives a pod template's container. `secret` reads one by its name."""
+    container, found = template["spec"]["containers"][0], {}
+    for source in container.get("envFrom", []):
+        found |= secret(source["secretRef"]["name"])
+    for variable in container.get("env", []):
+        found[variable["name"]] = expand(variable["value"], found)
+    return found
+
+
 @dataclass(frozen=True)
 class Namespace:
     kubeconfig: Path
@@ -85,15 +95,6 @@ class Namespace:
     def secret(self, name):
         data = self.get("secret", name)["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
-
-    def variables(self, template):
-        """The environment that the kubelet would give a pod template's container."""
-        container, variables = template["spec"]["containers"][0], {}
-        for source in container.get("envFrom", []):
-            variables |= self.secret(source["secretRef"]["name"])
-        for variable in container.get("env", []):
-            variables[variable["name"]] = expand(variable["value"], variables)
-        return variables
 
     def sibling(self):
         """A new namespace that enforces the Pod Security standard "restricted"."""
