@@ -19,7 +19,7 @@ def verdict(summary: Summary, relabellings: int) -> str:
     distrust = " The signature is not to be trusted." if summary["selects"] else ""
     if p_value == 1 / (1 + relabellings):
         return (
-            f"No signal can be shown{beyond}: p = {p_value:.3g} is the least that {relabellings} relabellings "
-            f"allow, and is above the level of {level:g}. Raise significance.relabellings.{distrust}"
+            f"No signal can be shown{beyond}: p = {p_value:.3g} is the least that {relabellings} "
+            f"relabellings allow, above the level of {level:g}. Raise significance.relabellings.{distrust}"
         )
     return f"No signal was found{beyond}: p = {p_value:.3g}, above the level of {level:g}.{distrust}"

@@ -1,0 +1,72 @@
+"""Whole commands and API calls, by the clock on the wall."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import palladio_ray
+from benchmarks.accuracy import inputs
+from benchmarks.harness import COMMAND, OMICS, Row, command, race, show
+from palladio_ray.config import load_settings
+from palladio_ray.data import load_dataset
+
+
+def python(*args):
+    subprocess.run([sys.executable, *args], check=True, capture_output=True)
+
+
+def measure() -> Iterator[Row]:
+    if not OMICS.exists():
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = (Path(scratch, str(number)) for number in itertools.count())
+
+        def golub(*flags):
+            command("run", *inputs("golub"), "--out", out := next(folders), *flags)
+            return out
+
+        session = golub()
+        ours, peer = race(golub, partial(python, "-m", "benchmarks.joblib_peer"), rounds=5)
+        yield Row("The default Golub command, with its report", ours, peer, "a joblib script of the fits", 3)
+        data = load_dataset(load_settings(data=str(inputs("golub")[1]), labels=str(inputs("golub")[3])).data)
+        (api,) = race(lambda: palladio_ray.run(data.X, data.y, out=next(folders)))
+        yield Row("The same through `palladio_ray.run`, in a running Python", api, peer, "that script")
+
+        large = ["--no-report", "--set=experiments.regular=5000", "--set=experiments.permutation=4604"]
+        two, one = race(
+            partial(golub, *large, "--workers=2"), partial(golub, *large, "--workers=1"), rounds=1
+        )
+        yield Row("10,000 Golub experiments on two workers", two, one, "one worker", 1.8)
+        many = golub(*large)
+        (analysis,) = race(partial(command, "analyze", many, "--no-report"))
+        yield Row("`analyze` of those 10,000", analysis, two - analysis, "running them on two workers", 10)
+
+        baseline = partial(python, "-c", "import typer")
+        for name, args in (("`--help`", ["--help"]), ("`status`", ["status", session])):
+            yield Row(name, *race(partial(command, *args), baseline, rounds=15), "`import typer`", 1 / 3)
+        cohort, sql = (
+            inputs("golub")[1],
+            "SELECT feature, count(*) FROM selections GROUP BY ALL ORDER BY 2 LIMIT 9",
+        )
+        for name, args in {
+            "`check` on Golub": ["check", *inputs("golub")],
+            "`predict` on Golub": ["predict", session, cohort, "--out", Path(scratch, "predictions.csv")],
+            "`query` over the selections of 10,000 experiments": ["query", many, sql],
+            "`compare` of that session and a default one": ["compare", many, session],
+        }.items():
+            yield Row(name, *race(partial(command, *args)))
+
+        start, cold = time.perf_counter(), {**os.environ, "NUMBA_CACHE_DIR": str(next(folders))}
+        first = [COMMAND, "run", *inputs("golub"), "--out", next(folders)]
+        subprocess.run(first, env=cold, check=True, capture_output=True)
+        yield Row("The first Golub command after installing, which compiles", time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    show(measure())

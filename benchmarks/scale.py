@@ -1,0 +1,71 @@
+"""How time and memory grow with samples, features and experiments, up to a methylation array's size.
+
+    python -m benchmarks.scale
+
+Memory is the peak, over the run, of the proportional set sizes of all its processes: a shared page counts once.
+"""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.harness import COMMAND
+
+SHORT = [
+    "experiments.regular=4",
+    "experiments.permutation=4",
+    "significance.relabellings=2",
+    "significance.decoys=1",
+]
+TENFOLD = [
+    "experiments.regular=1000",
+    "experiments.permutation=1000",
+    "significance.relabellings=990",
+    "significance.decoys=200",
+]
+CASES = [
+    (60, 20_000, "default", []),
+    (600, 20_000, "default", []),
+    (60, 200_000, "default", []),
+    (60, 20_000, "10 times the default", TENFOLD),
+    (1000, 500_000, "21 fits", SHORT),
+]
+
+
+def write_study(folder, n, p):
+    rng = np.random.default_rng(0)
+    X = np.lib.format.open_memmap(folder / "data.npy", "w+", np.float64, (n, p))
+    for row in range(n):
+        X[row] = rng.normal(size=p) + (np.arange(p) < 20) * 0.8 * (row % 2)
+    X.flush()
+    (folder / "labels.csv").write_text("status\n" + "control\ncase\n" * (n // 2))
+    return ["--data", folder / "data.npy", "--labels", folder / "labels.csv", "--set=data.samples_on=rows"]
+
+
+def seconds_and_peak(command):
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(own.memory_full_info().pss for own in [process, *process.children()]))
+        time.sleep(min(0.5, 0.05 + (time.perf_counter() - start) / 50))
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak
+
+
+if __name__ == "__main__":
+    print("| samples x features | session | time | matrix | peak memory |\n|---|---|---|---|---|")
+    for n, p, name, settings in CASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            flags = [*write_study(Path(scratch), n, p), *(f"--set={setting}" for setting in settings)]
+            seconds, peak = seconds_and_peak([COMMAND, "run", *flags, "--out", Path(scratch, "session")])
+        print(
+            f"| {n:,} x {p:,} | {name} | {seconds:.1f} s | {n * p * 8e-6:,.0f} MB | {peak / 1e6:,.0f} MB |",
+            flush=True,
+        )
