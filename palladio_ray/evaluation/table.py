@@ -170,7 +170,7 @@ def _notes(
     notes = []
     if not request.prob:
         pairs = [f"{table.names[column]!r} for {state!r}" for state, column in columns.items()]
-        notes.append(f"Probabilities were found by name: {listing(pairs)}.")
+        notes.append(f"Probabilities were found by name: {listing(pairs, 3)}.")
     if rule == "positive" and not request.positive and len(columns) > 1:
         notes.append(f"The positive state is {positive!r}. To change it, use --positive.")
     if rule == "max" and request.threshold is not None:

@@ -18,7 +18,6 @@ from palladio_ray.report.page import within
 from palladio_ray.report.wording import shorten
 
 MOST_STATES = 40
-_MOST_POINTS = 16_000
 _MOST_CASES = 10_000
 _CASE_BYTES = 900_000
 _MOST_TALLIED = 60_000
@@ -41,6 +40,7 @@ class Classifier:
     single: Assignment | None = None
     rule: str | None = None
     intervals: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
+    most_points: int = 48_000  # over all curves
 
     @cached_property
     def shown(self) -> list[int]:
@@ -79,7 +79,7 @@ class Classifier:
 
     def _points(self, curve: Roc) -> dict[str, Any]:
         """Without the origin, since JSON has no infinity."""
-        most, distinct = _MOST_POINTS // len(self.shown), len(curve.thresholds) - 1
+        most, distinct = self.most_points // len(self.shown), len(curve.thresholds) - 1
         thresholds = curve.thresholds[curve.landmarks(most)][1:]
         if thinned := len(thresholds) < distinct:
             steps = 1000 if len(self.shown) <= 8 else 100

@@ -3,6 +3,7 @@
 from typing import Any
 
 from palladio_ray import __version__
+from palladio_ray.config.model import CUSTOM
 from palladio_ray.report.results import Results
 from palladio_ray.report.wording import count, listing, percent, shorten
 
@@ -12,12 +13,12 @@ _FOLDS = {
     "dobscv": "distribution-optimally-balanced stratified (DOB-SCV)",
     "msscv": "maximally shifted stratified (MS-SCV)",
 }
-_TRANSFORMS = {"log": "log-transformed", "log_cpm": "converted to log counts per million"}
+_TRANSFORMS = {"log": "transformed to log2(1 + x)", "log_cpm": "converted to log counts per million"}
 _SCALES = {"standardise": "standardised", "centre": "centred"}
 _FILTERS = {"variance": "the highest variance", "univariate": "the strongest univariate association"}
 _REFERENCES = {
     "Barbieri et al. 2016": "PALLADIO: a parallel framework for robust variable selection in "
-    "high-dimensional data. PyHPC 2016.",
+    "high-dimensional data. PyHPC 2016, 19-26.",
     "Zou and Hastie 2005": "Regularization and variable selection via the elastic net. JRSS B 67, 301-320.",
     "De Mol et al. 2009": "A regularized method for selecting nested groups of relevant genes from "
     "microarray data. Journal of Computational Biology 16, 677-690.",
@@ -76,7 +77,8 @@ def _preprocessing(results: Results, settings: dict[str, Any]) -> list[str]:
     if section["transform"] in _TRANSFORMS:
         sentences.append(f"Values were {_TRANSFORMS[section['transform']]}.")
     if results.summary["n_missing"]:
-        steps.append("missing values were replaced by the median")
+        unless = " (unless the estimator handles them)" if settings["model"]["name"] == CUSTOM else ""
+        steps.append(f"missing values were replaced by the median{unless}")
     if section["filter"] in _FILTERS:
         steps.append(f"the {section['keep']:,} features with {_FILTERS[section['filter']]} were kept")
     if section["scale"] in _SCALES:
@@ -123,9 +125,8 @@ def _model(results: Results, settings: dict[str, Any]) -> list[str]:
         f"{', with classes weighted inversely to their size' if weighted else ''}."
     ]
     if covariates := summary["covariates"]:
-        sentences.append(
-            f"Covariates ({listing(covariates, 20)}) were always in the model, without a penalty."
-        )
+        penalty = "" if model["name"] == CUSTOM else ", without a penalty"
+        sentences.append(f"Covariates ({listing(covariates, 20)}) were always in the model{penalty}.")
     if scoring := summary["cv_scoring"]:
         search = f"{cv['folds']}-fold {_folds(results, cv)} cross-validation"
         sentences.append(

@@ -116,7 +116,7 @@ def score_distribution(results: Results) -> Figure:
     for place, (batch, label, colour) in enumerate(_batches(results)):
         if len(values := scores[batch]):
             counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
-            left = (edges[:-1] + edges[1:]) / 2 + (len(scores) / 2 - place - 1) * width
+            left = (edges[:-1] + edges[1:]) / 2 + (place - len(scores) / 2) * width
             steps = np.insert(counts, np.arange(1, len(counts)), 0), np.sort([*left, *left + width])
             axes.stairs(*steps, fill=True, color=colour, label=f"{label}: mean {number(values.mean())}")
             axes.axvline(values.mean(), color=colour, linewidth=1, linestyle="--", zorder=0)

@@ -14,6 +14,7 @@ from palladio_ray.report.results import Results, encode, numbers
 from palladio_ray.report.session_tables import session_tables
 from palladio_ray.report.wording import shorten
 
+_MOST_ROC_POINTS = 12_000  # leaves room for the feature table
 _MOST_FEATURES_PLOTTED = 12
 _MOST_SAMPLES_PLOTTED = 400
 _MOST_CLASSES_PLOTTED = 8
@@ -48,7 +49,14 @@ def _classifier(results: Results) -> Classifier:
     cases, own = as_chosen(results.cases, results.assignment.predicted)
     names, state = results.predicted_samples, results.cases.scored[0]
     return Classifier(
-        cases, lambda rows: list(names[rows]), "prediction", "Sample", state, cases.even_odds, own
+        cases,
+        lambda rows: list(names[rows]),
+        "prediction",
+        "Sample",
+        state,
+        cases.even_odds,
+        own,
+        most_points=_MOST_ROC_POINTS,
     )
 
 

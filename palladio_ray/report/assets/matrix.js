@@ -25,7 +25,7 @@ function confusionMatrix(panel) {
       };
       return html("td", {}, html("button", attributes, html("b", {}, integer(count)), html("small", {}, percent(share))));
     };
-    const head = (scope, { name }) => html("th", { scope }, html("span", {}, name));
+    const head = (scope, { name }) => html("th", { scope }, html("span", { title: name }, name));
     const table = html(
       "table",
       { class: columns.length > 7 && "dense" },

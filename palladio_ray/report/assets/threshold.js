@@ -87,7 +87,7 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
       plot.line(points.flatMap((point, i) => [[points[i - 1]?.[0] ?? 0, point[1]], point]), "curve");
     });
     const interval = state.interval ? ` (95% interval ${state.interval.map(number).join(" to ")})` : "";
-    find("#auc").textContent = `${state.name} against ${state.rest}: AUC ${number(state.auc)}${interval}.`;
+    find("#auc").textContent = `${state.name} against ${state.rest === `not ${state.name}` ? "the rest" : state.rest}: AUC ${number(state.auc)}${interval}.`;
     find("#ap").textContent = `${state.name}: average precision ${number(state.ap)}. Chance is ${number(prevalence)}.`;
     find("#thinned").textContent = state.thinnedFrom
       ? `Thinned to ${integer(state.thresholds.length)} of ${counted(state.thinnedFrom, "threshold")}. The AUC and every count are exact; roc.parquet has every point.`
