@@ -7,17 +7,8 @@ from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif, f_regression
 
 from palladio_ray.config.settings import Settings
-from palladio_ray.models.base import Training
 from palladio_ray.models.scaling import Scaling
-
-
-def study(seed=0, n=30, p=45, classes=2, missing=0.0, covariates=0):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n + 4, p)) * rng.uniform(0.5, 3, p) + rng.normal(size=p)
-    X[rng.random(X.shape) < missing] = np.nan
-    y = rng.permutation(np.arange(n) % (classes + 1) % classes) if classes else rng.normal(size=n)
-    task = {0: "regression", 2: "binary"}.get(classes, "multiclass")
-    return Training(X, rng.permutation(n + 4)[:n], y, np.arange(n) % 3, task, classes, covariates)
+from tests.support.trainings import simulated
 
 
 def imputed(training, inside):
@@ -28,7 +19,7 @@ def imputed(training, inside):
 
 @given(st.integers(0, 999), st.integers(1, 70), st.sampled_from([0, 2, 3]), st.sampled_from([0, 0.2, 0.9]))
 def test_each_fit_is_standardised_on_its_own_rows(seed, p, classes, missing):
-    training = study(seed, p=p, classes=classes, missing=missing)
+    training = simulated(seed, p=p, classes=classes, missing=missing)
     scaling = Scaling(training, Settings())
     for fit in range(4):
         inside = training.folds != fit
@@ -46,14 +37,14 @@ def test_each_fit_is_standardised_on_its_own_rows(seed, p, classes, missing):
 
 @pytest.mark.parametrize(("offset", "unit"), [(1e9, 1), (0, 1e-200), (0, 1e200)])
 def test_offsets_and_units_cost_no_precision(offset, unit):
-    training = study()
+    training = simulated()
     plain = Scaling(training, Settings())
     training.X[:] = training.X * unit + offset
     np.testing.assert_allclose(Scaling(training, Settings()).spread / unit, plain.spread, rtol=1e-6)
 
 
 def test_a_held_out_outlier_changes_nothing_in_its_fit():
-    training = study()
+    training = simulated()
     training.X[:, 1] = 0.1
     before = Scaling(training, Settings())
     training.X[training.rows[0]] = 1e200
@@ -73,7 +64,7 @@ def test_a_held_out_outlier_changes_nothing_in_its_fit():
     ],
 )
 def test_filters_keep_the_best_features_and_every_covariate(kind, classes, merit):
-    training = study(classes=classes, missing=0.1, covariates=2)
+    training = simulated(classes=classes, missing=0.1, covariates=2)
     scaling = Scaling(training, Settings(preprocess={"filter": kind, "keep": 7}))
     for fit in range(4):
         inside = training.folds != fit
@@ -83,7 +74,7 @@ def test_filters_keep_the_best_features_and_every_covariate(kind, classes, merit
 
 @pytest.mark.parametrize("scale", ["standardise", "centre", "none"])
 def test_a_linear_model_on_raw_values_matches_the_scaled_matrix(scale):
-    training = study(classes=0, covariates=1)
+    training = simulated(classes=0, covariates=1)
     new = np.setdiff1d(np.arange(34), training.rows)
     training.X[new[0], 3] = np.nan
     scaling = Scaling(training, Settings(preprocess={"scale": scale}))

@@ -3,113 +3,166 @@
 With signs fixed the l1 term is linear, so the model is smooth. Each line search is exact, and lowers it.
 """
 
-from palladio_ray.models.path.inverse import GIVEN, SOLVED, border, freeze, multiply
-from palladio_ray.models.path.lanes import ROWS, fma, inner_kernel, load_rows, store
+import math
+
+from palladio_ray.models.path.compiling import inlined_kernel, inner_kernel
+from palladio_ray.models.path.inverse import extend, freeze, multiply
+from palladio_ray.models.path.lanes import (
+    ROWS,
+    exceeds,
+    fma,
+    load_rows,
+    lowest_bit,
+    magnitude,
+    only,
+    rows_of,
+    store,
+    total,
+)
 from palladio_ray.models.path.loss import bend
 from palladio_ray.models.path.products import clear, combine, correlate
-from palladio_ray.models.path.state import BENT, CHANGE, MEAN, MOVED, Fit
+from palladio_ray.models.path.state import (
+    BATCH,
+    BENT,
+    BETA,
+    CHANGE,
+    DIRECTION,
+    GUESS,
+    L2,
+    MEAN,
+    MOVED,
+    PRODUCT,
+    PULL,
+    SCALE,
+    SIGN,
+    SLACK,
+    Fit,
+)
 from palladio_ray.models.path.working_set import pin
 
 MOST_ITERATIONS = 500
 
 
-@inner_kernel
+@inlined_kernel
 def _tend_inverse(fit: Fit) -> bool:
-    """Begin a new inverse once the iterations spent without one would have paid for it. Says if it changed."""
+    """Begin a new inverse once the iterations spent without it would have paid for it. Says if it changed.
+
+    One that has outgrown the size at which it was judged worthwhile is dropped, and judged again.
+    """
     state = fit.state
     size = state.free
     if size >= len(fit.inverse) or size > state.worth:
         state.inverted = 0
-    # An iteration takes 2 m n multiplications, and an inverse m^2 n / 2 + 2 m^3 / 3.
-    if size < len(fit.inverse) and state.debt > 10 + size / 4 + size * size / (3 * state.height):
+    # An iteration takes 2 m n multiplications; an inverse takes m^2 n / 2 + 2 m^3 / 3, at twice the pace.
+    if size < len(fit.inverse) and state.debt > 10 + size / 8 + size * size / (6 * state.height):
         if state.inverted == 0:
-            state.worth = size + size // 2 + 8
+            state.worth = max(size + size // 2 + 8, state.height // 4)
         state.debt = 0.0
         freeze(fit)
     elif state.inverted == 0 or state.inverted == size:
         return False
     while state.inverted < size:
-        border(fit)
+        extend(fit, min(BATCH, size - state.inverted))
     return True
 
 
 @inner_kernel
 def _precondition(fit: Fit) -> float:
-    """guess = M slack, M being the inverse or the diagonal. Returns guess . slack."""
-    variables, agreement = fit.variables, 0.0
-    if fit.state.inverted:
-        for j in range(fit.state.free):
-            fit.sides[GIVEN, j] = variables[j].slack
-        multiply(fit)
-        for j in range(fit.state.free):
-            variables[j].guess = fit.sides[SOLVED, j]
-            agreement += variables[j].guess * variables[j].slack
-        if agreement > 0:
-            return agreement
-        fit.state.inverted, agreement = 0, 0.0  # rounding has spoilt it
-    for j in range(fit.state.free):
-        variables[j].guess = variables[j].scale * variables[j].slack
-        agreement += variables[j].guess * variables[j].slack
-    return agreement
+    """GUESS = M SLACK, M being the inverse or the diagonal. Returns GUESS . SLACK."""
+    state, table = fit.state, fit.table
+    if state.inverted:
+        multiply(fit, SLACK)
+    agreement = rows_of(0.0)
+    for j in range(0, state.free, ROWS):
+        slack = load_rows(table, (SLACK, j))
+        if not state.inverted:
+            store(table, (GUESS, j), slack * load_rows(table, (SCALE, j)))
+        agreement += only(slack * load_rows(table, (GUESS, j)), state.free - j)
+    return float(total(agreement))
+
+
+@inner_kernel
+def _first_zero(fit: Fit, length: float) -> tuple[float, int]:
+    """How far along the direction a variable first reaches zero, and which; (length, -1) if none does."""
+    table, blocking = fit.table, -1
+    for j in range(0, fit.state.free, ROWS):
+        end = fma(load_rows(table, (DIRECTION, j)), length, load_rows(table, (BETA, j)))
+        crossing = exceeds(rows_of(0.0), only(end * load_rows(table, (SIGN, j)), fit.state.free - j))
+        while crossing:
+            k = j + lowest_bit(crossing)
+            crossing &= crossing - 1
+            if table[SIGN, k] * table[DIRECTION, k] < 0 and -table[BETA, k] / table[DIRECTION, k] <= length:
+                length, blocking = max(-table[BETA, k] / table[DIRECTION, k], 0.0), k
+    return length, blocking
 
 
 @inner_kernel
 def _search(fit: Fit) -> None:
-    """Go to the model's first minimum along the direction, pinning each variable that reaches zero on the way."""
-    state, variables, samples = fit.state, fit.variables, fit.samples
+    """Go to the model's first minimum along the direction, pinning variables that reach zero on the way."""
+    state, table, samples = fit.state, fit.table, fit.samples
     clear(fit, CHANGE)
-    combine(fit, 0, state.free, CHANGE, 0, state.height)
+    combine(fit, DIRECTION, 0, state.free, CHANGE, 0, state.height)
     while True:
-        curvature, cross = bend(fit, CHANGE, MEAN)
-        slope = -cross
-        for j in range(state.free):
-            v = variables[j]
-            slope += v.direction * (v.pull - v.l2 * v.beta)
-            curvature += v.direction * v.direction * v.l2
-        if not slope > 0:
+        curvature, cross = bend(fit, CHANGE, MEAN, BENT)
+        slopes = ridge = rows_of(0.0)
+        for j in range(0, state.free, ROWS):
+            direction, l2 = load_rows(table, (DIRECTION, j)), load_rows(table, (L2, j))
+            pull = load_rows(table, (PULL, j)) - l2 * load_rows(table, (BETA, j))
+            slopes += only(direction * pull, state.free - j)
+            ridge += only(direction * direction * l2, state.free - j)
+        slope = total(slopes) - cross
+        curvature += total(ridge)
+        if not (slope > 0 and curvature < math.inf):
             return
-        length, blocking = slope / max(curvature, 1e-20 * slope), -1
-        for j in range(state.unpenalised, state.free):
-            v = variables[j]
-            if v.sign * (v.beta + length * v.direction) < 0 and v.sign * v.direction < 0:
-                length, blocking = max(-v.beta / v.direction, 0.0), j
-        for j in range(state.free):
-            variables[j].beta += length * variables[j].direction
+        length, blocking = _first_zero(fit, slope / max(curvature, 1e-20 * slope))
+        for j in range(0, state.free, ROWS):
+            store(
+                table, (BETA, j), fma(load_rows(table, (DIRECTION, j)), length, load_rows(table, (BETA, j)))
+            )
         for c in range(samples.shape[1]):
             for i in range(0, state.height, ROWS):
                 moved = fma(load_rows(samples, (CHANGE, c, i)), length, load_rows(samples, (MOVED, c, i)))
                 store(samples, (MOVED, c, i), moved)
         if blocking < 0:
             return
-        variables[blocking].direction *= -1
-        combine(fit, blocking, blocking + 1, CHANGE, 0, state.height)
+        table[DIRECTION, blocking] *= -1
+        combine(fit, DIRECTION, blocking, blocking + 1, CHANGE, 0, state.height)
         pin(fit, blocking)
 
 
 @inner_kernel
-def minimise_model(fit: Fit, goal: float) -> None:
-    """Move the free variables until no slack = pull - l2 beta - x . H MOVED is larger than `goal`."""
-    state, variables = fit.state, fit.variables
+def _update_slack(fit: Fit, goal: float) -> bool:
+    """SLACK = PULL - l2 beta - x . H MOVED. Says whether any is larger than `goal`."""
+    table, free, over = fit.table, fit.state.free, 0
+    bend(fit, MOVED, MEAN, BENT)
+    correlate(fit, 0, free, BENT)
+    for j in range(0, free, ROWS):
+        pull = load_rows(table, (PULL, j)) - load_rows(table, (L2, j)) * load_rows(table, (BETA, j))
+        slack = only(pull - load_rows(table, (PRODUCT, j)), free - j)
+        store(table, (SLACK, j), slack)
+        over |= exceeds(magnitude(slack), goal)
+    return over != 0
+
+
+@inlined_kernel
+def minimise_model(fit: Fit, goal: float, hasty: bool) -> None:
+    """Move the free variables until no slack is larger than `goal`. If `hasty`, trust the inverse to."""
+    state, table = fit.state, fit.table
     clear(fit, MOVED)
     before = 0.0
     for iteration in range(MOST_ITERATIONS):
         restart = _tend_inverse(fit) or before == 0
         agreement = _precondition(fit)
-        momentum = 0.0 if restart else agreement / before
-        for j in range(state.free):
-            variables[j].direction = variables[j].guess + momentum * variables[j].direction
-        free = state.free
+        if not 0 < agreement < 1e100:  # rounding has spoilt the inverse
+            state.inverted = 0
+            return
+        free, momentum = state.free, 0.0 if restart else agreement / before
+        for j in range(0, free, ROWS):
+            direction = fma(load_rows(table, (DIRECTION, j)), momentum, load_rows(table, (GUESS, j)))
+            store(table, (DIRECTION, j), only(direction, free - j))
         _search(fit)
         before = agreement if state.free == free else 0.0
         if not state.inverted or (iteration and before):
             state.debt += 1
-
-        bend(fit, MOVED, MEAN)
-        correlate(fit, 0, state.free, BENT)
-        worst = 0.0
-        for j in range(state.free):
-            v = variables[j]
-            v.slack = v.pull - v.l2 * v.beta - v.product
-            worst = max(worst, abs(v.slack))
-        if not worst > goal:
+        if (hasty and before and state.inverted) or not _update_slack(fit, goal):
             return

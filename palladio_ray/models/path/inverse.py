@@ -4,45 +4,45 @@ Its curvatures are frozen when it is begun, and it follows variables in and out 
 has to be roughly right, since it steers the search and has no part in the certificate.
 """
 
+from palladio_ray.models.path.compiling import inner_kernel
 from palladio_ray.models.path.lanes import (
     BLOCK,
     ROWS,
     block_of,
     fma,
-    inner_kernel,
     load_block,
     load_rows,
     store,
 )
 from palladio_ray.models.path.loss import bend
 from palladio_ray.models.path.products import clear, combine, correlate
-from palladio_ray.models.path.state import BENT, CHANGE, FROZEN_MEAN, MEAN, Fit
+from palladio_ray.models.path.state import BENT, CHANGE, FACTOR, FROZEN_MEAN, GUESS, L2, MEAN, PRODUCT, Fit
 
-GIVEN, SOLVED = range(2)  # rows of `Fit.sides`
 DAMPING = 1e-6  # keeps the inverse finite for duplicate columns, or more columns than rows
+CACHED_VALUES = 2**13  # how much of the columns is reused while it is near at hand
 
 
 @inner_kernel
-def multiply(fit: Fit) -> None:
-    """sides[SOLVED] = inverse @ sides[GIVEN]."""
+def multiply(fit: Fit, field: int) -> None:
+    """GUESS = inverse @ table[field], followed by a zero."""
     size = fit.state.inverted
     for i in range(0, size + 1, BLOCK):
         result = block_of(0.0)
         if i < size:
             for j in range(size):
-                result = fma(load_block(fit.inverse, (j, i)), fit.sides[GIVEN, j], result)
-        store(fit.sides, (SOLVED, i), result)
+                result = fma(load_block(fit.inverse, (j, i)), fit.table[field, j], result)
+        store(fit.table, (GUESS, i), result)
 
 
 @inner_kernel
 def _add_outer(fit: Fit, scale: float) -> None:
-    """inverse += scale * s s', for s = sides[SOLVED]."""
+    """inverse += scale * GUESS GUESS'."""
     size = fit.state.inverted
     for j in range(size):
-        own = scale * fit.sides[SOLVED, j]
+        own = scale * fit.table[GUESS, j]
         for i in range(0, size, ROWS):
             row = load_rows(fit.inverse, (j, i))
-            store(fit.inverse, (j, i), fma(load_rows(fit.sides, (SOLVED, i)), own, row))
+            store(fit.inverse, (j, i), fma(load_rows(fit.table, (GUESS, i)), own, row))
 
 
 @inner_kernel
@@ -55,30 +55,47 @@ def freeze(fit: Fit) -> None:
 
 
 @inner_kernel
-def border(fit: Fit) -> None:
-    """Take in the next variable, whose Hessian row is (h, d): add (M h, -1)(M h, -1)' / (d - h' M h) to M."""
-    state, variables = fit.state, fit.variables
+def _border(fit: Fit) -> None:
+    """Take in the next variable, whose Hessian row (h, d) is waiting in its row of M.
+
+    M gains (M h, -1)(M h, -1)' / (d - h' M h).
+    """
+    state, table, inverse = fit.state, fit.table, fit.inverse
     last = state.inverted
-    new = variables[last]
-    new.direction = 1.0
-    clear(fit, CHANGE)
-    combine(fit, last, last + 1, CHANGE, 0, state.height)
-    diagonal = bend(fit, CHANGE, FROZEN_MEAN)[0]
-    diagonal += new.factor * new.factor * state.frozen_l2 if new.factor else new.l2
-    correlate(fit, 0, last, BENT)
-    for j in range(last):
-        fit.sides[GIVEN, j] = variables[j].product
-    multiply(fit)
+    factor = table[FACTOR, last]
+    diagonal = inverse[last, last] + (factor * factor * state.frozen_l2 if factor else table[L2, last])
+    for i in range(0, last + 1, BLOCK):
+        store(table, (PRODUCT, i), load_block(inverse, (last, i)))
+        store(inverse, (last, i), block_of(0.0))
+    multiply(fit, PRODUCT)
     pivot = diagonal
     for j in range(last):
-        pivot -= fit.sides[GIVEN, j] * fit.sides[SOLVED, j]
+        pivot -= table[PRODUCT, j] * table[GUESS, j]
         if last % BLOCK == 0:
-            store(fit.inverse, (j, last), block_of(0.0))
-    for i in range(0, last + 1, BLOCK):
-        store(fit.inverse, (last, i), block_of(0.0))
-    fit.sides[SOLVED, last] = -1.0
+            store(inverse, (j, last), block_of(0.0))
+    table[GUESS, last] = -1.0
     state.inverted += 1
     _add_outer(fit, 1 / (max(pivot, 0.0) + DAMPING * diagonal + 1e-30))
+
+
+@inner_kernel
+def extend(fit: Fit, count: int) -> None:
+    """Take in the next variables, at most BATCH. Their Hessian rows share one trip through the columns."""
+    state, first = fit.state, fit.state.inverted
+    for k in range(count):
+        fit.table[GUESS, first + k] = 1.0
+        clear(fit, CHANGE)
+        combine(fit, GUESS, first + k, first + k + 1, CHANGE, 0, state.height)
+        bend(fit, CHANGE, FROZEN_MEAN, BENT + k)
+    stride = 4 * (CACHED_VALUES // (4 * state.height + 1) + 1)
+    for start in range(0, first + count, stride):
+        for k in range(count):
+            end = min(start + stride, first + k + 1)
+            correlate(fit, start, end, BENT + k)
+            for j in range(start, end):
+                fit.inverse[first + k, j] = fit.table[PRODUCT, j]
+    for _ in range(count):
+        _border(fit)
 
 
 @inner_kernel
@@ -86,7 +103,7 @@ def eliminate(fit: Fit, j: int) -> None:
     """Take out variable j, by M -= m_j m_j' / m_jj, and move the last one's row and column to its place."""
     inverse, last = fit.inverse, fit.state.inverted - 1
     for i in range(0, last + 1, ROWS):
-        store(fit.sides, (SOLVED, i), load_rows(inverse, (j, i)))
+        store(fit.table, (GUESS, i), load_rows(inverse, (j, i)))
     _add_outer(fit, -1 / inverse[j, j])
     for i in range(0, last + 1, ROWS):
         store(inverse, (j, i), load_rows(inverse, (last, i)))

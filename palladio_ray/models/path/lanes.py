@@ -16,15 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from palladio_ray.compiled import kernel
-
 ROWS = 8  # lanes that run down a column
 BLOCK = 32  # lanes that run across features
-
-# For kernels that allocate nothing: without reference counts, a call that passes arrays costs no atomics.
-bare_kernel = kernel(_nrt=False)
-# The same, for those that only other kernels call: Python's wrapper is most of a small one's compile time.
-inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def padded(count: int, lanes: int) -> int:
@@ -118,11 +111,14 @@ def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
     builder.call(function, [address, *map(cgutils.int32_t, (0, 2, 1))])  # to read, into level 2, as data
 
 
-def _total(builder: Any, vector: Any) -> Any:
-    while half := vector.type.count // 2:
-        picks = (ir.VectorType(cgutils.int32_t, half)(list(range(at, at + half))) for at in (0, half))
-        vector = builder.fadd(*(builder.shuffle_vector(vector, vector, pick) for pick in picks))
-    return builder.extract_element(vector, cgutils.int32_t(0))
+def _reduction(pair: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        while half := vector.type.count // 2:
+            picks = (ir.VectorType(cgutils.int32_t, half)(list(range(at, at + half))) for at in (0, half))
+            vector = pair(builder, *(builder.shuffle_vector(vector, vector, pick) for pick in picks))
+        return builder.extract_element(vector, cgutils.int32_t(0))
+
+    return intrinsic(lambda _, a: (a.dtype(a), _lowering(emit)))
 
 
 def _exceeds(builder: Any, a: Any, b: Any) -> Any:
@@ -130,8 +126,15 @@ def _exceeds(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
-def _extreme(comparison: str) -> Any:
-    return _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, b, a), b, a))
+def _only(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    lanes, positions = values[0], Lanes(types.int64, signature.args[0].count)
+    count = _as_lanes(context, builder, values[1], signature.args[1], positions)
+    wanted = builder.icmp_signed("<", count.type(list(range(positions.count))), count)
+    return builder.select(wanted, lanes, lanes.type(None))
+
+
+def _extreme(comparison: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, b, a), b, a)
 
 
 def _define(instruction: str, *operators: Any) -> None:
@@ -161,8 +164,9 @@ fma = intrinsic(lambda _, a, b, c: (a(a, b, c), _lowering(_llvm("fmuladd"))))  #
 magnitude = _unary(_llvm("fabs"))
 root = _unary(_llvm("sqrt"))
 rounded = _unary(_llvm("rint"))
-larger, smaller = _extreme(">"), _extreme("<")  # a, where b is NaN
+larger, smaller = _binary(_extreme(">")), _binary(_extreme("<"))  # a, where b is NaN
 filled = _binary(lambda builder, a, b: builder.select(builder.fcmp_unordered("uno", a, a), b, a))  # b for NaN
 exceeds = _binary(_exceeds, types.int64)  # bit i says whether a > b in lane i
-total = intrinsic(lambda _, a: (a.dtype(a), _lowering(_total)))
+only = intrinsic(lambda _, a, count: (a(a, count), _only))  # the first `count` lanes, then zeros
+total, highest = _reduction(ir.IRBuilder.fadd), _reduction(_extreme(">"))
 lowest_bit = intrinsic(lambda _, a: (a(a), lambda _, builder, __, a: builder.cttz(a[0], cgutils.true_bit)))

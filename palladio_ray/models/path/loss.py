@@ -1,10 +1,10 @@
-"""All that differs between the three losses: their values, gradients and curvatures in the linear predictor."""
+"""All that differs between the losses: their values, gradients and curvatures in the linear predictor."""
 
 import math
 
-from palladio_ray.models.path.lanes import ROWS, fma, inner_kernel, load_rows, rows_of, store, total
+from palladio_ray.models.path.compiling import inner_kernel
+from palladio_ray.models.path.lanes import ROWS, fma, load_rows, rows_of, store, total
 from palladio_ray.models.path.state import (
-    BENT,
     ETA,
     LOGISTIC,
     MEAN,
@@ -46,8 +46,8 @@ def update_residuals(fit: Fit) -> float:
 
 
 @inner_kernel
-def bend(fit: Fit, field: int, means: int) -> tuple[float, float]:
-    """BENT = H u, for u = samples[field]. Returns (H u . u, H u . MOVED).
+def bend(fit: Fit, field: int, means: int, into: int) -> tuple[float, float]:
+    """samples[into] = H u, for u = samples[field]. Returns (H u . u, H u . MOVED).
 
     A row's H is w, w p (1 - p) or w (diag p - p p'), with p = samples[means].
     """
@@ -66,7 +66,7 @@ def bend(fit: Fit, field: int, means: int) -> tuple[float, float]:
                 bent = weight * (p - p * p) * u
             else:
                 bent = weight * p * (u - expected)
-            store(samples, (BENT, c, i), bent)
+            store(samples, (into, c, i), bent)
             own = fma(bent, u, own)
             cross = fma(bent, load_rows(samples, (MOVED, c, i)), cross)
     return total(own), total(cross)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from palladio_ray.dataset import Floats, Ints
+from palladio_ray.models.path.compiling import entry_kernel, inner_kernel
 from palladio_ray.models.path.lanes import (
     BLOCK,
-    bare_kernel,
     block_of,
     filled,
     fma,
-    inner_kernel,
     larger,
     load_block,
     magnitude,
@@ -44,7 +43,7 @@ def read_tile(X: Floats, rows: Ints, start: int, tile: Floats) -> None:
                 tile[i, j] = X[rows[i], start + j] if j < width else 0.0
 
 
-@bare_kernel
+@entry_kernel
 def weighted_moments(X: Floats, rows: Ints, weights: Floats, moments: Floats, tile: Floats) -> None:
     """For each fit, centre = sum w x and spread = sqrt(sum w (x - centre)^2), with its fill for a missing x.
 

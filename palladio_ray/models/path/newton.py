@@ -2,100 +2,156 @@
 
 import math
 
+from palladio_ray.models.path.compiling import inlined_kernel, inner_kernel
 from palladio_ray.models.path.conjugate import minimise_model
-from palladio_ray.models.path.lanes import inner_kernel
+from palladio_ray.models.path.lanes import (
+    ROWS,
+    filled,
+    highest,
+    larger,
+    load_rows,
+    magnitude,
+    only,
+    rows_of,
+    store,
+)
 from palladio_ray.models.path.loss import log_loss, update_residuals
 from palladio_ray.models.path.products import clear, combine, correlate
-from palladio_ray.models.path.state import ETA, MOVED, RESIDUAL, SQUARED, Fit
+from palladio_ray.models.path.state import (
+    BETA,
+    ETA,
+    FACTOR,
+    L2,
+    MOVED,
+    PRODUCT,
+    PULL,
+    RESIDUAL,
+    SCALE,
+    SIGN,
+    SLACK,
+    SQUARED,
+    START,
+    Fit,
+)
 from palladio_ray.models.path.working_set import release
 
 # On intercepts and covariates. It moves no ordinary solution, and gives one to an absent class and to
 # separating or collinear covariates.
 RIDGE = 1e-9
-MOST_STEPS = 500
-FORCING = 0.03  # each Newton step cuts the model's violation to this share
+MOST_STEPS = 200
+FORCING = 0.01  # each Newton step cuts the model's violation to this share
 SAFE_MOVE = 0.25  # curvatures change too little within this move of eta for a step to overshoot
 
 
 @inner_kernel
 def predict(fit: Fit, top: int, bottom: int) -> None:
     """eta = columns @ beta at places [top, bottom), and 0 elsewhere."""
-    for j in range(fit.state.free):
-        fit.variables[j].direction = fit.variables[j].beta
     clear(fit, ETA)
-    combine(fit, 0, fit.state.free, ETA, top, bottom)
+    combine(fit, BETA, 0, fit.state.free, ETA, top, bottom)
+
+
+@inner_kernel
+def excess(fit: Fit, j: int) -> float:
+    """|x . residual| - l1 for variable j, once `correlate` has given the product."""
+    return float(abs(fit.table[PRODUCT, j]) - fit.table[FACTOR, j] * fit.state.l1)
+
+
+@inner_kernel
+def _release_breaches(fit: Fit) -> None:
+    """Free the zero variables that want to move: the worst only, when correlated ones come in a crowd."""
+    state = fit.state
+    bar = state.tolerance
+    for _ in range(20):
+        count, worst = 0, bar
+        for j in range(state.free, state.size):
+            count += excess(fit, j) > bar
+            worst = max(worst, excess(fit, j))
+        if count <= 8 + state.free // 2:
+            break
+        bar += (worst - bar) / 4
+    for j in range(state.free, state.size):
+        if excess(fit, j) > bar:
+            fit.table[SIGN, j] = math.copysign(1.0, fit.table[PRODUCT, j])
+            release(fit, j)
 
 
 @inner_kernel
 def _violation(fit: Fit) -> float:
-    """The largest breach of the optimality conditions in the working set, from beta alone.
+    """The largest breach of the optimality conditions in the working set. It also sets up a Newton step.
 
-    With g = x . residual, they are g = l1 sign(beta) + l2 beta, or |g| <= l1 where beta is zero. This also
-    sets up the next Newton step, and frees the zero variables that are in breach.
+    With g = x . residual, the conditions are g = l1 sign(beta) + l2 beta, or |g| <= l1 where beta is zero.
     """
-    state = fit.state
-    predict(fit, 0, state.height)
-    curvature = update_residuals(fit)
+    state, table = fit.state, fit.table
+    curvature = update_residuals(fit) + RIDGE
     correlate(fit, 0, state.size, RESIDUAL)
-    worst = 0.0
-    for j in range(state.size):
-        v = fit.variables[j]
-        v.start = v.beta
-        v.l2 = v.factor * v.factor * state.l2 if v.factor else RIDGE
-        if j >= state.free:
-            if abs(v.product) - v.factor * state.l1 <= state.tolerance:
-                continue
-            v.sign = math.copysign(1.0, v.product)
-        v.pull = v.product - v.sign * v.factor * state.l1
-        v.slack = v.pull - v.l2 * v.beta
-        v.scale = 1 / (curvature + v.l2 + RIDGE)
-        worst = math.inf if math.isnan(v.slack) else max(worst, abs(v.slack))
-        if j >= state.free:
-            release(fit, j)
-    return worst
+    _release_breaches(fit)
+    worst = rows_of(0.0)
+    for j in range(0, state.size, ROWS):
+        beta, factor = load_rows(table, (BETA, j)), load_rows(table, (FACTOR, j))
+        l2 = factor * state.l2 * factor + only(rows_of(RIDGE), state.unpenalised - j)
+        pull = load_rows(table, (PRODUCT, j)) - load_rows(table, (SIGN, j)) * factor * state.l1
+        slack = only(pull - l2 * beta, state.free - j)
+        store(table, (START, j), beta)
+        store(table, (L2, j), l2)
+        store(table, (PULL, j), pull)
+        store(table, (SLACK, j), slack)
+        store(table, (SCALE, j), rows_of(1.0) / (l2 + curvature))
+        worst = larger(worst, filled(magnitude(slack), math.inf))
+    return float(highest(worst))
 
 
 @inner_kernel
 def _objective(fit: Fit, share: float) -> float:
     """After this share of the Newton step."""
-    result = log_loss(fit, share)
+    table, result = fit.table, log_loss(fit, share)
     for j in range(fit.state.size):
-        v = fit.variables[j]
-        beta = v.start + share * (v.beta - v.start)
-        result += v.factor * fit.state.l1 * abs(beta) + v.l2 * beta * beta / 2
+        beta = table[START, j] + share * (table[BETA, j] - table[START, j])
+        result += table[FACTOR, j] * fit.state.l1 * abs(beta) + table[L2, j] * beta * beta / 2
     return result
 
 
 @inner_kernel
-def _backtrack(fit: Fit) -> None:
+def _backtrack(fit: Fit) -> float:
     """Halve a long Newton step until it lowers the objective."""
     longest = 0.0
     for c in range(fit.samples.shape[1]):
         for i in range(fit.state.height):
             longest = max(longest, abs(fit.samples[MOVED, c, i]))
     if longest <= SAFE_MOVE:
-        return
+        return 1.0
     share, before = 1.0, _objective(fit, 0.0)
     while share * longest > SAFE_MOVE and not _objective(fit, share) <= before:
         share /= 2
     if share < 1:
         for j in range(fit.state.size):
-            v = fit.variables[j]
-            v.beta = v.start + share * (v.beta - v.start)
-            if j >= fit.state.free and v.beta != 0:
+            fit.table[BETA, j] = fit.table[START, j] + share * (fit.table[BETA, j] - fit.table[START, j])
+            if j >= fit.state.free and fit.table[BETA, j] != 0:
                 release(fit, j)
+    return share
 
 
-@inner_kernel
+@inlined_kernel
 def solve(fit: Fit) -> None:
     """Take Newton steps until `state.violation` is within the tolerance, or there is no hope of it."""
     state = fit.state
-    if not state.inverted:
-        state.debt = 0.0
+    if not state.inverted:  # keeping one up would have cost about this many iterations a penalty
+        state.debt = max(0.0, state.debt - 3 - 0.3 * state.free * state.free / state.height)
+    predict(fit, 0, state.height)
+    lowest = math.inf
     for steps_left in range(MOST_STEPS, -1, -1):
         state.violation = _violation(fit)
         if state.violation <= state.tolerance or state.violation == math.inf or not steps_left:
             return
-        minimise_model(fit, max(state.tolerance / 2, FORCING * state.violation))
-        if state.loss != SQUARED:
-            _backtrack(fit)
+        # On tall data, checking the model costs as much as checking the real thing, so it is skipped
+        # while that keeps paying.
+        free = state.free
+        hasty = state.height > 4 * free and state.violation < lowest / 10
+        lowest = min(lowest, state.violation)
+        minimise_model(fit, max(state.tolerance / 2, FORCING * lowest), hasty)
+        share = 1.0 if state.loss == SQUARED else _backtrack(fit)
+        if share < 1 or state.free != free:
+            predict(fit, 0, state.height)
+        else:
+            for c in range(fit.samples.shape[1]):
+                for i in range(state.height):
+                    fit.samples[ETA, c, i] += fit.samples[MOVED, c, i]

@@ -15,14 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palladio_ray.dataset import Floats, Ints
+from palladio_ray.models.path.compiling import entry_kernel, inner_kernel
 from palladio_ray.models.path.lanes import (
     BLOCK,
-    bare_kernel,
     block_of,
     exceeds,
     filled,
     fma,
-    inner_kernel,
     larger,
     load_block,
     magnitude,
@@ -52,7 +51,7 @@ class Screen(NamedTuple):
     bits: Ints  # by kind, slot, output and block: a bit for each feature
 
 
-@bare_kernel
+@entry_kernel
 def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: Floats) -> None:
     """Fill in the codes, bars and fills."""
     for block in range(len(screen.codes)):
@@ -82,8 +81,8 @@ def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: 
 def submit(screen: Screen, fit: Fit, slot: int) -> None:
     """Hand over a fit's residuals, and bound the error of their coded gradients.
 
-    A code is off by at most 1. A float32 sum of n terms is off by at most n 2^-24 of their sizes' sum, which
-    is doubled here to cover the other roundings. Codes are not centred, which matters as far as sum r is not 0.
+    A code is off by at most 1. A float32 sum of n terms is off by at most n 2^-24 of their sizes' sum,
+    doubled here to cover the other roundings. Codes are not centred, which matters as far as sum r is not 0.
     """
     n = len(fit.places)
     for c in range(fit.samples.shape[1]):

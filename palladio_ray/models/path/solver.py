@@ -14,14 +14,14 @@ from palladio_ray.models.path.scratch import scratch
 from palladio_ray.models.path.screen import MEMBER, ORDER, Screen, encode
 from palladio_ray.models.path.state import GROUP, INTERCEPT, Problem, Trace, Work
 from palladio_ray.models.path.walk import largest_l1, walk
-from palladio_ray.models.scaling import Scaling, standardised
+from palladio_ray.models.scaling import Mask, Scaling, standardised
 
 NO_FEATURES = 1e300  # a penalty that admits none
 LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default path does not chase rounding
 LONGEST_STRIDE = 0.7  # extra steps keep each penalty above this share of the one before...
 MOST_STRIDES = 80  # ...unless it takes more than these
 LARGEST_INVERSE = 1024
-GROUP_BYTES = 2**27
+GROUP_BYTES = 2**27  # fits that share their sweeps may take this, or an eighth of the matrix
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,8 @@ class Path:
 
     l1_ratio: float
     alphas: Floats
-    held_out: (
-        Floats  # by alpha, training row and output: the linear predictor of the fit that left the row out
-    )
-    certified: np.ndarray  # by fit and alpha
+    held_out: Floats  # by alpha, training row and output: the output of the fit that left the row out
+    certified: Mask  # by fit and alpha
     _solver: "Solver"
     _spans: Ints
     _entries: state.Records
@@ -61,7 +59,7 @@ class Path:
             intercept -= (offsets[:, None] * betas).sum(axis=0)
         return columns, betas, intercept
 
-    def _penalised(self, columns: Ints) -> np.ndarray:
+    def _penalised(self, columns: Ints) -> Mask:
         return (columns != INTERCEPT) & (columns < self._solver.scaling.n_features)
 
 
@@ -70,14 +68,14 @@ def solve_paths(scaling: Scaling, model: ModelSettings, squared: Floats | None =
 
     With `squared`, the loss is instead the squared error of those values, one for each training row.
     """
-    solver = Solver(scaling, squared)
+    solver = Solver(scaling, squared, min(model.l1_ratio))
     return [solver.path(l1_ratio, model) for l1_ratio in dict.fromkeys(model.l1_ratio)]
 
 
 class Solver:
     """One problem, in this thread's scratch memory: it can be solved until the next is set up."""
 
-    def __init__(self, scaling: Scaling, squared: Floats | None) -> None:
+    def __init__(self, scaling: Scaling, squared: Floats | None, least_l1_ratio: float) -> None:
         training, self.scaling = scaling.training, scaling
         fits, n = scaling.weights.shape
         self.mean, self.deviation = np.zeros(fits), np.ones(fits)
@@ -101,6 +99,7 @@ class Solver:
         self.problem = Problem(
             scaling.X,
             scaling.rows,
+            _by_column(scaling),
             scaling.moments,
             scaling.weights,
             targets,
@@ -110,7 +109,8 @@ class Solver:
         )
         self.screen = self._screen()
         encode(self.problem, scaling.eligible, self.screen, scratch("tile", np.float64, n, BLOCK))
-        self.room = 1
+        self.room = math.ceil((2 * n * self.outputs + 1000) / math.sqrt(least_l1_ratio))  # for features
+        self.work = self._work()
 
     def path(self, l1_ratio: float, model: ModelSettings) -> Path:
         first = self._first_l1 / l1_ratio
@@ -125,14 +125,15 @@ class Solver:
         folds = self.scaling.training.folds
         held_out = trace.held_out[steps] * self.deviation[folds, None] + self.mean[folds, None]
         certified, spans = trace.certified[:, steps], trace.spans[:, steps]
-        return Path(l1_ratio, alphas, held_out, certified, self, spans, trace.entries[:used].copy())
+        entries = np.frombuffer(trace.entries[:used].tobytes(), state.ENTRY)  # `copy` goes field by field
+        return Path(l1_ratio, alphas, held_out, certified, self, spans, entries)
 
     @cached_property
     def _first_l1(self) -> float:
         """alpha * l1_ratio at which the refit's first feature enters."""
         refit = self.scaling.refit
         self._walk(np.empty((refit + 1, 1)), np.empty((refit + 1, 1)), refit)
-        l1 = max(largest_l1(self.problem, self.screen, self._work()), LEAST_FIRST_L1)
+        l1 = max(largest_l1(self.problem, self.screen, self.work), LEAST_FIRST_L1)
         return float(l1 * self.deviation[refit] * self.units[refit])
 
     def _walk(self, l1: Floats, l2: Floats, first_fit: int) -> tuple[Trace, int]:
@@ -140,13 +141,13 @@ class Solver:
         l1[:, 0], l2[:, 0] = NO_FEATURES, 0.0
         fits, steps = l1.shape
         while True:
-            work = self._work()
+            work = self.work
             trace = Trace(
                 l1,
                 l2,
                 np.empty((fits, steps), np.bool_),
                 np.empty((fits, steps, 2), np.int64),
-                scratch("entries", state.ENTRY, self.room * 2**20),
+                scratch("entries", state.ENTRY, min(self.room * 2**11, fits * steps * work.columns.shape[1])),
                 np.empty((steps, len(self.scaling.rows), self.outputs)),
             )
             used = 0
@@ -158,6 +159,7 @@ class Solver:
             if used >= 0:
                 return trace, used
             self.room *= 4
+            self.work = self._work()
 
     def _screen(self) -> Screen:
         fits, n = self.scaling.weights.shape
@@ -177,20 +179,29 @@ class Solver:
         n, outputs = len(self.scaling.rows), self.outputs
         most = (self.scaling.X.shape[1] + 1) * outputs
         unpenalised = most - self.scaling.n_features * outputs
-        capacity = min(most, unpenalised + self.room * (2 * n * outputs + 1000))
+        capacity = min(most, unpenalised + self.room)
         height = padded(n, ROWS) + ROWS
-        side = min(padded(most + 1, BLOCK), padded(2 * n * outputs + 1, BLOCK), LARGEST_INVERSE)
-        group = max(1, min(GROUP, GROUP_BYTES // (8 * capacity * height)))
+        side = min(padded(most + 1, BLOCK), LARGEST_INVERSE)
+        group = max(1, min(GROUP, max(GROUP_BYTES, self.scaling.X.nbytes // 8) // (8 * capacity * height)))
         return Work(
             scratch("states", state.STATE, group),
-            scratch("variables", state.VARIABLE, group, capacity + 1),  # the last is for swaps
+            scratch("labels", np.int64, group, 2, capacity),
+            scratch("table", np.float64, group, state.TABLE_FIELDS, padded(capacity + 1, BLOCK) + ROWS),
             scratch("columns", np.float64, group, capacity, height),
             scratch("samples", np.float64, group, state.SAMPLE_FIELDS, outputs, height),
             scratch("places", np.int64, group, n),
             # Rows that are a power of two apart would compete for the same cache sets.
             scratch("inverse", np.float64, group, side, side + ROWS),
-            scratch("sides", np.float64, group, 2, side),
         )
+
+
+def _by_column(scaling: Scaling) -> Floats:
+    """A tall matrix's columns nearly all enter every fit, and gathering them costs a cache line a value."""
+    n, p = len(scaling.rows), scaling.X.shape[1]
+    copy = scratch("by_column", np.float64, p if p < n and 8 * n * p < GROUP_BYTES // 2 else 0, n)
+    if len(copy):
+        copy[:] = scaling.X[scaling.rows].T
+    return copy
 
 
 def _with_strides(first: float, alphas: list[float]) -> tuple[list[float], list[int]]:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palladio_ray.compiled import kernel
 from palladio_ray.dataset import Floats, Ints
+from palladio_ray.models.path.compiling import inlined_kernel
 
 Records = NDArray[Any]
 Singles = NDArray[np.float32]
@@ -15,25 +15,23 @@ SQUARED, LOGISTIC, MULTINOMIAL = range(3)
 INTERCEPT = -1  # in place of a column of X
 GROUP = 6  # fits that share each pass over the features
 
-# A variable is the coefficient of one standardised column in one output.
-VARIABLE = np.dtype(
-    [
-        ("column", "i8"),
-        ("output", "i8"),
-        ("factor", "f8"),  # of its penalty; 0 for an intercept or a covariate
-        ("beta", "f8"),
-        ("sign", "f8"),  # that beta must keep while it is free; 0 if it is unpenalised
-        ("previous", "f8"),  # beta at the penalty before
-        ("start", "f8"),  # beta before this Newton step
-        ("l2", "f8"),
-        ("pull", "f8"),  # x . residual - l1 * sign, before this Newton step
-        ("slack", "f8"),  # minus the quadratic model's gradient
-        ("scale", "f8"),  # the diagonal preconditioner
-        ("guess", "f8"),  # the preconditioned slack
-        ("direction", "f8"),  # what `combine` reads
-        ("product", "f8"),  # what `correlate` writes
-    ]
-)
+# A variable is the coefficient of one standardised column in one output. These are the rows of `Fit.labels`:
+COLUMN, OUTPUT = range(2)
+# and these of `Fit.table`:
+(
+    FACTOR,  # of its penalty; 0 for an intercept or a covariate
+    BETA,
+    SIGN,  # that beta must keep while it is free; 0 if it is unpenalised
+    PREVIOUS,  # beta at the penalty before
+    START,  # beta before this Newton step
+    L2,
+    PULL,  # x . residual - l1 * sign, before this Newton step
+    SLACK,  # minus the quadratic model's gradient
+    SCALE,  # the diagonal preconditioner
+    DIRECTION,
+    GUESS,  # what the preconditioner returns
+    PRODUCT,  # what `correlate` returns
+) = range(TABLE_FIELDS := 12)
 
 # The variables are in order: [0, unpenalised) <= [0, inverted) <= [0, free) <= [0, size), the working set.
 STATE = np.dtype(
@@ -50,24 +48,27 @@ STATE = np.dtype(
         ("l2", "f8"),
         ("tolerance", "f8"),
         ("violation", "f8"),
-        ("debt", "f8"),  # iterations that a fresh inverse would have saved
+        ("debt", "f8"),
         ("worth", "i8"),  # the size up to which an inverse is taken to pay
         ("frozen_l2", "f8"),
     ]
 )
 
-# Rows of `Fit.samples`. ETA is the linear predictor and MEAN its fitted value; CHANGE is the columns times
-# the direction, MOVED their sum over a Newton step, and BENT either of those times the loss's curvature.
-WEIGHT, TARGET, ETA, MEAN, FROZEN_MEAN, RESIDUAL, CHANGE, MOVED, BENT = range(SAMPLE_FIELDS := 9)
+# Rows of `Fit.samples`. ETA is the linear predictor and MEAN its fitted value; CHANGE is the columns
+# times the direction, MOVED their sum over a Newton step, and BENT a vector times the loss's curvature.
+WEIGHT, TARGET, ETA, MEAN, FROZEN_MEAN, RESIDUAL, CHANGE, MOVED, BENT = range(9)
+BATCH = 8  # rows from BENT on, for as many variables that enter the inverse together
+SAMPLE_FIELDS = BENT + BATCH
 
 ENTRY = np.dtype([("column", "i4"), ("output", "i4"), ("beta", "f8")])
 
 
 class Problem(NamedTuple):
-    """What is to be fitted. Each array but the first two has a row for each fit."""
+    """What is to be fitted. Each array but the first three has a row for each fit."""
 
     X: Floats
     rows: Ints
+    by_column: Floats  # X[rows].T if it is tall and not huge, else empty
     moments: Floats  # as `weighted_moments` leaves them
     weights: Floats
     targets: Floats  # by fit, output and row
@@ -80,22 +81,22 @@ class Fit(NamedTuple):
     """One fit's working memory. `Work` holds the same for each of a group."""
 
     state: Any
-    variables: Records
+    labels: Ints
+    table: Floats
     columns: Floats  # a row for each variable
     samples: Floats  # by field, output and place
     places: Ints  # where each training row is in a column
     inverse: Floats
-    sides: Floats  # a vector, and the inverse times it
 
 
 class Work(NamedTuple):
     states: Records
-    variables: Records
+    labels: Ints
+    table: Floats
     columns: Floats
     samples: Floats
     places: Ints
     inverse: Floats
-    sides: Floats
 
 
 class Trace(NamedTuple):
@@ -109,14 +110,14 @@ class Trace(NamedTuple):
     held_out: Floats  # by step, row and output: the linear predictor of the fit that left the row out
 
 
-@kernel(inline="always")  # numba cannot return a record within a tuple
+@inlined_kernel
 def pick(work: Work, slot: int) -> Fit:
     return Fit(
         work.states[slot],
-        work.variables[slot],
+        work.labels[slot],
+        work.table[slot],
         work.columns[slot],
         work.samples[slot],
         work.places[slot],
         work.inverse[slot],
-        work.sides[slot],
     )

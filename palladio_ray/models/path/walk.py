@@ -1,14 +1,24 @@
 """Taking a group of fits down their penalties. Step 0 is the fit without features."""
 
-from palladio_ray.models.path.lanes import BLOCK, bare_kernel, inner_kernel, lowest_bit
-from palladio_ray.models.path.newton import predict, solve
+import math
+
+from palladio_ray.models.path.compiling import entry_kernel, inner_kernel
+from palladio_ray.models.path.lanes import BLOCK, ROWS, lowest_bit
+from palladio_ray.models.path.newton import excess, predict, solve
 from palladio_ray.models.path.products import clear, correlate
 from palladio_ray.models.path.screen import MEMBER, PROMISING, SUSPECT, Screen, submit, sweep
 from palladio_ray.models.path.state import (
+    BETA,
+    COLUMN,
     ETA,
+    FACTOR,
     INTERCEPT,
+    OUTPUT,
+    PREVIOUS,
+    PRODUCT,
     RESIDUAL,
     SAMPLE_FIELDS,
+    SIGN,
     TARGET,
     WEIGHT,
     Fit,
@@ -19,8 +29,8 @@ from palladio_ray.models.path.state import (
 )
 from palladio_ray.models.path.working_set import admit, pin, swap
 
-# The certificate: no optimality condition is breached by more than this share of l1, kept within these bounds.
-TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-12, 1e-7
+# The certificate: no optimality condition is breached by more than this share of l1, within these bounds.
+TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
 
 
 @inner_kernel
@@ -30,7 +40,8 @@ def _begin(problem: Problem, fit: Fit, index: int) -> None:
     fitted = 0
     for i in range(len(fit.places)):
         fitted += weights[index, i] > 0
-    state.index, state.loss, state.height = index, problem.loss, (fitted + 7) // 8 * 8
+    state.index, state.loss, state.height = index, problem.loss, (fitted + ROWS - 1) // ROWS * ROWS
+    state.debt = 0.0
     state.size = state.inverted = state.step = state.worth = 0
     for field in range(SAMPLE_FIELDS):
         clear(fit, field)
@@ -55,11 +66,11 @@ def _aim(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
     state, order = fit.state, screen.orders[slot]
     step, l1 = state.step, trace.l1[state.index]
     state.l1, state.l2 = l1[step], trace.l2[state.index, step]
-    state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else 10 * TIGHTEST
+    state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else TIGHTEST
     order.index, order.side, order.l1 = state.index, step % 2, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
-    if step > 1 and l1[step - 1] > state.l1:
+    if step > 1 and l1[step - 1] > state.l1 > order.next_l1 > 0:
         order.trend = min((state.l1 - order.next_l1) / (l1[step - 1] - state.l1), 1.0)
 
 
@@ -83,10 +94,10 @@ def _admit_marked(problem: Problem, screen: Screen, fit: Fit, slot: int, kind: i
 def _breached(fit: Fit, first: int) -> bool:
     """Whether any variable from `first` on, all of them zero, has |x . residual| > l1."""
     correlate(fit, first, fit.state.size, RESIDUAL)
+    worst = 0.0
     for j in range(first, fit.state.size):
-        if abs(fit.variables[j].product) - fit.variables[j].factor * fit.state.l1 > fit.state.tolerance:
-            return True
-    return False
+        worst = max(worst, excess(fit, j))
+    return bool(worst > fit.state.tolerance)
 
 
 @inner_kernel
@@ -96,8 +107,12 @@ def _record(trace: Trace, fit: Fit, used: int) -> int:
     trace.certified[state.index, state.step] = state.violation <= state.tolerance
     trace.spans[state.index, state.step, 0] = used
     for j in range(state.free):
-        v, entry = fit.variables[j], trace.entries[used + j]
-        entry.column, entry.output, entry.beta = v.column, v.output, v.beta
+        entry = trace.entries[used + j]
+        entry.column, entry.output, entry.beta = (
+            fit.labels[COLUMN, j],
+            fit.labels[OUTPUT, j],
+            fit.table[BETA, j],
+        )
     trace.spans[state.index, state.step, 1] = used + state.free
     predict(fit, state.height, fit.columns.shape[1])
     for i in range(len(fit.places)):
@@ -108,26 +123,28 @@ def _record(trace: Trace, fit: Fit, used: int) -> int:
 
 
 @inner_kernel
-def _move_on(screen: Screen, fit: Fit, slot: int) -> None:
+def _move_on(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
     """Carry each coefficient on along its trend, and forget the zero variables that show no promise."""
-    state, trend = fit.state, screen.orders[slot].trend
+    state, table, trend = fit.state, fit.table, 0.0
+    if screen.orders[slot].trend:  # gradients are about linear in l1, and coefficients in its logarithm
+        l1, step = trace.l1[state.index], state.step
+        trend = min(math.log(l1[step] / l1[step - 1]) / math.log(l1[step - 1] / l1[step - 2]), 1.0)
     for j in range(state.size - 1, -1, -1):
-        v = fit.variables[j]
-        beta = v.beta
+        previous, table[PREVIOUS, j] = table[PREVIOUS, j], table[BETA, j]
         if j < state.free:
-            v.beta += trend * (beta - v.previous)
-        v.previous = beta
-        if j >= state.free:
-            block, bit = v.column // BLOCK, 1 << v.column % BLOCK
-            if not screen.bits[PROMISING, slot, v.output, block] & bit:
-                screen.bits[MEMBER, slot, v.output, block] &= ~bit
-                state.size -= 1
-                swap(fit, j, state.size)
-        elif j >= state.unpenalised and v.sign * v.beta <= 0:
-            pin(fit, j)
+            table[BETA, j] += trend * (table[BETA, j] - previous)
+            if j >= state.unpenalised and table[SIGN, j] * table[BETA, j] <= 0:
+                pin(fit, j)
+            continue
+        column, c = fit.labels[COLUMN, j], fit.labels[OUTPUT, j]
+        block, bit = column // BLOCK, 1 << column % BLOCK
+        if not screen.bits[PROMISING, slot, c, block] & bit:
+            screen.bits[MEMBER, slot, c, block] &= ~bit
+            state.size -= 1
+            swap(fit, j, state.size)
 
 
-@bare_kernel
+@entry_kernel
 def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int, end: int, used: int) -> int:
     """Solve fits [first, end) at every step. Returns the entries used, or -1 if an array was too small.
 
@@ -164,13 +181,13 @@ def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int,
                 screen.orders[slot].index = -1
                 unfinished -= 1
                 continue
-            _move_on(screen, fit, slot)
+            _move_on(trace, screen, fit, slot)
             if not _admit_marked(problem, screen, fit, slot, PROMISING):
                 return -1
     return used
 
 
-@bare_kernel
+@entry_kernel
 def largest_l1(problem: Problem, screen: Screen, work: Work) -> float:
     """max |x . residual| / factor for the fit in slot 0, left at step 0: the l1 at which a feature enters."""
     fit, largest = pick(work, 0), 0.0
@@ -182,7 +199,5 @@ def largest_l1(problem: Problem, screen: Screen, work: Work) -> float:
                 admit(problem, fit, j, c)
                 state.size -= 1
                 correlate(fit, state.size, state.size + 1, RESIDUAL)
-                largest = max(
-                    largest, abs(fit.variables[state.size].product) / fit.variables[state.size].factor
-                )
+                largest = max(largest, abs(fit.table[PRODUCT, state.size]) / fit.table[FACTOR, state.size])
     return largest

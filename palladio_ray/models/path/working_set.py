@@ -2,10 +2,21 @@
 
 import math
 
+from palladio_ray.models.path.compiling import inner_kernel
 from palladio_ray.models.path.inverse import eliminate
-from palladio_ray.models.path.lanes import ROWS, inner_kernel, load_rows, rows_of, store
+from palladio_ray.models.path.lanes import ROWS, load_rows, rows_of, store
 from palladio_ray.models.path.moments import CENTRE, FILL, SPREAD
-from palladio_ray.models.path.state import INTERCEPT, Fit, Problem
+from palladio_ray.models.path.state import (
+    BETA,
+    COLUMN,
+    DIRECTION,
+    FACTOR,
+    INTERCEPT,
+    OUTPUT,
+    TABLE_FIELDS,
+    Fit,
+    Problem,
+)
 
 
 @inner_kernel
@@ -13,9 +24,9 @@ def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
     """Append a variable at zero, with its column imputed and standardised. The caller sees to the room."""
     index, j = fit.state.index, fit.state.size
     fit.state.size += 1
-    new = fit.variables[j]
-    new.column, new.output = column, output
-    new.factor = new.beta = new.sign = new.previous = 0.0
+    fit.labels[COLUMN, j], fit.labels[OUTPUT, j] = column, output
+    for field in range(TABLE_FIELDS):
+        fit.table[field, j] = 0.0
     for i in range(0, fit.columns.shape[1], ROWS):
         store(fit.columns, (j, i), rows_of(0.0))
     if column == INTERCEPT:
@@ -25,11 +36,11 @@ def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
     fill, centre = problem.moments[FILL, index, column], problem.moments[CENTRE, index, column]
     spread = problem.moments[SPREAD, index, column]
     if column < problem.n_features:
-        new.factor = problem.units[index] / spread if problem.units[index] else 1.0
+        fit.table[FACTOR, j] = problem.units[index] / spread if problem.units[index] else 1.0
     if spread > 0:
         per_spread = 1 / spread
         for i in range(len(problem.rows)):
-            x = problem.X[problem.rows[i], column]
+            x = problem.by_column[column, i] if len(problem.by_column) else problem.X[problem.rows[i], column]
             fit.columns[j, fit.places[i]] = ((fill if math.isnan(x) else x) - centre) * per_spread
 
 
@@ -37,10 +48,10 @@ def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
 def swap(fit: Fit, a: int, b: int) -> None:
     if a == b:
         return
-    spare = len(fit.variables) - 1
-    fit.variables[spare] = fit.variables[a]
-    fit.variables[a] = fit.variables[b]
-    fit.variables[b] = fit.variables[spare]
+    for field in (COLUMN, OUTPUT):
+        fit.labels[field, a], fit.labels[field, b] = fit.labels[field, b], fit.labels[field, a]
+    for field in range(TABLE_FIELDS):
+        fit.table[field, a], fit.table[field, b] = fit.table[field, b], fit.table[field, a]
     for i in range(0, fit.columns.shape[1], ROWS):
         held = load_rows(fit.columns, (a, i))
         store(fit.columns, (a, i), load_rows(fit.columns, (b, i)))
@@ -57,7 +68,7 @@ def release(fit: Fit, j: int) -> None:
 @inner_kernel
 def pin(fit: Fit, j: int) -> None:
     """Hold variable j at zero. Only variables after it change places."""
-    fit.variables[j].beta = 0.0
+    fit.table[BETA, j] = fit.table[DIRECTION, j] = 0.0
     if j < fit.state.inverted:
         eliminate(fit, j)
         swap(fit, j, fit.state.inverted)
