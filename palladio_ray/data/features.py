@@ -91,7 +91,7 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
                 found[position] = "named like ids (if they name subjects, set data.groups)"
     if not data.transposed and table.n_rows > 1:
         for position in np.flatnonzero(
-            (table.values[0] <= 1) & (table.values[1] - table.values[0] == 1)
+            (table.values[0] <= 1) & (table.values[1] == table.values[0] + 1)
         ).tolist():
             if counts_rows(table.values[:5, position]) and counts_rows(table.values[:, position]):
                 found[position] = "that only number the rows"

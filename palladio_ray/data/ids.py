@@ -28,7 +28,7 @@ def ids_in(table: Table, column: int) -> Ids:
 
 
 def counts_rows(values: Floats) -> bool:
-    return len(values) >= 5 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+    return len(values) >= 5 and values[0] in (0, 1) and bool((values[1:] == values[:-1] + 1).all())
 
 
 def candidates(

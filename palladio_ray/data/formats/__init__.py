@@ -29,7 +29,17 @@ READERS = {
     "geo": geo,
     "delimited": delimited,
 }
-_DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+# zipfile raises RuntimeError for an encrypted archive, or a method of compression that it lacks.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+    pa.ArrowException,
+)
 
 
 def read_table(
@@ -52,7 +62,7 @@ def read_table(
             ) from None
         except _DAMAGE as error:
             raise InputError(
-                f"{source.name} is damaged, cut short or out of reach ({error}). Copy or save it again."
+                f"{source.name} cannot be read ({error}). If it is damaged or cut short, copy or save it again."
             ) from None
     if not table.n_rows or not table.names:
         raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")

@@ -24,19 +24,20 @@ def read(source: Source) -> Table:
     except ImportError:
         raise InputError(f"Reading {source.name} needs h5py: pip install 'palladio-ray[h5ad]'.") from None
     stream = source.open()
-    with h5py.File(stream if stream is source.file else io.BytesIO(source.content()), "r") as file:
-        layer, layers = source.settings.layer, None
-        try:
+    content = stream if stream is source.file else io.BytesIO(source.content())
+    layer = source.settings.layer
+    try:
+        with h5py.File(content, "r") as file:
             layers = list(file.get("layers", ()))
             if layer is None or layer in layers:
                 return _table(source.name, file, file["X"] if layer is None else file["layers"][layer])
-        except InputError:
-            raise
-        except (KeyError, ValueError, TypeError, AttributeError, IndexError, RuntimeError) as error:
-            raise InputError(
-                f"{source.name} is HDF5, but not AnnData with X, obs and var ({error}). "
-                "Write it with anndata 0.7 or later."
-            ) from None
+    except InputError:
+        raise
+    except (KeyError, ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise InputError(
+            f"{source.name} is HDF5, but not AnnData with X, obs and var ({error}). "
+            "Write it with anndata 0.7 or later."
+        ) from None
     remedy = suggest(layer, layers) if layers else "It has X alone: remove data.layer."
     raise InputError(f"{source.name} has no layer {layer!r}. {remedy}")
 

@@ -135,9 +135,11 @@ def _is_header(head: Rows, row: int, below: list[int], decimal: str) -> bool:
         return True
     # Numbers name columns when they count them, or rise steadily as wavelengths do.
     values = parse_numbers(cells, decimal)
-    steps = np.diff(values)
-    counting = len(values) > 2 and values[0] in (0, 1) and (steps == 1).all()
-    return bool(counting or (len(values) >= 12 and ((steps > 0).all() or (steps < 0).all())))
+    counting = len(values) > 2 and values[0] in (0, 1) and (values[1:] == values[:-1] + 1).all()
+    return bool(
+        counting
+        or (len(values) >= 12 and ((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all()))
+    )
 
 
 def _names(head: Rows, row: int, below: list[int]) -> list[str]:

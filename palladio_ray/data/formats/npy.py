@@ -43,6 +43,9 @@ def read(source: Source) -> Table:
     if len(content) < start + count * dtype.itemsize:
         raise EOFError(f"the array's shape is {shape}")
     array = np.frombuffer(content, dtype, count, start).reshape(shape[0], -1, order="F" if fortran else "C")
+    for values in [array[name] for name in dtype.names or ()] or [array]:
+        if values.dtype.kind == "U":
+            values.tobytes().decode("utf-32-be" if values.dtype.byteorder == ">" else "utf-32-le")  # or raise
     if dtype.names:
         return from_columns(source.name, dtype.names, len(array), (array[name][:, 0] for name in dtype.names))
     names = numbered(array.shape[1])

@@ -17,12 +17,13 @@ def read(source: Source) -> Table:
     import pyarrow.parquet as pq
 
     stream = source.open()
-    file = pq.ParquetFile(stream if stream is source.file else io.BytesIO(source.content()))
+    # Arrow's threads can outlive the interpreter when they read a Python file, and then abort it.
+    file = pq.ParquetFile(stream if stream is source.file else io.BytesIO(source.content()), pre_buffer=False)
     metadata = file.metadata
     limits.check_shape(source.name, metadata.num_rows, metadata.num_columns)
     size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     limits.check_size(source.name, size, size)
-    table = file.read()
+    table = file.read(use_threads=False)
     table.validate(full=True)
     names = table.column_names
     # pandas stores its index after the other columns.
