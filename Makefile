@@ -10,7 +10,8 @@ demo: .venv/.package
 	$(BIN)/palladio-ray run --data demo/expression.csv --labels demo/labels.csv --out demo/session
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/python -m tests.support.programs
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
@@ -19,6 +20,7 @@ lint: .venv/.test .venv/.lint
 	$(BIN)/lint-imports
 
 bench: .venv/.test .venv/.bench
+	$(BIN)/python -m tests.support.programs
 	$(BIN)/python -m benchmarks
 
 lock: $(BIN)/uv
@@ -36,3 +38,5 @@ $(BIN)/uv:
 .venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.package
 	$(INSTALL) --group $*
 	touch $@
+
+include deploy/image.mk

@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale
 
-Memory is the peak, over the run, of the proportional set sizes of all its processes: a shared page counts once.
+Memory is the peak of all the processes' proportional set sizes, in which a shared page counts once.
 """
 
 import subprocess

@@ -86,7 +86,7 @@ class Aggregation:
         study, names, analysis = self._study, self._names, self._settings.analysis
         regular, permutation = self._votes.values()
         draws, q = self._settings.significance.decoys, None
-        if draws and regular.experiments and not self._missing:
+        if any(self._manifest.plan["decoy"]) and regular.experiments and not self._missing:
             q = q_values(self._tallied("decoy"), draws, study, self._values)
         tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
         features = signature.leading(regular)
