@@ -10,15 +10,15 @@ from palladio_ray.models.base import Search, Training
 from palladio_ray.models.linear import LinearFit
 from palladio_ray.models.path.solver import Path, solve_paths
 from palladio_ray.models.scaling import Scaling
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.models.tuning import choose, held_out_scores
+from palladio_ray.performance.metrics import METRICS
 
 # As in cv.glmnet, no probability counts as less than this, so that one sample cannot decide the search.
 LEAST_PROBABILITY = 1e-5
-TIE = 1e-9
 
 
 class ElasticNet:
-    keys = ("class_weight", "l1_ratio", "n_alphas", "alphas", "alpha_min_ratio")
+    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio")
     selects = True
 
     def __init__(self, settings: Settings) -> None:
@@ -34,22 +34,20 @@ class ElasticNet:
         return LinearFit(linear, selection, search, unconverged(paths))
 
     def _search(self, scaling: Scaling, paths: list[Path]) -> Search:
-        training, scoring = scaling.training, self.settings.cv.scoring
+        training, scoring = scaling.training, self.settings.cv.scoring or ""
         alphas = np.concatenate([path.alphas for path in paths])
         l1_ratios = np.array([path.l1_ratio for path in paths]).repeat(len(paths[0].alphas))
         outputs = np.concatenate([path.held_out for path in paths])
         # A wild held-out value may overflow, which only makes its candidates the worst.
         with np.errstate(all="ignore"):
-            if metric := METRICS[training.task].get(scoring or ""):
-                scores = _metric(training, outputs, scoring or "")
+            if scoring in METRICS[training.task]:
+                if training.task == "multiclass":  # classes are ranked by their log-probabilities
+                    outputs -= np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
+                scores = held_out_scores(training, outputs, scoring)
             else:
                 scoring = "squared_error" if training.task == "regression" else "deviance"
                 scores = (_losses(training, outputs) * scaling.weights[scaling.refit]).sum(axis=1)
-        costs = -scores if metric and metric.larger_is_better else scores
-        costs = np.where(np.isnan(costs), np.inf, costs)
-        best = costs.min()
-        chosen = int(np.where(costs <= best + TIE * abs(best), alphas, 0).argmax())
-        return Search({"alpha": alphas, "l1_ratio": l1_ratios}, scores, chosen, scoring or "")
+        return choose(scoring, {"alpha": alphas, "l1_ratio": l1_ratios}, scores, simplicity=alphas)
 
 
 def unconverged(paths: list[Path]) -> str | None:
@@ -64,14 +62,6 @@ def unconverged(paths: list[Path]) -> str | None:
     )
 
 
-def _log_probabilities(outputs: Floats) -> Floats:
-    """Of each class, from linear predictors whose last axis has one for each class, or the positive's alone."""
-    if outputs.shape[-1] == 1:
-        outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=-1)
-    result: Floats = outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
-    return result
-
-
 def _losses(training: Training, outputs: Floats) -> Floats:
     """Squared error or deviance, by candidate and row."""
     if training.task == "regression":
@@ -83,23 +73,3 @@ def _losses(training: Training, outputs: Floats) -> Floats:
         surprise = np.log(np.exp(outputs - own).sum(axis=-1))
     losses: Floats = 2 * np.fmin(surprise, -math.log(LEAST_PROBABILITY))
     return losses
-
-
-def _metric(training: Training, outputs: Floats, name: str) -> Floats:
-    """Each candidate's mean over the folds where the metric is defined; if none, over the rows pooled."""
-    order, candidates = np.argsort(training.folds, kind="stable"), len(outputs)
-    outputs = outputs[:, order].reshape(-1, outputs.shape[-1])
-    if training.task == "regression":
-        predicted, scores = outputs[:, 0], outputs[:, :0]
-    elif training.task == "binary":
-        predicted, scores = (outputs[:, 0] >= 0).astype(np.int64), outputs
-    else:
-        predicted, scores = outputs.argmax(axis=1), _log_probabilities(outputs)
-    actual = np.tile(training.y[order], candidates)
-    for sizes in (np.unique_counts(training.folds).counts, np.array([len(order)])):
-        sets = TestSets(np.tile(sizes, candidates), actual, predicted, scores, training.n_classes)
-        by_fold = METRICS[training.task][name].compute(sets).reshape(candidates, -1)
-        if not np.isnan(by_fold).all():
-            break
-    result: Floats = np.nansum(by_fold, axis=1) / (~np.isnan(by_fold)).sum(axis=1)
-    return result

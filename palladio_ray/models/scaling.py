@@ -52,7 +52,9 @@ class Scaling:
         if settings.preprocess.filter != "none" and settings.preprocess.keep < self.n_features:
             merits = self._merits(settings.preprocess.filter == "univariate")
             for eligible, merit in zip(self.eligible[:, : self.n_features], merits, strict=True):
-                eligible &= _best(np.where(eligible, merit[: self.n_features], -1), settings.preprocess.keep)
+                eligible &= largest(
+                    np.where(eligible, merit[: self.n_features], -1), settings.preprocess.keep
+                )
         self.eligible[:, self.n_features :] = True
 
     def columns(self, fit: int) -> Ints:
@@ -155,7 +157,7 @@ def _shares(amounts: Floats | Mask) -> Floats:
     return np.ascontiguousarray(amounts / np.where(totals > 0, totals, 1))
 
 
-def _best(merit: Floats, keep: int) -> Mask:
+def largest(merit: Floats, keep: int) -> Mask:
     """The `keep` largest; among equals, the first."""
     bar = np.partition(merit, -keep)[-keep]
     best: Mask = merit > bar

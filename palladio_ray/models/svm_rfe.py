@@ -14,8 +14,7 @@ from palladio_ray.errors import InputError
 from palladio_ray.models import svm
 from palladio_ray.models.base import Training
 from palladio_ray.models.linear import LinearFit
-from palladio_ray.models.scaling import Scaling
-from palladio_ray.models.scaling import _best as largest
+from palladio_ray.models.scaling import Scaling, largest
 from palladio_ray.models.tuning import choose, held_out_scores, signs
 
 # A covariate enters at this standard deviation, which leaves it a millionth of a feature's penalty.

@@ -16,17 +16,10 @@ from palladio_ray.models.path import scratch
 from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.models.scaling import Scaling
 from tests.support import ROOT
-from tests.support.trainings import simulated
+from tests.support.solver import simulated
+from tests.support.trainings import fitted, unseen
 
 every_task = pytest.mark.parametrize("classes", [0, 2, 3])
-
-
-def fitted(training, **sections):
-    return ElasticNet(Settings(**sections)).fit(training)
-
-
-def others(training):
-    return np.setdiff1d(np.arange(len(training.X)), training.rows)
 
 
 def bits(fit):
@@ -38,7 +31,7 @@ def bits(fit):
 @pytest.mark.parametrize("missing", [0, 0.2])
 def test_a_whole_experiment_matches_a_glmnet_loop(classes, missing):
     training = simulated(1, 60, 150, classes, missing, folds=5)
-    X, test = training.X, others(training)
+    X, test = training.X, unseen(training)
     fit = fitted(training)
     peer = peer_experiment(X, training.rows, training.y, training.folds, test, training.task)
     assert fit.warning is None
@@ -57,7 +50,7 @@ def test_results_depend_on_the_training_rows_alone(classes):
     fitted(simulated(3, 70, 900, 4))
     X = np.empty(training.X.size + 1)[1:].reshape(training.X.shape)  # aligned differently
     X[:] = training.X
-    X[others(training)] = [[np.nan], [1e300], [-7], [np.inf]]
+    X[unseen(training)] = [[np.nan], [1e300], [-7], [np.inf]]
     X.flags.writeable = False
     for litter in (0xFF, 0x7F, 0x00):
         for memory, _ in vars(scratch._kept).values():
@@ -109,7 +102,7 @@ def test_an_empty_balanced_model_has_intercepts_of_exactly_zero(classes):
 @every_task
 def test_covariates_alone_give_the_unpenalised_model(classes):
     training = simulated(7, 120, 3, classes, covariates=3)
-    X, test = training.X, others(training)
+    X, test = training.X, unseen(training)
     fit = fitted(training)
     assert fit.warning is None
     assert not fit.selection.columns.size
@@ -146,7 +139,7 @@ def test_a_class_may_be_absent_from_an_inner_fit(classes):
 
 def test_a_constant_outcome_is_predicted_exactly():
     training = replace(simulated(classes=0), y=np.full(30, 0.1))
-    assert (fitted(training).predict(training.X, others(training)).predicted == 0.1).all()
+    assert (fitted(training).predict(training.X, unseen(training)).predicted == 0.1).all()
 
 
 def test_a_list_of_l1_ratios_is_searched():
@@ -204,7 +197,7 @@ def test_a_second_process_compiles_nothing_and_gets_the_same_bits():
 from numba.core import event
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet
-from tests.support.trainings import simulated
+from tests.support.solver import simulated
 
 with event.install_recorder("numba:compile") as compiled:
     for classes, p in [(0, 45), (3, 7), (2, 64), (2, 45)]:

@@ -14,7 +14,7 @@ from palladio_ray.models.path import solver
 from palladio_ray.models.path.newton import RIDGE
 from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.models.scaling import Scaling
-from tests.support.trainings import simulated
+from tests.support.solver import simulated
 
 
 def solved(training, scale="standardise", **model):

@@ -8,7 +8,7 @@ from sklearn.feature_selection import f_classif, f_regression
 
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.scaling import Scaling
-from tests.support.trainings import simulated
+from tests.support.solver import simulated
 
 
 def imputed(training, inside):
