@@ -47,27 +47,32 @@ def load(how: tuple[str, str], path: Path, labels: Path) -> list[float]:
     return json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
 
 
+def race(path: Path, labels: Path, rounds: int) -> tuple[float, float, float]:
+    """Median time and memory of ours, and pandas's time. They take turns, as memory just freed is quicker."""
+    ours, peer = np.median(
+        [[load(how, path, labels) for how in (_OURS, _PANDAS)] for _ in range(rounds)], axis=0
+    )
+    return ours[0], ours[1], peer[0]
+
+
 def measure() -> Iterator[Row]:
     if (golub := OMICS / "golub").exists():
-        times = [
-            [load(how, golub / "gedm.csv", golub / "labels.csv")[0] for how in (_OURS, _PANDAS)]
-            for _ in range(3)
-        ]
-        yield Row("Load Golub, joined and checked", *np.median(times, axis=0), "pandas.read_csv")
+        seconds, _, peer = race(golub / "gedm.csv", golub / "labels.csv", 3)
+        yield Row("Load Golub, joined and checked", seconds, peer, "pandas.read_csv")
     with tempfile.TemporaryDirectory() as folder:
         path, labels = Path(folder, "data.csv"), Path(folder, "labels.csv")
-        for n_samples, n_features, side, spelling, what in (
-            (1000, 100_000, "rows", "{:.3f}", ""),
-            (1000, 100_000, "columns", "{:.3f}", ""),
-            (200, 50_000, "columns", "{!r}", ", 17 digits"),
+        for n_samples, side, spelling, what, rounds in (
+            (1000, "rows", "{:.3f}", "", 1),
+            (1000, "columns", "{:.3f}", "", 3),
+            (400, "columns", "{!r}", ", 17 digits", 3),
         ):
-            samples, features = [f"S{n}" for n in range(n_samples)], [f"G{n}" for n in range(n_features)]
+            samples, features = [f"S{n}" for n in range(n_samples)], [f"G{n}" for n in range(100_000)]
             labels.write_text("id,status\n" + "".join(f"{name},{n % 2}\n" for n, name in enumerate(samples)))
             write_matrix(path, *((samples, features) if side == "rows" else (features, samples)), spelling)
-            (seconds, memory), (peer_seconds, _) = load(_OURS, path, labels), load(_PANDAS, path, labels)
-            work = f"{n_samples:,} x {n_features:,} CSV, samples in {side}{what}"
-            yield Row(f"Load a {work}", seconds, peer_seconds, "pandas.read_csv", target=1)
-            matrix = n_samples * n_features * 8 / 1e6
+            seconds, memory, peer = race(path, labels, rounds)
+            work = f"{n_samples:,} x 100,000 CSV, samples in {side}{what}"
+            yield Row(f"Load a {work}", seconds, peer, "pandas.read_csv", target=1)
+            matrix = n_samples * len(features) * 8 / 1e6
             yield Row(
                 f"Peak memory, {work}", memory / 1e6, matrix, "the matrix alone", target=1 / 3, unit="MB"
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.features import encode
+from palladio_ray.data.encoding import encode
 from palladio_ray.data.frames import as_table
 from palladio_ray.data.ids import candidates, overlap, positions_of
 from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables

@@ -1,8 +1,8 @@
-"""Which columns are features, whether each is numeric or nominal, and the matrix that encodes them."""
+"""Which columns are features, and whether each is numeric or nominal."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
@@ -12,11 +12,10 @@ from palladio_ray.data.cells import is_number
 from palladio_ray.data.ids import counts_rows
 from palladio_ray.data.names import ID_NAME, OUTCOME_NAME, is_id_name, matches, picked
 from palladio_ray.data.samples import Column, Samples
-from palladio_ray.dataset import Floats, Ints
+from palladio_ray.dataset import Ints
 from palladio_ray.errors import InputError, examples
 
 Levels = tuple[str, ...]
-_BLOCK_CELLS = 2**19
 _MOST_NOTES = 20
 _DRESSED_NUMBER = re.compile(
     r"[<>~(]?[-+]?[$€£]?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[%)€-]|\s[^\d]{1,10}|[a-zµ/]{2,6})?"
@@ -24,7 +23,7 @@ _DRESSED_NUMBER = re.compile(
 _NOT_A_LEVEL = re.compile(r"[+-]?inf(inity)?|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?)", re.IGNORECASE)
 _SUSPECT_NAME = re.compile(f"{OUTCOME_NAME.pattern}|{ID_NAME.pattern}", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
-_NOMINAL_REMEDY = "If the variable is not numeric, name it in data.nominal or data.ignore."
+NOMINAL_REMEDY = "If the variable is not numeric, name it in data.nominal or data.ignore."
 
 
 def choose_features(
@@ -142,7 +141,7 @@ def levels_of(column: Column, levels: Levels, *, stated: bool) -> Levels:
         )
         dressed = len(levels) > 5 and 2 * sum(map(bool, map(_DRESSED_NUMBER.fullmatch, levels))) > len(levels)
         if mixed or dressed or not column.n_words or any(map(_NOT_A_LEVEL.fullmatch, levels)):
-            column.numbers(_NOMINAL_REMEDY)
+            column.numbers(NOMINAL_REMEDY)
             return ()
     if len(levels) > limits.MOST_LEVELS:
         raise InputError(
@@ -150,70 +149,3 @@ def levels_of(column: Column, levels: Levels, *, stated: bool) -> Levels:
             f"variable may have {limits.MOST_LEVELS:,}. Merge some, or leave it out with data.ignore."
         )
     return levels
-
-
-def encode(
-    data: Samples,
-    positions: Ints,
-    levels: dict[int, Levels],
-    more: Sequence[tuple[Column | None, Levels]],
-    settings: DataSettings,
-) -> Floats:
-    """The features' columns and then those of `more`. Position -1, or no column, gives missing values.
-
-    `levels` is keyed by place in `positions`. A level that it does not list gives missing values too.
-    """
-    widths = np.ones(len(positions) + len(more), np.int64)
-    special = {index: (Column(data, int(positions[index])), own) for index, own in levels.items()}
-    single: dict[int, tuple[Column | None, Levels]] = {**special, **dict(enumerate(more, len(positions)))}
-    for index, (_, own) in single.items():
-        widths[index] = len(own) or 1
-    limits.check_shape(f"{data.table.source}, encoded,", len(data), int(widths.sum()))
-    sources = np.repeat(np.append(positions, np.zeros(len(more), np.int64)), widths)
-    markers = [float(marker) for marker in settings.missing if is_number(marker)]
-    X = _gather(data, sources, copy=bool(single or markers or data.table.format))
-    for marker in markers:
-        X[marker == X] = np.nan
-    if (sources < 0).any():
-        X[:, sources < 0] = np.nan
-    starts = np.cumsum(widths) - widths
-    for index, (column, own) in single.items():
-        absent = column is None or column.position < 0
-        X[:, starts[index] : starts[index] + widths[index]] = (
-            np.nan if column is None or absent else _columns(column, own)
-        )
-    step = max(1, _BLOCK_CELLS // X.shape[1])
-    for start in range(0, len(X), step):
-        if data.table.format:
-            X[start : start + step] += 0.0  # makes -0 into 0, which some formats cannot tell apart
-        if (infinite := np.isinf(X[start : start + step])).any():
-            sample, place = np.argwhere(infinite)[0]
-            raise Column(data, int(sources[place])).not_a_number(start + int(sample))
-    return X
-
-
-def _columns(column: Column, levels: Levels) -> Floats:
-    if not levels:
-        return column.numbers(_NOMINAL_REMEDY)[:, None]
-    codes = column.codes(levels)[0][:, None]
-    return np.where(codes < 0, np.nan, codes == np.arange(len(levels)))
-
-
-def _gather(data: Samples, columns: Ints, *, copy: bool) -> Floats:
-    """values[rows, columns] in C order, a cache-sized block at a time; or the matrix itself."""
-    values, rows = data.table.values, data.rows
-    whole = np.array_equal(rows, np.arange(len(values))) and np.array_equal(
-        columns, np.arange(values.shape[1])
-    )
-    if whole and values.flags.c_contiguous and not copy:
-        return values
-    X = np.empty((len(rows), len(columns)))
-    if values.strides[0] < values.strides[1]:
-        step = max(8, _BLOCK_CELLS // 8 // len(values))
-        for start in range(0, len(columns), step):
-            X[:, start : start + step] = values.T[columns[start : start + step]].take(rows, axis=1).T
-    else:
-        step = max(1, _BLOCK_CELLS // 8 // values.shape[1])
-        for start in range(0, len(rows), step):
-            values[rows[start : start + step]].take(columns, axis=1, out=X[start : start + step], mode="wrap")
-    return X

@@ -8,7 +8,8 @@ import numpy as np
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import checks
-from palladio_ray.data.features import Levels, choose_features, encode, levels_of
+from palladio_ray.data.encoding import encode
+from palladio_ray.data.features import Levels, choose_features, levels_of
 from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
 from palladio_ray.data.names import SUBJECT_NAME, composed, matches
 from palladio_ray.data.orientation import for_features

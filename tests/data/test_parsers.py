@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import arrow, read_table
 from palladio_ray.data.cells import parse_numbers
 from palladio_ray.data.formats import grid
+from palladio_ray.data.formats.scan import scan
 from palladio_ray.data.formats.tokens import whole_rows
 from palladio_ray.errors import InputError
 from tests.data.forms import FORMS, lines, load, small_study, write
@@ -62,6 +64,18 @@ def test_numbers_are_rounded_as_python_rounds_them(tmp_path, monkeypatch, number
     rows = [("id", "x"), *[("s", "0")] * 9, *(("s", number.replace(".", decimal)) for number in numbers)]
     table = read_table(str(write(tmp_path / "x.csv", lines(rows, ";"))), DataSettings(decimal=decimal))
     assert table.numbers(1)[9:].tolist() == [float(number) for number in numbers]
+
+
+def test_the_compiled_scan_rounds_long_numbers_correctly():
+    rng = np.random.default_rng(0)
+    values = 10 ** rng.uniform(-4, 15, 50_000)
+    halfway = [f"{Decimal(value) + Decimal(np.spacing(value)) / 2:f}"[:18] for value in values]
+    cells = [*map(repr, values.tolist()), *halfway, "562949953421312.0625", "0.9007199254740993"]
+    found, text = np.empty(len(cells)), np.frombuffer(lines(zip(cells)).encode(), np.uint8)
+    scan(text, np.empty(0, np.int64), 1, ord(","), ord("."), found, np.empty(2 * len(cells), np.int64))
+    parsed = ~np.isnan(found)
+    assert parsed.mean() > 0.99
+    assert (found == np.array([float(cell) for cell in cells]))[parsed].all()
 
 
 @pytest.mark.parametrize("word", ["-", ".", "1-2", "1e", "e5", "0x10", "1_000", "1.2.3", "--1", "inf", "1d5"])
@@ -184,7 +198,7 @@ def _sparse_file(path):
 
 
 OVERSIZED = {
-    "expands to more than 300 times": lambda path: write(path, gzip.compress(b"1,2\n" * 2**22) * 1000),
+    "expands to more than 300 times": lambda path: write(path, gzip.compress(b"1,2\n" * 2**22) * 200),
     "line longer than the limit": lambda path: write(path, b"1," * (2**25 + 2**20)),
     "reaches cell XFD1048576": _far_cell,
     "1,000,000 rows of 1,000,000 columns": _huge_npy,

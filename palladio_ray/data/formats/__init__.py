@@ -62,7 +62,7 @@ def read_table(
             ) from None
         except _DAMAGE as error:
             raise InputError(
-                f"{source.name} cannot be read ({error}). If it is damaged or cut short, copy or save it again."
+                f"{source.name} cannot be read ({error}). If damaged or cut short, copy or save it again."
             ) from None
     if not table.n_rows or not table.names:
         raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")

@@ -20,8 +20,8 @@ from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError
 
 # Below this, loading numba would take longer than it saves.
-COMPILED_FROM_BYTES = 2**25
-_THREADS = min(4, os.cpu_count() or 1)
+COMPILED_FROM_BYTES = 2**26
+THREADS = min(4, os.cpu_count() or 1)
 
 
 def build_table(
@@ -47,17 +47,23 @@ def build_table(
         parts.append(Written(written.rows + n_rows, written.columns, written.cells))
         end = n_rows + len(values)
         if end > len(matrix):
-            # Room for the rows that the share of the file read so far foretells. What stays unused is
-            # never touched, and so takes no memory.
-            expected = int(end / source.share_read())
-            limits.check_shape(source.name, expected, len(names))
-            matrix, filled = np.empty((expected + expected // 4, len(names))), matrix[:n_rows]
-            matrix[:n_rows] = filled
-            del filled
+            matrix = _enlarged(matrix[:n_rows], end, source)
         matrix[n_rows:end] = values
         n_rows = end
     limits.check_shape(source.name, n_rows, len(names))
     return Table(source.name, tuple(names), matrix[:n_rows], Written.join(parts), decimal=decimal)
+
+
+def _enlarged(filled: Floats, needed: int, source: Source) -> Floats:
+    """With room for the rows that the part read so far foretells. Unused room takes no memory."""
+    expected, width = int(needed / source.share_read()), filled.shape[1]
+    limits.check_shape(source.name, expected, width)
+    try:
+        matrix = np.empty((expected + expected // 4, width))
+    except MemoryError:  # the forecast may be too high
+        matrix = np.empty((2 * needed, width))
+    matrix[: len(filled)] = filled
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -73,11 +79,11 @@ class _Converter:
         """In order, and a few blocks ahead: numpy and Arrow work outside the interpreter's lock."""
         blocks = iter(blocks)
         yield from map(self._convert, islice(blocks, 2))
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             running: deque[Future[tuple[Floats, Written]]] = deque()
             for block in blocks:
                 running.append(pool.submit(self._convert, block))
-                if len(running) > _THREADS:
+                if len(running) > THREADS:
                     yield running.popleft().result()
             yield from (future.result() for future in running)
 
