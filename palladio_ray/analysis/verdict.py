@@ -1,5 +1,6 @@
 """The answer in plain words."""
 
+from palladio_ray.experiments.doubts import BLIND
 from palladio_ray.store.summary import Summary
 
 
@@ -21,5 +22,10 @@ def verdict(summary: Summary, relabellings: int) -> str:
         return (
             f"No signal can be shown{beyond}: p = {p_value:.3g} is the least that {relabellings} "
             f"relabellings allow, above the level of {level:g}. Raise significance.relabellings.{distrust}"
+        )
+    if any(warning.startswith(BLIND) for warning in summary["warnings"]):
+        return (
+            f"No signal can be shown{beyond}: p = {p_value:.3g}, but this design's relabellings are too like "
+            f"the study itself to test it. The warning gives the remedy.{distrust}"
         )
     return f"No signal was found{beyond}: p = {p_value:.3g}, above the level of {level:g}.{distrust}"

@@ -3,11 +3,10 @@
 import numpy as np
 
 from palladio_ray.dataset import Dataset, Floats, Ints
-from palladio_ray.experiments.shuffling import Exchange, normalised, shuffled_features
+from palladio_ray.experiments.shuffling import BLOCK, Exchange, normalised, shuffled_features
 
 # Beyond this, only the columns most associated with the outcome are kept, real or decoy alike.
 MOST_COLUMNS = 50_000
-_BLOCK = 4096
 
 
 def with_decoys(dataset: Dataset, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -34,8 +33,8 @@ def _association(dataset: Dataset, source: Ints) -> Floats:
     """For each feature column and then each decoy, its largest absolute correlation with a class or value."""
     outcome, p = normalised(dataset.outcome_columns), dataset.features.n_columns
     strength = np.empty((2, p))
-    for start in range(0, p, _BLOCK):
-        block = slice(start, min(start + _BLOCK, p))
+    for start in range(0, p, BLOCK):
+        block = slice(start, min(start + BLOCK, p))
         real = dataset.X[:, block]
         for side, values in enumerate((real, shuffled_features(dataset, real, source))):
             strength[side, block] = np.abs(outcome.T @ normalised(values)).max(axis=0)

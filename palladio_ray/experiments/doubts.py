@@ -4,34 +4,67 @@ import math
 
 import numpy as np
 
+from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.shuffling import Exchange
+
+# How a warning begins if a negative verdict would say nothing about the data.
+BLIND = "This design has little power:"
+MOST_KEPT = 2 / 3
 
 
 def doubts(experiments: Experiments) -> list[str]:
     dataset, significance = experiments.dataset, experiments.settings.significance
     found = list(experiments.design.warnings)
-    if not significance.relabellings:
-        return found
-    if 1 / (1 + significance.relabellings) > significance.level:
-        found.append(
-            f"With {significance.relabellings} relabellings no p-value can reach {significance.level:g}. "
-            f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
-        )
     rows = np.arange(len(dataset.y))
-    if dataset.covariates.names:
-        log_count = Exchange(dataset, rows).log_arrangements(rows)
-    else:
-        log_count = Exchange(dataset, rows, dataset.y).log_arrangements(dataset.y)
-    if log_count < -math.log(significance.level) - 1e-9:
-        remedy = "More independent samples are needed."
-        if dataset.groups is not None:
-            remedy = (
-                "If samples within a group are interchangeable when there is no signal, as in matched pairs "
-                "or sites, set data.strata to the same column as data.groups."
+    if significance.relabellings:
+        if 1 / (1 + significance.relabellings) > significance.level:
+            found.append(
+                f"With {significance.relabellings} relabellings no p-value can reach {significance.level:g}. "
+                f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
             )
+        if cause := _blindness(dataset, significance.level):
+            return [*found, f"{BLIND} {cause}. {_remedy(dataset)}"]
+    has_decoys = significance.decoys and experiments.model.selects
+    if has_decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome_columns)) > MOST_KEPT:
         found.append(
-            f"The study has too few distinct relabellings ({round(math.exp(log_count))}) for a p-value to "
-            f"reach {significance.level:g}. {remedy}"
+            f"Decoys keep {kept:.0%} of the features' link with the outcome, so few features can be "
+            f"confirmed. {_remedy(dataset)}"
         )
     return found
+
+
+def _blindness(dataset: Dataset, level: float) -> str | None:
+    """Why the relabelled studies would be too like the real one."""
+    rows, y = np.arange(len(dataset.y)), dataset.y
+    if dataset.covariates.names:
+        exchange = Exchange(dataset, rows)
+        log_count = exchange.log_arrangements(rows)
+    else:
+        exchange = Exchange(dataset, rows, y)
+        # Swapping the names of two classes gives the same study again.
+        mirrored = dataset.task == "binary" and exchange.can_draw(y, 1 - y)
+        log_count = exchange.log_arrangements(y) - math.log(2) * mirrored
+    if log_count < -math.log(level) - 1e-9:
+        count = round(math.exp(log_count))
+        return f"it has too few distinct relabellings ({count}) for a p-value of {level:g}"
+    if (kept := exchange.kept(dataset.outcome_columns)) > MOST_KEPT:
+        return f"a relabelling keeps {kept:.0%} of the features' link with the outcome"
+    return None
+
+
+def _remedy(dataset: Dataset) -> str:
+    groups, strata, y = dataset.groups, dataset.strata, dataset.y
+    if (lacking := np.isnan(dataset.X[:, dataset.features.n_columns :]).any(axis=1)).any():
+        return (
+            f"{lacking.sum():,} samples lack a covariate, and they and their groups are never shuffled. "
+            "Fill in those values, or remove the covariate."
+        )
+    if strata is not None:
+        return "Shuffles stay within data.strata, so more strata that hold different outcomes are needed."
+    if groups is not None and len({*zip(groups, y, strict=True)}) > len({*groups}):
+        return (
+            "If samples within a group are interchangeable when there is no signal, as in matched pairs "
+            "or sites, set data.strata to the same column as data.groups."
+        )
+    return f"More {'samples' if groups is None else 'groups'} are needed."

@@ -2,57 +2,99 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
 
+BLOCK = 4096  # columns at a time
+# Where too few groups share a size, features are traded among at least this many, of the nearest sizes.
+FEWEST_TRADING = 8
+
 
 class Exchange:
-    """Which of some rows may trade places when there is no signal.
+    """Which of some rows may trade `labels`, or else their features, when there is no signal.
 
     Rows move in units: a group as a whole, or a row alone where there are no groups or each stratum lies
-    within one. Units trade only with units of the same size and strata. When only `labels` are to move, and
-    each group has one, sizes need not match.
+    within one. Units trade only with units of the same size and strata. If each group has one outcome, sizes
+    need not match: a unit takes as many of another's rows as it needs, going round again if they run out.
+
+    A unit that lacks a covariate keeps its features. They stand in for the missing value, and a shuffle that
+    took this from them would make them seem to add to the covariates.
     """
 
     def __init__(self, dataset: Dataset, rows: Ints, labels: Outcome | None = None) -> None:
         self._identity = np.arange(len(rows))
-        self._representative = self._identity
-        self._pools = [self._identity[:, None]]  # each is units x rows, by position in `rows`
+        free = np.ones(len(rows), dtype=bool) if labels is not None else _complete(dataset)[rows]
         if dataset.groups is None and dataset.strata is None:
+            units = self._identity[free, None]
+            self._pools = [(units, np.ones_like(units, dtype=bool))]
             return
         strata = np.zeros_like(rows) if dataset.strata is None else dataset.strata[rows]
         unit = self._identity if dataset.groups is None else dataset.groups[rows]
         if dataset.strata is not None and _determines(strata, unit):
             unit = self._identity
+        if labels is None:
+            any_size = _determines(unit, dataset.y[rows]) and _determines(unit, strata)
+        else:
+            any_size = _determines(unit, labels)
         order = np.lexsort((strata, unit))
-        units = np.split(order, np.flatnonzero(np.diff(unit[order])) + 1)
-        by_label = labels is not None and _determines(unit, labels)
-        pools = defaultdict(list)
-        self._representative = self._identity.copy()
-        for members in units:
-            if by_label:
-                self._representative[members] = members[0]
-                pools[np.unique(strata[members]).tobytes()].append(members[:1])
-            else:
-                pools[strata[members].tobytes()].append(members)
-        self._pools = [np.array(pool) for pool in pools.values()]
+        alike = defaultdict(list)
+        for members in np.split(order, np.flatnonzero(np.diff(unit[order])) + 1):
+            if free[members].all():
+                alike[(np.unique(strata[members]) if any_size else strata[members]).tobytes()].append(members)
+        pools = list(alike.values())
+        if labels is None:
+            pools = [part for pool in pools for part in _of_near_sizes(pool)]
+        self._pools = [_padded(pool) for pool in pools]
 
     def draw(self, rng: np.random.Generator) -> Ints:
         """For each row, the position of the row whose value it takes."""
         source = self._identity.copy()
-        for pool in self._pools:
-            source[pool] = pool[rng.permutation(len(pool))]
-        return source[self._representative]
+        for pool, own in self._pools:
+            source[pool[own]] = pool[rng.permutation(len(pool))][own]
+        return source
 
     def log_arrangements(self, values: Outcome) -> float:
         """The logarithm of the number of distinct ways in which `values` can be drawn."""
-        total = 0.0
-        for pool in self._pools:
-            alike = Counter(unit.tobytes() for unit in values[pool])
-            total += math.lgamma(len(pool) + 1) - sum(math.lgamma(count + 1) for count in alike.values())
-        return total
+        return sum(
+            math.lgamma(alike.total() + 1) - sum(math.lgamma(count + 1) for count in alike.values())
+            for alike in self._tallies(values)
+        )
+
+    def can_draw(self, values: Outcome, wanted: Outcome) -> bool:
+        """Whether some draw turns the labels `values` into `wanted`."""
+        return self._tallies(values) == self._tallies(wanted)
+
+    def kept(self, outcome: Floats) -> float:
+        """The mean correlation of the outcome's columns with a draw of them: 0 if all rows trade freely."""
+        unit = normalised(outcome)
+        expected = unit.copy()
+        for pool, own in self._pools:
+            expected[pool[own]] = (unit[pool].sum(axis=0) / max(len(pool), 1))[own.nonzero()[1]]
+        return float((unit * expected).sum(axis=0).mean())
+
+    def _tallies(self, values: Outcome) -> list[Counter[bytes]]:
+        return [Counter(unit.tobytes() for unit in values[pool]) for pool, _ in self._pools]
+
+
+def _of_near_sizes(units: list[Ints]) -> Iterator[list[Ints]]:
+    """Repeated rows make a group's mean noisier than a real one, so sizes are mixed no more than needed."""
+    units, start = sorted(units, key=len), 0
+    for stop in range(FEWEST_TRADING, len(units) - FEWEST_TRADING + 1):
+        if stop - start >= FEWEST_TRADING and len(units[stop]) > len(units[stop - 1]):
+            yield units[start:stop]
+            start = stop
+    yield units[start:]
+
+
+def _padded(units: list[Ints]) -> tuple[Ints, NDArray[np.bool_]]:
+    """Units by rows, each repeated to the length of the longest; and which entries are not repeats."""
+    sizes = np.array([len(members) for members in units])[:, None]
+    places = np.arange(sizes.max())
+    return np.concatenate(units)[sizes.cumsum()[:, None] - sizes + places % sizes], places < sizes
 
 
 def _determines(key: Ints, value: Outcome) -> bool:
@@ -61,13 +103,32 @@ def _determines(key: Ints, value: Outcome) -> bool:
     return bool((value == value[first][inverse]).all())
 
 
+def _complete(dataset: Dataset) -> NDArray[np.bool_]:
+    """Which rows have every covariate."""
+    return np.asarray(~np.isnan(dataset.X[:, dataset.features.n_columns :]).any(axis=1))
+
+
 def shuffled_features(dataset: Dataset, features: Floats, source: Ints) -> Floats:
-    """Feature columns with their rows drawn from `source`, but for the part that the covariates explain."""
-    if not dataset.covariates.names:
-        return features[source]
-    covariates = normalised(dataset.X[:, dataset.features.n_columns :])
-    slopes = np.linalg.pinv(covariates, rcond=1e-10) @ _centred(features)
-    shuffled: Floats = features[source] + (covariates - covariates[source]) @ slopes
+    """Feature columns with their rows drawn from `source`, but for the part that the covariates explain.
+
+    Real residuals are orthogonal to the covariates, and shuffled ones are made so again, at their old length.
+    Otherwise k covariate columns would absorb k / n of each, and real noise would outdo its shuffled copy.
+    """
+    shuffled, rows = features[source], np.flatnonzero(_complete(dataset))
+    if not (dataset.covariates.names and len(rows)):
+        return shuffled
+    covariates = normalised(dataset.X[rows, dataset.features.n_columns :])
+    inverse, drawn = np.linalg.pinv(covariates, rcond=1e-10), np.searchsorted(rows, source[rows])
+    for start in range(0, features.shape[1], BLOCK):
+        block = rows, slice(start, start + BLOCK)
+        values = _centred(features[block])
+        fitted = covariates @ (inverse @ values)
+        residuals = (values - fitted)[drawn]
+        residuals = normalised(residuals - covariates @ (inverse @ residuals))
+        change = fitted + residuals * np.linalg.norm(values - fitted, axis=0) - values[drawn]
+        # Counts stay at zero or above, since a user's pipeline may take their logarithm.
+        floor = np.where((features[block] < 0).any(axis=0), -np.inf, 0.0)
+        shuffled[block] = np.maximum(shuffled[block] + change, floor)
     return shuffled
 
 

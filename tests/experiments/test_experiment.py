@@ -1,11 +1,12 @@
 import pickle
+import re
 
 import numpy as np
 import pytest
 
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.doubts import doubts
-from tests.support.studies import experiments_of, planted
+from tests.support.studies import experiments_of, planted, quick_session
 
 
 def learned(result):
@@ -129,3 +130,33 @@ def test_a_level_that_cannot_be_reached_is_said_beforehand():
     assert not doubts(experiments_of(X, y, significance={"relabellings": 19}))
     assert "to 19 or more" in doubts(experiments_of(X, y, significance={"relabellings": 18}))[0]
     assert "data.strata" in doubts(experiments_of(X, y, groups=np.arange(48) // 2))[-1]
+
+
+@pytest.mark.parametrize(
+    ("groups", "sections", "words"),
+    [
+        (np.r_[np.arange(40) // 2, 100:108], {}, "keeps 83% .* set data.strata"),
+        (np.arange(48) % 6, {}, r"relabellings \(10\) .* More groups"),
+        (np.arange(48) // 2, {"significance": {"relabellings": 0}}, "Decoys keep 100%"),
+        (None, {"data": {"covariates": ["x59"]}}, "40 samples lack a covariate"),
+    ],
+    ids=["pairs and a few single samples", "three subjects against three", "decoys", "missing covariate"],
+)
+def test_a_design_whose_shuffles_change_little_is_said_beforehand(groups, sections, words):
+    X, y = planted()
+    X[:40, 59] = np.nan
+    assert re.search(words, doubts(experiments_of(X, y, groups=groups, **sections))[-1])
+
+
+def test_such_a_design_does_not_report_that_there_is_no_signal(tmp_path):
+    summary = quick_session(*planted(), tmp_path, groups=np.arange(48) // 2).summary
+    assert summary["verdict"].startswith("No signal can be shown")
+
+
+def test_a_signal_is_found_beside_a_covariate_when_no_two_groups_have_one_size(tmp_path):
+    groups = np.repeat(np.arange(15), np.arange(1, 16))
+    X = np.random.default_rng(0).normal(size=(len(groups), 30))
+    X[:, :3] += 3 * (groups % 2)[:, None]
+    summary = quick_session(X, groups % 2, tmp_path, groups=groups, data={"covariates": ["x9"]}).summary
+    assert summary["significant"]
+    assert sorted(summary["confirmed"]) == ["x0", "x1", "x2"]

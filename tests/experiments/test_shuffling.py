@@ -75,9 +75,8 @@ def test_each_allowed_relabelling_is_equally_likely(dataset, expected):
 def test_rows_move_with_their_group_and_within_their_stratum(rows):
     groups = np.array([group for group, _ in rows] + [6, 7])
     strata = np.array([stratum for _, stratum in rows] + [0, 0])
-    source = Exchange(study(groups * 0, groups, strata), np.arange(len(groups))).draw(
-        np.random.default_rng(0)
-    )
+    rows = np.arange(len(groups))
+    source = Exchange(study(rows, groups, strata), rows).draw(np.random.default_rng(0))
     assert sorted(source) == list(range(len(groups)))
     assert (strata[source] == strata).all()
     assert all(len(set(groups[source][groups == group])) == 1 for group in groups)
@@ -90,9 +89,66 @@ def test_features_keep_what_the_covariates_explain():
     design = np.column_stack([np.ones(30), covariates[:, 0] - 1e6, covariates[:, 1]])
     fitted = design @ np.linalg.lstsq(design, features)[0]
     dataset = study(np.arange(30) % 2, X=np.hstack([features, covariates]), n_covariates=4)
-    np.testing.assert_allclose(
-        shuffled_features(dataset, features, source), fitted + (features - fitted)[source], atol=1e-7, rtol=0
-    )
+    drawn = (features - fitted)[source]
+    drawn -= design @ np.linalg.lstsq(design, drawn)[0]
+    drawn *= (features - fitted).std(axis=0) / drawn.std(axis=0)
+    shuffled = shuffled_features(dataset, features, source)
+    np.testing.assert_allclose(shuffled, fitted + drawn, atol=1e-7, rtol=0)
+
+
+def test_decoys_are_as_strong_as_real_noise_beside_many_covariates():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(30, 3010)), np.arange(30) % 2
+    matrix, identity = decoys.with_decoys(study(y, X=X, n_covariates=10), rng)
+    design = np.column_stack([np.ones(30), X[:, -10:]])
+    unexplained = y - design @ np.linalg.lstsq(design, y)[0]
+    strength = (unexplained @ matrix[:, :-10] / matrix[:, :-10].std(axis=0)) ** 2
+    assert strength[identity >= 3000].mean() == pytest.approx(strength[identity < 3000].mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(40) // 2])
+def test_features_that_stand_in_for_a_missing_covariate_stay_where_they_are(groups):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 4))
+    X[:6, -1] = np.nan
+    dataset = study(np.arange(40) // 20, groups, X=X, n_covariates=1)
+    shuffled = shuffled_features(dataset, X[:, :3], Exchange(dataset, np.arange(40)).draw(rng))
+    assert (shuffled[:6] == X[:6, :3]).all()
+    assert (shuffled[6:] != X[6:, :3]).all()
+    slopes = [np.polyfit(X[6:, 3], values[6:], 1) for values in (shuffled, X[:, :3])]
+    np.testing.assert_allclose(*slopes)
+
+
+def test_shuffled_counts_are_not_negative_and_keep_their_gaps():
+    rng = np.random.default_rng(0)
+    X, source = rng.lognormal(0, 2, (40, 21)).round(), rng.permutation(40)
+    X[3, 0] = np.nan
+    shuffled = shuffled_features(study(np.arange(40) % 2, X=X, n_covariates=1), X[:, :20], source)
+    assert np.nanmin(shuffled) == 0
+    assert (np.isnan(shuffled) == np.isnan(X[source, :20])).all()
+
+
+def test_groups_with_one_outcome_trade_features_with_those_of_near_sizes():
+    sizes = np.array([*range(1, 9), *range(20, 29)])
+    groups, rng = np.repeat(np.arange(17), sizes), np.random.default_rng(0)
+    exchange, trades = Exchange(study(groups % 2, groups), np.arange(len(groups))), set()
+    for _ in range(200):
+        source = exchange.draw(rng)
+        donors = dict(zip(groups, groups[source], strict=True))
+        assert sorted(donors.values()) == list(range(17))
+        for group, donor in donors.items():
+            assert (source[groups == group] == np.resize(np.flatnonzero(groups == donor), sizes[group])).all()
+        trades |= donors.items()
+    assert trades == {(a, b) for a in range(17) for b in range(17) if (a < 8) == (b < 8)}
+
+
+def test_the_share_that_a_shuffle_keeps_is_its_mean_correlation():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(12), [2] * 8 + [3] * 4)
+    y = np.array([0, 1] * 7 + [1, 0] + [0, 0, 1, 1, 0, 1] * 2)
+    dataset = study(y, groups)
+    exchange = Exchange(dataset, np.arange(len(y)), y)
+    drawn = np.mean([np.corrcoef(y, y[exchange.draw(rng)])[0, 1] for _ in range(1000)])
+    assert exchange.kept(dataset.outcome_columns) == pytest.approx(drawn, abs=0.02)
 
 
 def test_decoys_share_one_shuffle_and_take_either_side():
