@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.errors import InputError
 
 
 def predict(
@@ -43,7 +44,14 @@ def predict(
     model = FinalModel(Folder(session), given_values(config, assignments=assignments or ()))
     export.check_target(out)
     predicted = model.predict_files(files, allow_missing=allow_missing)
-    evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(public(data))
+    try:
+        evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(public(data))
+    except InputError as error:
+        if labels:
+            raise
+        # New samples often come in the training file's layout, with the outcome yet to be filled in.
+        evaluation = None
+        predicted.notes.append(f"The predictions are not evaluated. {error}")
     for text in evaluation.summary["notes"] if evaluation else predicted.notes:
         note(f"Note: {text}")
     export.save(predicted.table, out)

@@ -15,7 +15,7 @@ from palladio_ray.analysis.rows import Names, predicted_columns
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
-from palladio_ray.dataset import Dataset
+from palladio_ray.dataset import Dataset, Floats
 from palladio_ray.errors import InputError, PalladioError, examples
 from palladio_ray.evaluation import Evaluation, evaluate_classes, evaluate_values
 from palladio_ray.experiments.experiment import Experiments
@@ -26,10 +26,13 @@ from palladio_ray.performance.cases import Cases
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
-from palladio_ray.store.results import read_blocks
+from palladio_ray.store.results import flat, read_blocks
 from palladio_ray.store.snapshot import Snapshot
 
 logger = logging.getLogger(__name__)
+
+# A typical value lies under 1 standard deviation from the training median.
+FARTHEST_TYPICAL = 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Predicted:
             actual = np.array([codes.get(name or "", np.nan) for name in outcomes or ()])
         known = np.flatnonzero(~np.isnan(actual))
         if not len(known):
-            raise InputError("No sample of the cohort has an outcome. Check the labels file and its ids.")
+            raise InputError("No sample of the cohort has an outcome. Check its column and the ids.")
         names, notes = [self.cohort.samples[row] for row in known], list(self.notes)
         if seen := sorted(set(names) & set(study.samples)):
             notes.append(
@@ -94,6 +97,7 @@ class FinalModel:
         self._snapshot = Snapshot(folder)
         self._study = self._snapshot.outline
         self._linear = stored_linear(Block(block, self._study))
+        self._weights = flat(block, "weights").reshape(-1, self._study.n_outputs)
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
         study = self._study
@@ -122,6 +126,7 @@ class FinalModel:
                 f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
             )
         X = transform(cohort.X, self._study.features, self._settings.preprocess)
+        notes += self._value_notes(X, cohort)
         try:
             with threadpool_limits(1):
                 prediction = (self._linear or self._refit()).predict(X, np.arange(len(X)))
@@ -134,6 +139,29 @@ class FinalModel:
     def _refit(self) -> Fit:
         dataset = self._snapshot.dataset(self._manifest.fingerprint)
         return Experiments(dataset, self._settings, self._custom).final_fit()
+
+    def _value_notes(self, X: Floats, cohort: Cohort) -> list[str]:
+        """What would make a built-in model's predictions look sound, and mean nothing."""
+        linear, notes = self._linear, []
+        if linear is None or not (count := len(self._weights)):
+            return []
+        values = X[:, linear.columns[:count]]
+        if empty := [cohort.samples[row] for row in np.flatnonzero(np.isnan(values).mean(axis=1) > 0.5)]:
+            notes.append(
+                f"Most of the model's features have no value in {examples(empty)}, so those predictions rest "
+                "on training medians."
+            )
+        # A weight is a slope times the feature's standard deviation in training.
+        with np.errstate(invalid="ignore"):
+            spread = np.abs(self._weights).max(axis=1) / np.abs(linear.slopes[:count]).max(axis=1)
+        distances = np.abs(values - linear.fill[:count]) / spread
+        distances = distances[~np.isnan(distances)]
+        if len(distances) and (typical := np.median(distances)) > FARTHEST_TYPICAL:
+            notes.append(
+                f"The cohort's values typically lie {typical:,.0f} standard deviations from the training "
+                "medians. Check that they have the same units, normalisation and platform."
+            )
+        return notes
 
     def _missing_notes(self, cohort: Cohort, allow_missing: bool) -> list[str]:
         features, covariates = self._study.features, self._study.covariates

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,24 @@ def test_one_wild_value_cannot_give_a_wild_regression_prediction(tmp_path):
     low, middle, high = quick_session(X, y, tmp_path, **FEW).predict(new)["predicted"].to_pylist()
     assert (low, high) == pytest.approx((y.min() - np.ptp(y), y.max() + np.ptp(y)))
     assert abs(middle) < 1
+
+
+@pytest.mark.parametrize("outcome", ["", "pending"])
+def test_a_cohort_whose_outcome_is_not_filled_in_is_still_predicted(trained, outcome, tmp_path):
+    cohort = pd.DataFrame(planted(seed=1)[0], columns=NAMES).assign(**{trained.summary["target"]: outcome})
+    cohort.rename("N{}".format).to_csv(tmp_path / "new.csv", index_label="sample")
+    done = cli_json("predict", trained.folder, tmp_path / "new.csv", "--out", tmp_path / "p.csv")
+    assert "not evaluated" in done["notes"][-1]
+    assert len(pd.read_csv(tmp_path / "p.csv")) == 48
+
+
+def test_another_scale_and_empty_samples_are_pointed_out(trained, tmp_path):
+    def notes(X):
+        data = write_study(tmp_path, X, np.zeros(len(X)))[1]
+        return " ".join(cli_json("predict", trained.folder, data, "--out", tmp_path / "p.csv")["notes"])
+
+    X = planted(seed=1)[0]
+    assert not re.search("standard deviations|no value", notes(X))
+    assert "standard deviations from the training medians" in notes(2 ** (X + 4))
+    X[5, :-1] = np.nan
+    assert "no value in 'S5'," in notes(X)
