@@ -1,4 +1,4 @@
-"""What a design cannot show, said before it is run."""
+"""What a design cannot show, said before it is run. `check` asks too, so no model is built here."""
 
 import math
 
@@ -25,8 +25,7 @@ def doubts(experiments: Experiments) -> list[str]:
             )
         if cause := _blindness(dataset, significance.level):
             return [*found, f"{BLIND} {cause}. {_remedy(dataset)}"]
-    has_decoys = significance.decoys and experiments.model.selects
-    if has_decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome_columns)) > MOST_KEPT:
+    if significance.decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome_columns)) > MOST_KEPT:
         found.append(
             f"Decoys keep {kept:.0%} of the features' link with the outcome, so few features can be "
             f"confirmed. {_remedy(dataset)}"
