@@ -7,7 +7,7 @@ import numpy as np
 from palladio_ray.config.settings import Settings
 from palladio_ray.dataset import Floats
 from palladio_ray.models.base import Search, Training
-from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.linear import LinearFit, Link
 from palladio_ray.models.path.solver import Path, solve_paths
 from palladio_ray.models.scaling import Scaling
 from palladio_ray.models.tuning import choose, held_out_scores
@@ -29,7 +29,7 @@ class ElasticNet:
         paths = solve_paths(scaling, self.settings.model)
         search = self._search(scaling, paths)
         which, step = divmod(search.chosen, len(paths[0].alphas))
-        link = "identity" if training.task == "regression" else "logit"
+        link: Link = "identity" if training.task == "regression" else "logit"
         linear, selection = scaling.linear(scaling.refit, *paths[which].solution(scaling.refit, step), link)
         return LinearFit(linear, selection, search, unconverged(paths))
 
@@ -69,7 +69,7 @@ def _losses(training: Training, outputs: Floats) -> Floats:
     if training.task == "binary":
         surprise = np.log1p(np.exp(outputs[..., 0] * (1 - 2 * training.y)))
     else:
-        own = outputs[:, np.arange(len(training.y)), training.y, None]
+        own = outputs[:, np.arange(len(training.y)), training.y.astype(np.int64), None]
         surprise = np.log(np.exp(outputs - own).sum(axis=-1))
     losses: Floats = 2 * np.fmin(surprise, -math.log(LEAST_PROBABILITY))
     return losses

@@ -38,13 +38,13 @@ class Scaling:
             class_sizes = self.inside @ np.eye(training.n_classes)[training.y]
             self.weights = _shares(self.inside / np.maximum(class_sizes, 1)[:, training.y])
 
-        # Fills start as NaN, so the first centres show which columns need one.
         self.moments = np.empty((3, self.refit + 1, padded(self.X.shape[1], BLOCK)))
-        self.moments[FILL] = np.nan
+        self.complete = True  # until the centres show otherwise
         self.centre, self.spread = self._measure(self.weights, self.moments)
         incomplete = np.flatnonzero(np.isnan(self.centre[self.refit]))
         self.complete = not len(incomplete)
         if not self.complete:
+            self.moments[FILL] = 0.0
             self.moments[FILL][:, incomplete] = self._medians(self.inside, incomplete)
             self._measure(self.weights, self.moments)
 
@@ -99,7 +99,8 @@ class Scaling:
         return linear, Selection(columns[features], weights[features])
 
     def _measure(self, weights: Floats, moments: Floats) -> tuple[Floats, Floats]:
-        weighted_moments(self.X, self.rows, weights, moments, np.empty((len(self.rows), BLOCK)))
+        tile = np.empty((len(self.rows), BLOCK))
+        weighted_moments(self.X, self.rows, weights, moments, not self.complete, tile)
         return moments[CENTRE, :, : self.X.shape[1]], moments[SPREAD, :, : self.X.shape[1]]
 
     def _medians(self, inside: Mask, columns: Ints) -> Floats:

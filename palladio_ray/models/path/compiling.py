@@ -26,13 +26,18 @@ def entry_kernel(function: F) -> F:
     return _compiled(function)
 
 
-def inner_kernel(function: F) -> F:
+def inner_kernel(function: F, *, hot: bool = False) -> F:
     """A kernel that only others call. It is compiled once, not again for each constant that it is given."""
-    compiled = _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    compiled = _compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=hot)
     dispatcher: Any = compiled
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: template(tuple(map(types.unliteral, args)), kws)
     return compiled
+
+
+def hot_kernel(function: F) -> F:
+    """An inner kernel that LLVM copies into its callers: on small data, the call would cost as much."""
+    return inner_kernel(function, hot=True)
 
 
 def inlined_kernel(function: F) -> F:

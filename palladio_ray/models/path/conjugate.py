@@ -5,7 +5,7 @@ With signs fixed the l1 term is linear, so the model is smooth. Each line search
 
 import math
 
-from palladio_ray.models.path.compiling import inlined_kernel, inner_kernel
+from palladio_ray.models.path.compiling import hot_kernel, inlined_kernel
 from palladio_ray.models.path.inverse import extend, freeze, multiply
 from palladio_ray.models.path.lanes import (
     ROWS,
@@ -66,7 +66,7 @@ def _tend_inverse(fit: Fit) -> bool:
     return True
 
 
-@inner_kernel
+@hot_kernel
 def _precondition(fit: Fit) -> float:
     """GUESS = M SLACK, M being the inverse or the diagonal. Returns GUESS . SLACK."""
     state, table = fit.state, fit.table
@@ -81,7 +81,7 @@ def _precondition(fit: Fit) -> float:
     return float(total(agreement))
 
 
-@inner_kernel
+@hot_kernel
 def _first_zero(fit: Fit, length: float) -> tuple[float, int]:
     """How far along the direction a variable first reaches zero, and which; (length, -1) if none does."""
     table, blocking = fit.table, -1
@@ -96,7 +96,7 @@ def _first_zero(fit: Fit, length: float) -> tuple[float, int]:
     return length, blocking
 
 
-@inner_kernel
+@hot_kernel
 def _search(fit: Fit) -> None:
     """Go to the model's first minimum along the direction, pinning variables that reach zero on the way."""
     state, table, samples = fit.state, fit.table, fit.samples
@@ -130,7 +130,7 @@ def _search(fit: Fit) -> None:
         pin(fit, blocking)
 
 
-@inner_kernel
+@hot_kernel
 def _update_slack(fit: Fit, goal: float) -> bool:
     """SLACK = PULL - l2 beta - x . H MOVED. Says whether any is larger than `goal`."""
     table, free, over = fit.table, fit.state.free, 0

@@ -4,7 +4,7 @@ Its curvatures are frozen when it is begun, and it follows variables in and out 
 has to be roughly right, since it steers the search and has no part in the certificate.
 """
 
-from palladio_ray.models.path.compiling import inner_kernel
+from palladio_ray.models.path.compiling import hot_kernel, inner_kernel
 from palladio_ray.models.path.lanes import (
     BLOCK,
     ROWS,
@@ -22,7 +22,7 @@ DAMPING = 1e-6  # keeps the inverse finite for duplicate columns, or more column
 CACHED_VALUES = 2**13  # how much of the columns is reused while it is near at hand
 
 
-@inner_kernel
+@hot_kernel
 def multiply(fit: Fit, field: int) -> None:
     """GUESS = inverse @ table[field], followed by a zero."""
     size = fit.state.inverted
@@ -34,7 +34,7 @@ def multiply(fit: Fit, field: int) -> None:
         store(fit.table, (GUESS, i), result)
 
 
-@inner_kernel
+@hot_kernel
 def _add_outer(fit: Fit, scale: float) -> None:
     """inverse += scale * GUESS GUESS'."""
     size = fit.state.inverted

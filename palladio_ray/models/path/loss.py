@@ -2,7 +2,7 @@
 
 import math
 
-from palladio_ray.models.path.compiling import inner_kernel
+from palladio_ray.models.path.compiling import hot_kernel, inner_kernel
 from palladio_ray.models.path.lanes import ROWS, fma, load_rows, rows_of, store, total
 from palladio_ray.models.path.state import (
     ETA,
@@ -45,7 +45,7 @@ def update_residuals(fit: Fit) -> float:
     return 1.0 if loss == SQUARED else float(total(curvature)) / outputs
 
 
-@inner_kernel
+@hot_kernel
 def bend(fit: Fit, field: int, means: int, into: int) -> tuple[float, float]:
     """samples[into] = H u, for u = samples[field]. Returns (H u . u, H u . MOVED).
 

@@ -44,11 +44,14 @@ def read_tile(X: Floats, rows: Ints, start: int, tile: Floats) -> None:
 
 
 @entry_kernel
-def weighted_moments(X: Floats, rows: Ints, weights: Floats, moments: Floats, tile: Floats) -> None:
+def weighted_moments(
+    X: Floats, rows: Ints, weights: Floats, moments: Floats, impute: bool, tile: Floats
+) -> None:
     """For each fit, centre = sum w x and spread = sqrt(sum w (x - centre)^2), with its fill for a missing x.
 
     Sums are taken about one of the fit's own values and in units of the range, so a constant has a spread of
-    exactly 0, and no offset, scale or row without weight costs any precision.
+    exactly 0, and no offset, scale or row without weight costs any precision. Unless `impute`, fills are not
+    read, and a missing value makes its column's results NaN.
     """
     for start in range(0, X.shape[1], BLOCK):
         read_tile(X, rows, start, tile)
@@ -56,7 +59,7 @@ def weighted_moments(X: Floats, rows: Ints, weights: Floats, moments: Floats, ti
             first = 0
             while first < len(rows) - 1 and weights[fit, first] == 0:
                 first += 1
-            fill = load_block(moments, (FILL, fit, start))
+            fill = load_block(moments, (FILL, fit, start)) if impute else block_of(np.nan)
             origin = filled(load_block(tile, (first, 0)), fill)
             mean, reach, squares = block_of(0.0), block_of(TINY), block_of(0.0)
             for i in range(len(rows)):

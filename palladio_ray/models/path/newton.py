@@ -2,7 +2,7 @@
 
 import math
 
-from palladio_ray.models.path.compiling import inlined_kernel, inner_kernel
+from palladio_ray.models.path.compiling import hot_kernel, inlined_kernel, inner_kernel
 from palladio_ray.models.path.conjugate import minimise_model
 from palladio_ray.models.path.lanes import (
     ROWS,
@@ -50,7 +50,7 @@ def predict(fit: Fit, top: int, bottom: int) -> None:
     combine(fit, BETA, 0, fit.state.free, ETA, top, bottom)
 
 
-@inner_kernel
+@hot_kernel
 def excess(fit: Fit, j: int) -> float:
     """|x . residual| - l1 for variable j, once `correlate` has given the product."""
     return float(abs(fit.table[PRODUCT, j]) - fit.table[FACTOR, j] * fit.state.l1)
@@ -112,7 +112,7 @@ def _objective(fit: Fit, share: float) -> float:
 
 @inner_kernel
 def _backtrack(fit: Fit) -> float:
-    """Halve a long Newton step until it lowers the objective."""
+    """Halve a long Newton step until it lowers the objective. Returns the share that is taken."""
     longest = 0.0
     for c in range(fit.samples.shape[1]):
         for i in range(fit.state.height):

@@ -3,12 +3,12 @@
 Each takes four columns at a time, to keep four independent sums in flight.
 """
 
-from palladio_ray.models.path.compiling import inner_kernel
+from palladio_ray.models.path.compiling import hot_kernel
 from palladio_ray.models.path.lanes import ROWS, fma, load_rows, rows_of, store, total
 from palladio_ray.models.path.state import OUTPUT, PRODUCT, Fit
 
 
-@inner_kernel
+@hot_kernel
 def correlate(fit: Fit, first: int, end: int, field: int) -> None:
     """PRODUCT_j = column_j . samples[field, output_j] over the fitted rows, for j in [first, end)."""
     table, outputs, columns, samples = fit.table, fit.labels[OUTPUT], fit.columns, fit.samples
@@ -37,14 +37,14 @@ def correlate(fit: Fit, first: int, end: int, field: int) -> None:
         table[PRODUCT, a + 2], table[PRODUCT, a + 3] = total(sc), total(sd)
 
 
-@inner_kernel
+@hot_kernel
 def clear(fit: Fit, field: int) -> None:
     for output in range(fit.samples.shape[1]):
         for i in range(0, fit.samples.shape[2], ROWS):
             store(fit.samples, (field, output, i), rows_of(0.0))
 
 
-@inner_kernel
+@hot_kernel
 def combine(fit: Fit, amounts: int, first: int, end: int, field: int, top: int, bottom: int) -> None:
     """samples[field, output_j] += table[amounts, j] * column_j at places [top, bottom), j in [first, end)."""
     amount, columns, samples = fit.table[amounts], fit.columns, fit.samples

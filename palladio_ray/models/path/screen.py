@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from palladio_ray.dataset import Floats, Ints
-from palladio_ray.models.path.compiling import entry_kernel, inner_kernel
+from palladio_ray.models.path.compiling import entry_kernel, hot_kernel, inner_kernel
 from palladio_ray.models.path.lanes import (
     BLOCK,
     block_of,
@@ -37,7 +37,7 @@ LARGEST_CODE = 32_000
 MEMBER, SUSPECT, PROMISING = range(3)  # rows of `Screen.bits`
 NEAR = 0.95  # a feature is promising if its gradient is forecast to pass this share of the next penalty
 
-ORDER = np.dtype([("index", "i8"), ("side", "i8"), ("l1", "f8"), ("next_l1", "f8"), ("trend", "f8")])
+ORDER = np.dtype([("index", "i8"), ("repeat", "?"), ("l1", "f8"), ("next_l1", "f8"), ("trend", "f8")])
 
 
 class Screen(NamedTuple):
@@ -47,7 +47,7 @@ class Screen(NamedTuple):
     orders: Any  # the rest are by slot. An index of -1 marks an idle one
     residuals: Singles  # by output, row and slot
     margins: Floats  # by slot and output
-    sums: Singles  # by side, slot, output and column: the coded gradients at this step and at the one before
+    sums: Singles  # by slot, output and column: the coded gradients, kept for the next step's forecast
     bits: Ints  # by kind, slot, output and block: a bit for each feature
 
 
@@ -74,7 +74,7 @@ def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: 
                     screen.bars[fit, j] = math.inf
             if len(screen.fills):
                 code = fma(load_block(problem.moments, (FILL, fit, start)) - low, per_step, -LARGEST_CODE)
-                store(screen.fills, (fit, start), filled(code, 0.0))
+                store(screen.fills, (fit, start), code)
 
 
 @inner_kernel
@@ -95,7 +95,7 @@ def submit(screen: Screen, fit: Fit, slot: int) -> None:
         screen.margins[slot, c] = size + LARGEST_CODE * ((n + 8) * 2.0**-23 * size + abs(net))
 
 
-@inner_kernel
+@hot_kernel
 def _products(screen: Screen, block: int, output: int, mask: int) -> Any:
     """sum (code & mask) * r, for each of the six slots."""
     r = screen.residuals
@@ -122,13 +122,14 @@ def sweep(screen: Screen) -> None:
                 now = present[slot]
                 if len(screen.fills):
                     now = fma(missing[slot], load_block(screen.fills, (order.index, start)), now)
-                store(screen.sums, (order.side, slot, c, start), now)
-                forecast = now
-                if order.trend:
-                    before = load_block(screen.sums, (1 - order.side, slot, c, start))
-                    forecast = fma(now - before, order.trend, now)
                 bar = load_block(screen.bars, (order.index, start))
                 most = magnitude(now) + screen.margins[slot, c]
                 screen.bits[SUSPECT, slot, c, block] = exceeds(most, bar * order.l1)
+                if order.repeat:
+                    continue
+                forecast = now
+                if order.trend:
+                    forecast = fma(now - load_block(screen.sums, (slot, c, start)), order.trend, now)
+                store(screen.sums, (slot, c, start), now)
                 near = bar * (NEAR * order.next_l1)
                 screen.bits[PROMISING, slot, c, block] = exceeds(magnitude(forecast), near)

@@ -21,6 +21,7 @@ LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default 
 LONGEST_STRIDE = 0.7  # extra steps keep each penalty above this share of the one before...
 MOST_STRIDES = 80  # ...unless it takes more than these
 LARGEST_INVERSE = 1024
+ENTRIES_PER_FEATURE = 2048  # room for solutions, against room for features; untouched memory costs nothing
 GROUP_BYTES = 2**27  # fits that share their sweeps may take this, or an eighth of the matrix
 
 
@@ -141,21 +142,21 @@ class Solver:
         l1[:, 0], l2[:, 0] = NO_FEATURES, 0.0
         fits, steps = l1.shape
         while True:
-            work = self.work
+            most = fits * steps * self.work.columns.shape[1]
             trace = Trace(
                 l1,
                 l2,
                 np.empty((fits, steps), np.bool_),
                 np.empty((fits, steps, 2), np.int64),
-                scratch("entries", state.ENTRY, min(self.room * 2**11, fits * steps * work.columns.shape[1])),
+                scratch("entries", state.ENTRY, min(most, ENTRIES_PER_FEATURE * self.room)),
                 np.empty((steps, len(self.scaling.rows), self.outputs)),
             )
-            used = 0
-            for first in range(first_fit, fits, len(work.states)):
+            used, group = 0, len(self.work.states)
+            for first in range(first_fit, fits, group):
                 if used >= 0:
                     self.screen.bits[MEMBER] = 0
-                    end = min(first + len(work.states), fits)
-                    used = walk(self.problem, self.screen, work, trace, first, end, used)
+                    end = min(first + group, fits)
+                    used = walk(self.problem, self.screen, self.work, trace, first, end, used)
             if used >= 0:
                 return trace, used
             self.room *= 4
@@ -171,7 +172,7 @@ class Solver:
             scratch("orders", ORDER, GROUP),
             np.zeros((self.outputs, n, GROUP), np.float32),
             scratch("margins", np.float64, GROUP, self.outputs),
-            scratch("sums", np.float32, 2, GROUP, self.outputs, width),
+            scratch("sums", np.float32, GROUP, self.outputs, width),
             scratch("bits", np.int64, 3, GROUP, self.outputs, width // BLOCK),
         )
 
@@ -209,9 +210,10 @@ def _with_strides(first: float, alphas: list[float]) -> tuple[list[float], list[
     schedule, steps = [first], []
     for alpha in alphas:
         above = min(schedule[-1], first)
-        strides = math.ceil((math.log(alpha) - math.log(above)) / math.log(LONGEST_STRIDE))
-        for stride in range(1, min(strides, MOST_STRIDES)):
-            schedule.append(above * max((alpha / above) ** (stride / strides), LONGEST_STRIDE**stride))
+        if 0 < alpha < LONGEST_STRIDE * above:
+            fall = math.log(alpha) - math.log(above)
+            strides = math.ceil(fall / math.log(LONGEST_STRIDE))
+            schedule += [above * math.exp(fall * k / strides) for k in range(1, min(strides, MOST_STRIDES))]
         steps.append(len(schedule))
         schedule.append(alpha)
     return schedule, steps

@@ -67,7 +67,7 @@ def _aim(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
     step, l1 = state.step, trace.l1[state.index]
     state.l1, state.l2 = l1[step], trace.l2[state.index, step]
     state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else TIGHTEST
-    order.index, order.side, order.l1 = state.index, step % 2, state.l1
+    order.index, order.l1 = state.index, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
     if step > 1 and l1[step - 1] > state.l1 > order.next_l1 > 0:
@@ -108,11 +108,8 @@ def _record(trace: Trace, fit: Fit, used: int) -> int:
     trace.spans[state.index, state.step, 0] = used
     for j in range(state.free):
         entry = trace.entries[used + j]
-        entry.column, entry.output, entry.beta = (
-            fit.labels[COLUMN, j],
-            fit.labels[OUTPUT, j],
-            fit.table[BETA, j],
-        )
+        entry.column, entry.output = fit.labels[COLUMN, j], fit.labels[OUTPUT, j]
+        entry.beta = fit.table[BETA, j]
     trace.spans[state.index, state.step, 1] = used + state.free
     predict(fit, state.height, fit.columns.shape[1])
     for i in range(len(fit.places)):
@@ -152,6 +149,7 @@ def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int,
     """
     for slot in range(len(screen.orders)):
         screen.orders[slot].index = first + slot if first + slot < end else -1
+        screen.orders[slot].repeat = False
     for slot in range(end - first):
         _begin(problem, pick(work, slot), first + slot)
     unfinished = end - first
@@ -171,12 +169,14 @@ def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int,
             if state.violation <= state.tolerance:
                 if not _admit_marked(problem, screen, fit, slot, SUSPECT):
                     return -1
-                if _breached(fit, known):
+                screen.orders[slot].repeat = _breached(fit, known)
+                if screen.orders[slot].repeat:
                     continue
             if used + state.free > len(trace.entries):
                 return -1
             used = _record(trace, fit, used)
             state.step += 1
+            screen.orders[slot].repeat = False
             if state.step == trace.l1.shape[1]:
                 screen.orders[slot].index = -1
                 unfinished -= 1
@@ -194,8 +194,8 @@ def largest_l1(problem: Problem, screen: Screen, work: Work) -> float:
     state = fit.state
     for c in range(fit.samples.shape[1]):
         for j in range(problem.n_features):
-            most = abs(screen.sums[0, 0, c, j]) + screen.margins[0, c]
-            if most > largest * screen.bars[state.index, j] and screen.bars[state.index, j] < 1e300:
+            most = abs(screen.sums[0, c, j]) + screen.margins[0, c]
+            if most > largest * screen.bars[state.index, j]:  # never, for an infinite bar
                 admit(problem, fit, j, c)
                 state.size -= 1
                 correlate(fit, state.size, state.size + 1, RESIDUAL)

@@ -33,15 +33,16 @@ def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
         for i in range(len(problem.rows)):
             fit.columns[j, fit.places[i]] = 1.0
         return
-    fill, centre = problem.moments[FILL, index, column], problem.moments[CENTRE, index, column]
-    spread = problem.moments[SPREAD, index, column]
+    centre, spread = problem.moments[CENTRE, index, column], problem.moments[SPREAD, index, column]
     if column < problem.n_features:
         fit.table[FACTOR, j] = problem.units[index] / spread if problem.units[index] else 1.0
     if spread > 0:
         per_spread = 1 / spread
         for i in range(len(problem.rows)):
             x = problem.by_column[column, i] if len(problem.by_column) else problem.X[problem.rows[i], column]
-            fit.columns[j, fit.places[i]] = ((fill if math.isnan(x) else x) - centre) * per_spread
+            if math.isnan(x):
+                x = problem.moments[FILL, index, column]
+            fit.columns[j, fit.places[i]] = (x - centre) * per_spread
 
 
 @inner_kernel
