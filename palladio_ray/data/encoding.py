@@ -9,7 +9,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import limits
 from palladio_ray.data.cells import is_number
 from palladio_ray.data.features import NOMINAL_REMEDY, Levels
-from palladio_ray.data.formats.grid import THREADS
+from palladio_ray.data.memory import THREADS, new_matrix
 from palladio_ray.data.samples import Column, Samples
 from palladio_ray.dataset import Floats, Ints
 
@@ -71,7 +71,7 @@ def _gather(data: Samples, columns: Ints, *, copy: bool) -> Floats:
     )
     if whole and values.flags.c_contiguous and not copy:
         return values
-    X = np.empty((len(rows), len(columns)))
+    X = new_matrix(len(rows), len(columns))
 
     def fill(part: Floats, rows: Ints) -> None:
         if values.strides[0] < values.strides[1]:

@@ -37,3 +37,7 @@ def check_size(source: str, size: int, stored: int, most: int = MOST_BYTES) -> N
             f"{source} expands to more than {MOST_EXPANSION} times its size, which is the limit. "
             "If it really is a data set, decompress it first."
         )
+
+
+def out_of_memory(source: str) -> InputError:
+    return InputError(f"{source} is too large for the memory at hand. Allow 16 bytes a value, or save fewer.")

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import checks
+from palladio_ray.data import checks, limits
 from palladio_ray.data.encoding import encode
 from palladio_ray.data.features import Levels, choose_features, levels_of
 from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
@@ -35,7 +35,11 @@ def load_dataset(settings: DataSettings) -> Dataset:
 
 
 def load_study(settings: DataSettings) -> Study:
-    return assemble(read_tables(settings), settings)
+    tables = read_tables(settings)
+    try:
+        return assemble(tables, settings)
+    except MemoryError:
+        raise limits.out_of_memory(tables.data.source) from None
 
 
 def assemble(tables: Tables, settings: DataSettings) -> Study:

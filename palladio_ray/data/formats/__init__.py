@@ -11,6 +11,7 @@ from typing import Literal
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
+from palladio_ray.data import limits
 from palladio_ray.data.formats import arff, cls, delimited, excel, gct, geo, h5ad, npy, parquet
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table, missing_words
@@ -57,9 +58,7 @@ def read_table(
             name, reader = next(entry for entry in READERS.items() if entry[1].recognises(source))
             table: Table = reader.read(source)
         except MemoryError:
-            raise InputError(
-                f"{source.name} is too large for the memory at hand. Allow 16 bytes a value, or save fewer."
-            ) from None
+            raise limits.out_of_memory(source.name) from None
         except _DAMAGE as error:
             raise InputError(
                 f"{source.name} cannot be read ({error}). If damaged or cut short, copy or save it again."

@@ -1,6 +1,5 @@
 """Rows of cells into a Table: the step that every format made of text shares."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ from palladio_ray.data import arrow, limits
 from palladio_ray.data.arrow import Mask, Strings
 from palladio_ray.data.cells import MISSING, among, matching, parse_numbers, spelled_like_ids
 from palladio_ray.data.formats.tokens import Block, Rows
+from palladio_ray.data.memory import THREADS, new_matrix
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table, Written
 from palladio_ray.dataset import Floats, Ints
@@ -21,7 +21,6 @@ from palladio_ray.errors import InputError
 
 # Below this, loading numba would take longer than it saves.
 COMPILED_FROM_BYTES = 2**26
-THREADS = min(4, os.cpu_count() or 1)
 
 
 def build_table(
@@ -59,9 +58,9 @@ def _enlarged(filled: Floats, needed: int, source: Source) -> Floats:
     expected, width = int(needed / source.share_read()), filled.shape[1]
     limits.check_shape(source.name, expected, width)
     try:
-        matrix = np.empty((expected + expected // 4, width))
+        matrix = new_matrix(expected + expected // 4, width)
     except MemoryError:  # the forecast may be too high
-        matrix = np.empty((2 * needed, width))
+        matrix = new_matrix(2 * needed, width)
     matrix[: len(filled)] = filled
     return matrix
 
