@@ -2,17 +2,20 @@
 signatures are needed, and the other levels compile those without running them, so any CPU can build all.
 """
 
+import logging
 import os
 import pickle
 import subprocess
 import sys
 import tempfile
-from pkgutil import resolve_name
+from pathlib import Path
+from pkgutil import resolve_name, walk_packages
+from typing import Any
 
 from palladio_caches import BUILT, LEVELS, best_level, variables
 
 
-def exercise(folder: str) -> None:
+def run_sessions(folder: str) -> None:
     """Every built-in model on every task, and every way of splitting."""
     import numpy as np
 
@@ -40,19 +43,63 @@ def exercise(folder: str) -> None:
             run(X, "binary", experiments={"method": method, "distance": distance}, cv={"method": method})
 
 
+def run_large_inputs(folder: str) -> None:
+    """The kernels that only many samples, or a large file, call for."""
+    import numpy as np
+
+    from palladio_ray.config.data import DataSettings
+    from palladio_ray.data import load_dataset
+    from palladio_ray.data.formats.grid import COMPILED_FROM_BYTES
+    from palladio_ray.splits import DOBSCV
+    from palladio_ray.splits.distance import MOST_TABULATED, Space
+    from palladio_ray.splits.shift import covariate_shift
+
+    n = MOST_TABULATED + 1
+    X, y = np.random.default_rng(0).normal(size=(n, 3)), np.arange(n) % 2
+    list(DOBSCV().split(X, y))
+    covariate_shift(Space(X, np.zeros(3, bool)), y[None])
+
+    width = COMPILED_FROM_BYTES // (8 * n) + 1
+    header = ",".join(["sample", "status", *(f"gene{column}" for column in range(width))])
+    rows = (f"S{row},{'ab'[row % 2]}" + f",{1 + row / n:.5f}" * width for row in range(n))
+    path = Path(folder, "large.csv")
+    path.write_text("\n".join([header, *rows]))
+    load_dataset(DataSettings(path=str(path), target="status"))
+
+
+def kernel_names() -> dict[Any, str]:
+    """Each of the package's kernels, and how to import it."""
+    from numba.core.dispatcher import Dispatcher
+
+    import palladio_ray
+
+    modules = [module.name for module in walk_packages(palladio_ray.__path__, "palladio_ray.")]
+    return {
+        value: f"{module}:{name}"
+        for module in modules
+        if not module.endswith("__main__")
+        for name, value in vars(resolve_name(module)).items()
+        if isinstance(value, Dispatcher)
+    }
+
+
 def discover() -> None:
     from numba.core import event
 
+    logging.disable(logging.WARNING)  # of the tiny sessions
     with tempfile.TemporaryDirectory() as folder, event.install_recorder("numba:compile") as recorder:
-        exercise(folder)
+        run_sessions(folder)
+        run_large_inputs(folder)
     # Those that Python called: compiling one compiles the kernels that it calls.
-    entries, depth = [], 0
+    names, entries, depth = kernel_names(), [], 0
     for _, step in recorder.buffer:
         if step.is_start and depth == 0:
-            function = step.data["dispatcher"].py_func
-            entries.append((f"{function.__module__}:{function.__qualname__}", step.data["args"]))
+            entries.append((names[step.data["dispatcher"]], step.data["args"]))
         depth += 1 if step.is_start else -1
     (BUILT / "signatures").write_bytes(pickle.dumps(entries))
+    # The image's test holds this to be empty, so that a new kernel cannot be forgotten here.
+    unused = [kernel for kernel in names if not kernel.signatures and "inline" not in kernel.targetoptions]
+    (BUILT / "unreached").write_text("".join(f"{names[kernel]}\n" for kernel in unused))
 
 
 def compile_all() -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import time
 from contextlib import ExitStack
@@ -137,6 +138,10 @@ class Cluster:
         self.pods["default"].start("python", "-c", WORKER, json.dumps(parameters))
 
 
+def test_the_build_reached_every_kernel():
+    assert podman("run", "--rm", "--network=none", *LIMITS, IMAGE, "cat", "/opt/caches/unreached") == ""
+
+
 def test_a_rayjob_finishes_its_session_and_compiles_nothing(s3, stack, tmp_path):
     study = Study(s3, tmp_path)
     s3.filesystem.pipe_file(f"{s3.new_url()}/settled", bytes(10**5))
@@ -224,7 +229,8 @@ cd /tmp
 python /examples/make_data.py demo
 small="--set experiments.regular=8 --set experiments.permutation=4 --set significance.relabellings=2"
 genes="--data demo/expression.csv --labels demo/labels.csv $small"
-env -u RAY_AUTH_MODE -u RAY_AUTH_TOKEN palladio-ray run $genes --out net --set experiments.method=msscv --ray local
+unset RAY_AUTH_MODE RAY_AUTH_TOKEN
+palladio-ray run $genes --out net --set experiments.method=msscv --ray local
 palladio-ray run $genes --out l1l2 --set model.name=l1l2 --no-report
 palladio-ray run $genes --out svm --labels demo/subtypes.csv --set model.name=svm_rfe --no-report
 palladio-ray run --data demo/visits.csv --labels demo/visit_outcomes.csv $small --out visits --no-report \
@@ -245,4 +251,26 @@ def test_an_older_cpu_and_another_user_get_compiled_kernels_too(stack, tmp_path,
     mounts = [f"--volume={tmp_path}/cpuinfo:/proc/cpuinfo:ro", f"--volume={ROOT}/examples:/examples:ro"]
     pod.run("bash", "-ec", SESSIONS, options=mounts)
     assert [path.name for path in pod.sources["ray-tmp"].glob("caches-*")] == [f"caches-123456-{level}"]
+    assert pod.written_caches() == []
+
+
+EMULATED = """
+import numpy as np, palladio_ray
+y = np.arange(40) % 2
+X = np.random.default_rng(0).normal(size=(40, 100))
+X[:, 0] += 4 * y
+counts = {"experiments": {"regular": 4, "permutation": 0}, "significance": {"relabellings": 0, "decoys": 0}}
+print("score", palladio_ray.run(X, y, out="/tmp/session", workers=1, report=False, **counts).summary["score"])
+"""
+
+
+@pytest.mark.parametrize(("level", "cpu"), [("x86-64-v3", "Haswell"), ("x86-64-v2", "Nehalem")])
+def test_each_levels_kernels_run_on_an_emulated_cpu_of_that_age(stack, tmp_path, level, cpu):
+    if not (qemu := shutil.which("qemu-x86_64-static")):
+        pytest.skip("qemu-user-static is not installed")
+    pod = Pod(pod_templates(render()["RayCluster"])["default"], tmp_path, stack)
+    command = ["/qemu", "-cpu", cpu, "/opt/venv/bin/python", "-c", EMULATED]
+    # Under qemu, /proc/cpuinfo is still the host's.
+    log = pod.run(*command, env={"NUMBA_CPU_NAME": level}, options=[f"--volume={qemu}:/qemu:ro"])
+    assert float(log.partition("score ")[2].split()[0]) > 0.8
     assert pod.written_caches() == []
