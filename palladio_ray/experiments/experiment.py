@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from palladio_ray.config import Settings
-from palladio_ray.config.model import ModelSettings
+from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.experiments.decoys import MOST_COLUMNS, with_decoys
@@ -114,7 +113,7 @@ class Experiments:
 
     def _covariates(self, number: int) -> Result:
         """A regular experiment's split, with an unpenalised linear model of the covariates alone."""
-        settings = Settings(model=ModelSettings(class_weight=self.settings.model.class_weight, n_alphas=1))
+        settings = validate({"model": {"class_weight": self.settings.model.class_weight, "n_alphas": 1}})
         X, y = np.ascontiguousarray(self.dataset.X[:, self.dataset.features.n_columns :]), self.dataset.y
         train, test = self._split(("regular", 0), number, y)
         fit = self._fit(("regular", number), X, train, y[train], build_model(settings, self.dataset.task))

@@ -71,7 +71,8 @@ class Predicted:
             )
         about = {"source": source, "target": study.target, "notes": notes}
         if study.task == "regression":
-            return evaluate_values(actual[known], prediction.predicted[known] * 1.0, names, about=about)
+            values = prediction.predicted[known].astype(np.float64)
+            return evaluate_values(actual[known], values, names, about=about)
         cases = Cases(
             study.classes, actual[known].astype(np.int64), prediction.scores[known], prediction.probabilities
         )
@@ -174,7 +175,10 @@ class FinalModel:
         unused = [name for name in cohort.missing if name not in needed]
         cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
         if lacking and not allow_missing:
-            raise InputError(f"{cause} Add what is missing, or give --allow-missing to use training medians.")
+            remedy = "Add what is missing"
+            if set(lacking) & set(covariates.names):
+                remedy += " (a table of covariates can be given with --set data.metadata=FILE)"
+            raise InputError(f"{cause} {remedy}, or give --allow-missing to use training medians.")
         return [
             *([f"{cause} Training medians are used instead."] if lacking else []),
             *([f"The cohort lacks {examples(unused)}, which the model does not use."] if unused else []),

@@ -131,3 +131,14 @@ def test_another_scale_and_empty_samples_are_pointed_out(trained, tmp_path):
     assert "standard deviations from the training medians" in notes(2 ** (X + 4))
     X[5, :-1] = np.nan
     assert "no value in 'S5'," in notes(X)
+
+
+def test_covariates_can_come_from_a_table_of_their_own(tmp_path):
+    X, y = planted()
+    frame = pd.DataFrame(X, columns=NAMES)
+    session = quick_session(frame, y, tmp_path / "s", data={"covariates": ["g59"]}, **FEW)
+    command = "predict", session.folder, write_study(tmp_path, X[:, :59], y)[1], "--out", tmp_path / "p.csv"
+    assert "data.metadata" in cli(*command, status=2).stderr
+    frame[["g59"]].rename("S{}".format)[::-1].to_csv(tmp_path / "more.csv", index_label="sample")
+    cli(*command, f"--set=data.metadata={tmp_path / 'more.csv'}")
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv").score, session.predict(frame)["score"])
