@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Bytecode halves Ray's start-up time.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint bench versions lock
 
 demo: .venv/.package
 	$(BIN)/python examples/make_data.py demo
@@ -22,6 +22,9 @@ lint: .venv/.test .venv/.lint
 bench: .venv/.test .venv/.bench
 	$(BIN)/python -m tests.support.programs
 	$(BIN)/python -m benchmarks
+
+versions: $(BIN)/uv
+	tests/versions.sh
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --all-extras \

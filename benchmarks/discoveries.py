@@ -34,10 +34,20 @@ def simulate(correlation, n_true, seed):
     return X + shift * y[:, None], y, true, np.flatnonzero(shift == 0)
 
 
+def skewed(seed):
+    """Unlike the designs that the rule was chosen on: log-normal, unbalanced, with chains of correlation."""
+    rng = np.random.default_rng(seed)
+    y = (np.arange(90) < 30).astype(int)
+    X = rng.normal(size=(90, 1500))
+    for column in range(101, 1500):
+        X[:, column] = 0.8 * X[:, column - 1] + 0.6 * X[:, column]
+    X[:, :25] += np.linspace(0.6, 1.4, 25) * y[:, None]
+    return np.exp(0.5 * X), y, np.arange(25), np.arange(25, 1500)
+
+
 def ours(X, y, seed):
-    summary = session_summary(
-        X, y, seed=seed, experiments={"regular": 1, "permutation": 0}, significance={"relabellings": 0}
-    )
+    decoys_only = {"experiments": {"regular": 1, "permutation": 0}, "significance": {"relabellings": 0}}
+    summary = session_summary(X, y, seed=seed, analysis={"fdr": FDR}, **decoys_only)
     return [int(name[1:]) for name in summary["confirmed"]]
 
 
@@ -66,6 +76,8 @@ def main(count):
             results.append([*own, *judged(peer(X, y, seed), *truth)] if n_true else own[:1])
         cells = [*map(mean_and_error, np.transpose(results)), "", "", ""][:4]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    results = [judged(ours(X, y, 0), *truth) for X, y, *truth in map(skewed, range(count))]
+    print(f"| skewed, 90 x 1,500 | {' | '.join(map(mean_and_error, np.transpose(results)))} | | |")
 
 
 if __name__ == "__main__":

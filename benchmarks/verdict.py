@@ -55,7 +55,25 @@ def covariate(rng, signal):
     return np.column_stack([X, age]), y, {"data": {"covariates": ["x300"]}}
 
 
-DESIGNS = {f.__name__: f for f in (plain, unbalanced, dobscv, filtered, subjects, covariate)}
+def sites(rng, signal):
+    """Skewed values, and two sites that differ both in their values and in their share of cases."""
+    site = np.arange(60) % 2
+    y = (rng.random(60) < 0.2 + 0.6 * site).astype(int)
+    X = rng.normal(size=(60, 300)) + site[:, None] * rng.normal(size=300)
+    X[:, :PLANTED] += signal * y[:, None]
+    return np.column_stack([np.exp(X), site]), y, {"data": {"strata": "x300"}}
+
+
+def visits(rng, signal):
+    """Regression: 30 subjects with 1 to 4 visits, whose outcomes and features are alike within a subject."""
+    subject = np.repeat(np.arange(30), rng.integers(1, 5, 30))
+    y = rng.normal(size=30)[subject] + 0.5 * rng.normal(size=len(subject))
+    X = rng.normal(size=(30, 300))[subject] + 0.5 * rng.normal(size=(len(subject), 300))
+    X[:, :PLANTED] += signal * 0.3 * y[:, None]
+    return X, y, {"groups": subject}
+
+
+DESIGNS = {f.__name__: f for f in (plain, unbalanced, dobscv, filtered, subjects, covariate, sites, visits)}
 WITH_KS = ("plain", "unbalanced")
 
 
@@ -63,7 +81,7 @@ def ours(name, signal, seed):
     X, y, options = DESIGNS[name](np.random.default_rng([seed, signal]), signal)
     experiments = {"permutation": 100 * (name in WITH_KS), **options.pop("experiments", {})}
     summary = session_summary(X, y, seed=seed, experiments=experiments, significance={"decoys": 0}, **options)
-    return summary["significant"], (summary["ks_p_value"] or 1) < 0.05, summary["score"]
+    return summary["significant"], name in WITH_KS and summary["ks_p_value"] < 0.05, summary["score"]
 
 
 def glmnet_loop(seed):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from palladio_ray import __version__
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.report.results import Results
 from palladio_ray.report.wording import count, listing, percent, shorten
@@ -31,7 +30,8 @@ _REFERENCES = {
 def methods(results: Results) -> str:
     settings = results.manifest["settings"]
     parts = (_data, _splits, _preprocessing, _model, _significance, _signature)
-    closing = f"The analysis used palladio-ray {__version__} with random seed {settings['seed']}."
+    version = results.manifest["versions"]["palladio-ray"]
+    closing = f"The analysis used palladio-ray {version} with random seed {settings['seed']}."
     return " ".join([*(sentence for part in parts for sentence in part(results, settings)), closing])
 
 
@@ -124,6 +124,8 @@ def _model(results: Results, settings: dict[str, Any]) -> list[str]:
         f"The model was {_model_name(summary['task'], model)}"
         f"{', with classes weighted inversely to their size' if weighted else ''}."
     ]
+    if summary["task"] == "regression" and model["name"] != CUSTOM:
+        sentences.append("Predictions were held within one range's width of the training outcomes' range.")
     if covariates := summary["covariates"]:
         penalty = "" if model["name"] == CUSTOM else ", without a penalty"
         sentences.append(f"Covariates ({listing(covariates, 20)}) were always in the model{penalty}.")

@@ -30,7 +30,7 @@ def _score_lines(summary: Summary) -> list[str]:
         ks = f"KS {number(summary['ks_statistic'])}, p = {p_value(summary['ks_p_value'])}; a description only"
         lines.append(f"  training labels shuffled: {number(summary['permutation_score'])} ({ks})")
     if summary["optimistic"]:
-        lines.append("  These splits flatter any model: read the score against the relabelled one.")
+        lines.append("  These splits flatter any model: only a relabelled score shows what chance is.")
     return lines
 
 
