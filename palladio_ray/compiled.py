@@ -1,7 +1,10 @@
 """The one way that kernels are compiled."""
 
+import hashlib
 import logging
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -31,7 +34,18 @@ event.register("numba:compile", _Announcer())
 def kernel(**options: Any) -> Callable[[F], F]:
     """Compile a function on first use, and keep the result on disk for later processes.
 
-    numba's cache watches only the file that holds the function: after editing a kernel that another
-    file's kernel calls, or a constant that it reads, touch the caller's file too.
+    A kernel may use the kernels and constants of any file in its own folder. numba's cache watches only the
+    function's file, so its name, and with it its cache file, carries a digest of them all.
     """
-    return cast(Callable[[F], F], numba.njit(cache=True, nogil=True, error_model="numpy", **options))
+
+    def compile_lazily(function: F) -> F:
+        function.__qualname__ += f"_{_edition(Path(function.__code__.co_filename).parent)}"
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+    return compile_lazily
+
+
+@cache
+def _edition(folder: Path) -> str:
+    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
