@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from palladio_ray.config.settings import Settings
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.models.base import Selection, Training
-from palladio_ray.models.linear import Linear, Link
+from palladio_ray.models.linear import Linear, Link, plausible_range
 from palladio_ray.models.path.lanes import BLOCK, padded
 from palladio_ray.models.path.moments import CENTRE, FILL, SPREAD, read_only, weighted_moments
 
@@ -95,7 +95,9 @@ class Scaling:
         fill, shift = self.fill(fit, columns), self.shift(fit, columns)
         features = columns < self.n_features
         weights = slopes * self.spread[fit, columns, None]
-        linear = Linear(self.training.task, link, columns, fill, shift, slopes, intercept)
+        task = self.training.task
+        bounds = plausible_range(self.training.y) if task == "regression" else None
+        linear = Linear(task, link, columns, fill, shift, slopes, intercept, bounds)
         return linear, Selection(columns[features], weights[features])
 
     def _measure(self, weights: Floats, moments: Floats) -> tuple[Floats, Floats]:

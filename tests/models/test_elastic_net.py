@@ -137,6 +137,14 @@ def test_a_class_may_be_absent_from_an_inner_fit(classes):
     assert np.isfinite(fit.search.scores).all()
 
 
+def test_a_wild_test_value_gives_a_bounded_prediction():
+    training = simulated(4, 50, 100, classes=0)
+    fit, test, y = fitted(training), unseen(training)[:2], training.y
+    training.X[test, fit.selection.columns[0]] = [1e6, -1e6]
+    expected = [y.min() - np.ptp(y), y.max() + np.ptp(y)]
+    assert sorted(fit.predict(training.X, test).predicted) == pytest.approx(expected)
+
+
 def test_a_constant_outcome_is_predicted_exactly():
     training = replace(simulated(classes=0), y=np.full(30, 0.1))
     assert (fitted(training).predict(training.X, unseen(training)).predicted == 0.1).all()
