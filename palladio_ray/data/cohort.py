@@ -68,7 +68,7 @@ def _cohort(
     target: str | None,
 ) -> Cohort:
     notes: list[str] = []
-    tables = replace(tables, data=_named(tables.data, [*features.names, *covariates.names], settings, notes))
+    tables = replace(tables, data=_named(tables.data, features, covariates, settings.samples_on, notes))
     side, id_column = _side(tables.data, features.names, settings)
     update = {"samples_on": side, "id_column": id_column, "covariates": covariates.names}
     settings = settings.model_copy(update=update)
@@ -104,24 +104,32 @@ def _cohort(
     return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes))
 
 
-def _named(table: Table, names: Sequence[str], settings: DataSettings, notes: list[str]) -> Table:
-    """A bare matrix gets the model's names by position, unless the model's own are positions, such as V1."""
+def _named(table: Table, features: Variables, covariates: Variables, side: str, notes: list[str]) -> Table:
+    """A bare matrix with the model's feature names, if there is just one way to give them by position."""
     if table.has_header or table.n_words[0]:
         return table
-    sides = [side for side in ("rows", "columns") if settings.samples_on in ("auto", side)]
-    if "rows" in sides and set(names) <= set(table.names) and len(table.names) <= 2 * len(names):
-        return table
-    if "rows" in sides and len(table.names) == len(names):
-        table = replace(table, names=tuple(names))
-    elif "columns" in sides and table.n_rows == len(names):
-        table = replace(table, row_names=tuple(names))
-    else:
+    names, ways = features.names, []
+    # A model trained on such a matrix has positions as names. A text file may end with the outcome.
+    last = table.names[-2:] if table.format == "delimited" else table.names[-1:]
+    known = {*names, *covariates.names}
+    if side != "columns" and set(names) <= set(table.names) and known.intersection(last):
+        ways.append(table)
+    elif covariates.names:  # where they stood among the features in training is not kept
+        raise InputError(
+            f"{table.source} has no column names, so the covariates ({examples(covariates.names)}) cannot be "
+            "told from the features. Add the names."
+        )
+    elif side != "columns" and len(table.names) == len(names):
+        ways.append(replace(table, names=names))
+    if side != "rows" and table.n_rows == len(names):
+        ways.append(replace(table, row_names=names, names=tuple(map(str, range(len(table.names))))))
+    if len(ways) != 1:
         raise InputError(
             f"{table.source} has no feature names, and is {table.n_rows:,} x {len(table.names):,} where the "
-            f"model has {len(names):,} variables. Add the names."
+            f"model has {len(names):,} features. Add the names{', or set data.samples_on' if ways else ''}."
         )
     notes.append(f"{table.source} has no feature names, so its features were matched by position.")
-    return table
+    return ways[0]
 
 
 def _side(table: Table, names: Sequence[str], settings: DataSettings) -> tuple[str, str | None]:

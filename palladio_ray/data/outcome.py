@@ -122,7 +122,7 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
             f"{'A binary task' if settings.positive is None else 'data.positive'} needs two classes, and "
             f"{column.name!r} has {len(names)}: {examples(names, 12)}. Choose two in data.classes."
         )
-    if len(chosen) == 2 and _positive(names, np.bincount(codes[kept])[chosen], settings, notes) == 0:
+    if len(chosen) == 2 and choose_positive(names, np.bincount(codes[kept])[chosen], settings, notes) == 0:
         chosen, names = chosen[::-1], names[::-1]
     recoded = np.zeros(len(classes), np.int64)
     recoded[chosen] = np.arange(len(chosen))
@@ -183,7 +183,7 @@ def _chosen_classes(
     return sorted(chosen)
 
 
-def _positive(names: Sequence[str], counts: Ints, settings: DataSettings, notes: list[str]) -> int:
+def choose_positive(names: Sequence[str], counts: Ints, settings: DataSettings, notes: list[str]) -> int:
     if settings.positive is not None:
         return _class_named("positive", settings.positive, names)
     keys = [class_key(name) for name in names]

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import read_table
 from palladio_ray.data.names import composed, is_id_name
-from palladio_ray.data.outcome import _positive
+from palladio_ray.data.outcome import choose_positive
 from palladio_ray.data.table import Table, Text
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, examples, suggest
@@ -155,7 +155,7 @@ def _rule(
         if complementary or request.threshold is not None:
             states, sizes = sorted(columns), dict(zip(observed, np.bincount(actual.codes), strict=True))
             counts = np.array([sizes.get(state, 0) for state in states])
-            return "positive", states[_positive(states, counts, DataSettings(), [])]
+            return "positive", states[choose_positive(states, counts, DataSettings(), [])]
     return request.sequence_rule or "max", positive
 
 

@@ -161,3 +161,21 @@ def test_a_cohort_in_memory():
         assert cohort_from_arrays(new, features, Variables()).X.tolist() == X.tolist()
     with pytest.raises(InputError, match="no feature names"):
         cohort_from_arrays(X[:, :2], features, Variables())
+
+
+def test_a_bare_matrix_is_matched_by_position_only_where_that_is_certain(tmp_path):
+    with pytest.raises(InputError, match="cannot be told from the features"):
+        cohort_from_arrays(X, Variables(("b", "c")), Variables(("age",)))
+    with pytest.raises(InputError, match="no feature names"):
+        cohort_from_arrays(X, Variables(("x0", "x1")), Variables())
+    assert (
+        cohort_from_arrays(X, Variables(("x1", "x2")), Variables(("x0",))).X.tolist()
+        == X[:, [1, 2, 0]].tolist()
+    )
+    features, settings = Variables(("V1", "V2", "V3")), DataSettings(path=str(tmp_path / "x.npy"))
+    for saved in (X, X.T):
+        np.save(settings.path, saved)
+        assert load_cohort(settings, features, Variables()).X.tolist() == X.tolist()
+    np.save(settings.path, X[:3])
+    with pytest.raises(InputError, match="samples_on"):
+        load_cohort(settings, features, Variables())
