@@ -1,6 +1,7 @@
 """Files on any fsspec store: how they are reached, written atomically, and how a failure is told."""
 
 import copy
+import io
 import json
 import os
 import re
@@ -92,7 +93,10 @@ def _reach(url: str) -> None:
         bucket, _, key = path.partition("/")
         # Reading a file does not need the right to list.
         with _explained("reach", url), suppress(PermissionError):
-            filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
+            try:
+                filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
+            except ValueError as error:  # an endpoint that is no URL
+                raise _told(error, "reach", url) from None
 
 
 @contextmanager
@@ -216,6 +220,10 @@ class Folder:
                     with temporary.open("wb") as local:
                         yield local
                     temporary.replace(self._path(name))
+                return
+            if self.in_memory:  # which commits a file as soon as it is opened
+                yield (buffer := io.BytesIO())
+                self.filesystem.pipe_file(self._path(name), buffer.getvalue())
                 return
             file = self.filesystem.open(self._made(name), "wb", autocommit=False)
             try:

@@ -5,7 +5,7 @@ import sys
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from palladio_ray import __version__
 from palladio_ray.cli import check, compare, evaluate, manage, partition, predict, query, run, submit
@@ -21,6 +21,17 @@ class _Group(TyperGroup):
             raise PalladioError(
                 "Interrupted. What was done is kept: the same command continues it."
             ) from None
+
+
+class _Command(TyperCommand):
+    """Takes SESSION as typed. Typer would load pydantic to check that it is text: a third of `status`."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for parameter in self.params:
+            if parameter.name == "session":
+                full = parameter.process_value
+                vars(parameter)["process_value"] = lambda ctx, value, full=full: value or full(ctx, value)
 
 
 app = typer.Typer(
@@ -47,7 +58,7 @@ for command in (
     partition.partition,
     evaluate.evaluate,
 ):
-    app.command(command.__name__.removesuffix("_sessions"))(command)
+    app.command(command.__name__.removesuffix("_sessions"), cls=_Command)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -40,12 +40,16 @@ def submit(
 
     from palladio_ray.execution.jobs import Cluster
     from palladio_ray.filesystem import Folder
+
+    cluster, folder = Cluster(address), Folder(out)
+
+    from palladio_ray.session.parcel import Request
     from palladio_ray.session.steps import RunOptions
-    from palladio_ray.session.submit import Request, submit
+    from palladio_ray.session.submit import submit
 
     options = RunOptions(report=not no_report, mix_code=mix_code)
     request = Request(config, assignments or (), options, wait=not no_wait)
-    _show(submit(Cluster(address), Folder(out), settings, request), out, as_json)
+    _show(submit(cluster, folder, settings, request), out, as_json)
 
 
 def resume(
@@ -82,7 +86,8 @@ def resume(
     options = steps.RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
     last = latest(folder)
     if address or (last and last.job and not (workers or ray)):
-        from palladio_ray.session.submit import Request, resubmit
+        from palladio_ray.session.parcel import Request
+        from palladio_ray.session.submit import resubmit
 
         request = Request(config, assignments or (), options, wait=not no_wait)
         _show(resubmit(address, folder, given, request), session, as_json)

@@ -36,6 +36,8 @@ def jobs_address(given: str | None) -> str:
 
 def check_task_address(address: str) -> None:
     """Refuse what `ray.init` could not connect to."""
+    if address in ("auto", "local"):
+        return
     wrong = InputError(
         f"--ray takes local, auto or the head's own address, like HEAD:6379, not {public(address)}. "
         "`palladio-ray submit --address` takes that of the Jobs API, like http://HEAD:8265."

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -51,8 +51,10 @@ class LocalCores:
             try:
                 yield from _as_completed(pool, iter(items), self.cores)
             except BaseException as error:
-                for process in pool._processes.values():
-                    process.kill()
+                for process in list(pool._processes.values()):
+                    if process.pid and process.is_alive():  # loky's processes have no `kill`
+                        with suppress(OSError):
+                            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
                 if isinstance(error, BrokenProcessPool):
                     raise PalladioError(
                         "A worker process was killed, most likely for want of memory. What is done is kept: "
@@ -70,7 +72,7 @@ def _as_completed(pool: ProcessPoolExecutor, items: Iterator[Any], room: int) ->
 
 def _spill(task: object, stack: ExitStack) -> Callable[[], Any]:
     """A way for a new process to get `task`, with its large arrays mapped from files that all share."""
-    folder, files = Path(stack.enter_context(TemporaryDirectory())), []
+    folder, files = Path(stack.enter_context(TemporaryDirectory())), list[Path]()
 
     def keep_in_band(buffer: pickle.PickleBuffer) -> bool:
         if buffer.raw().nbytes < 2**20:

@@ -36,11 +36,13 @@ def progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
 
 
 def _lines(first: int, total: int) -> Callable[[int], None]:
-    start = last = time.monotonic()
+    start, last = None, time.monotonic()
 
     def show(done: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LINE_SECONDS and first < done < total:
+        nonlocal first, start, last
+        if start is None and done > first:  # the wait for workers says nothing of the pace
+            first, start = done, time.monotonic()
+        if start and time.monotonic() - last >= LINE_SECONDS and first < done < total:
             last = time.monotonic()
             left = timedelta(seconds=round((last - start) * (total - done) / (done - first)))
             logger.info(f"{done:,} of {total:,} experiments done, {left} left.")

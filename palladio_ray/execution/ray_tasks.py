@@ -54,7 +54,8 @@ class RayTasks:
         reference, numbered = [ray.put((function, shared))], enumerate(items)
         sent: dict[Any, tuple[int, Item]] = {}  # by the reference of its result, oldest first
         twins: dict[int, list[Any]] = {}
-        heard, patience, longest = time.monotonic(), 8 * STALL_SECONDS, 0.0
+        heard, patience = time.monotonic(), 8 * STALL_SECONDS
+        longest = {False: 0.0, True: 0.0}  # a worker's first task, which loads libraries, is no measure
 
         def send(number: int, item: Item, **options: Any) -> None:
             task = self._remote.options(memory=self._memory or None, **options).remote(reference, item)
@@ -69,13 +70,16 @@ class RayTasks:
                 if not sent:
                     return
                 for task in filter(sent.__contains__, _ready(list(sent))):
-                    result, seconds = _outcome(task)
+                    result, seconds, cold = _outcome(task)
                     for twin in twins.pop(sent[task][0]):
                         del sent[twin]
                         if twin != task:
                             ray.cancel(twin, force=True)
-                    longest = max(longest, seconds)
-                    heard, patience = time.monotonic(), max(STALL_SECONDS, 3 * longest)
+                    longest[cold] = max(longest[cold], seconds)
+                    heard, patience = (
+                        time.monotonic(),
+                        max(STALL_SECONDS, 3 * (longest[False] or longest[True])),
+                    )
                     yield result
                 # Ray takes minutes to give up on a frozen node. Idle cores need not wait for that.
                 if time.monotonic() - heard > patience and (nodes := _free_cores()):
@@ -125,12 +129,17 @@ def _free_cores() -> list[str]:
     return random.sample(cores, len(cores))  # the frozen node may be among them
 
 
-def _outcome(task: Any) -> tuple[Any, float]:
+def _outcome(task: Any) -> tuple[Any, float, bool]:
     try:
-        outcome: tuple[Any, float] = ray.get(task)
+        outcome: tuple[Any, float, bool] = ray.get(task)
     except RayTaskError as error:
         if isinstance(error.cause, PalladioError):
             raise error.cause from None
+        if isinstance(error.cause, ImportError) or "failed to import" in str(error.cause):
+            cause = str(error.cause).strip().splitlines()[-1]
+            raise PalladioError(
+                f"A worker cannot load its task: {cause}. Install that on every node."
+            ) from None
         raise
     except RayError as error:
         raise PalladioError(
@@ -140,9 +149,9 @@ def _outcome(task: Any) -> tuple[Any, float]:
     return outcome
 
 
-def _call(reference: list[Any], item: object) -> tuple[Any, float]:
+def _call(reference: list[Any], item: object) -> tuple[Any, float, bool]:
     name = reference[0].hex()
-    if name not in _fetched:
+    if cold := name not in _fetched:
         if UNMET in os.environ:
             raise PalladioError(os.environ[UNMET])
         become_worker()
@@ -150,7 +159,7 @@ def _call(reference: list[Any], item: object) -> tuple[Any, float]:
         _fetched[name] = ray.get(reference[0])
     function, shared = _fetched[name]
     start = time.perf_counter()
-    return function(shared, item), time.perf_counter() - start
+    return function(shared, item), time.perf_counter() - start, cold
 
 
 @contextmanager

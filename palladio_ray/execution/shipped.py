@@ -11,6 +11,7 @@ import io
 import json
 import os
 import platform
+import runpy
 import sys
 from contextlib import redirect_stdout
 from importlib import metadata, util
@@ -83,12 +84,10 @@ def main() -> None:
         sys.exit(f"Error: {os.environ[UNMET]}")
     if shipped:
         print("The cluster lacks this version of palladio-ray, so it uses the copy sent with the job.")
-    from palladio_ray.cli.app import main
-
     result = io.StringIO()
     try:
         with redirect_stdout(result):
-            main()
+            runpy.run_module("palladio_ray", run_name="__main__")
     finally:
         if result.getvalue():
             print(RESULT + result.getvalue(), end="")

@@ -69,7 +69,7 @@ def own_modules(source: str) -> dict[str, bytes]:
     with TemporaryDirectory() as scratch, suppress(SyntaxError):  # which is told when the code is run
         Path(scratch, "model.py").write_text(source, encoding="utf-8")
         finder.run_script(str(Path(scratch, "model.py")))
-    files = {}
+    files: dict[str, bytes] = {}
     for name, module in finder.modules.items():
         if name != "__main__" and "." not in name and (file := vars(module)["__file__"]):
             path = Path(file)

@@ -1,7 +1,8 @@
 """Running the items that no part holds."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Generator
+from contextlib import closing
 from itertools import chain, islice
 
 from palladio_ray.errors import PalladioError
@@ -28,36 +29,29 @@ def compute(work: Work, manifest: Manifest, driver: Driver, workers: int | None,
         driver.log(f"Running {size(plan):,} experiments {'on Ray' if ray else f'on {cores.cores} cores'}.")
         # The store has the last word: a part that was cut short on its way there is missing again.
         while left := size(plan):
-            with progress(total - left, total) as show:
-                _run(work, plan, cores, ray is not None, total, driver, show)
+            done = total - left
+            with (
+                progress(done, total) as show,
+                closing(_finished(work, plan, cores, ray is not None)) as tasks,
+            ):
+                for task in tasks:
+                    driver.check()
+                    show(done := done + len(task.numbers))
             if size(plan := missing(work.folder, manifest)) >= left:
                 raise PalladioError(
                     f"The results written to {work.folder} do not stay there. Check the store."
                 )
 
 
-def _run(
-    work: Work,
-    plan: Plan,
-    cores: Executor,
-    remote: bool,
-    total: int,
-    driver: Driver,
-    show: Callable[[int], None],
-) -> None:
-    schedule, done = Schedule(plan, cores), total - size(plan)
+def _finished(work: Work, plan: Plan, cores: Executor, remote: bool) -> Generator[Task]:
+    schedule = Schedule(plan, cores)
     tasks = iter(schedule)
     # One experiment here first, so that kernels are compiled or loaded once and not by every worker.
     here = (run_task(work, task) for task in islice(tasks, not remote and work.experiments.custom is None))
-    results = cores.map(_run_elsewhere if remote else run_task, work, tasks)
-    try:
-        for finished in chain(here, results):
-            driver.check()
-            schedule.record(finished)
-            done += len(finished.task.numbers)
-            show(done)
-    finally:
-        results.close()
+    with closing(cores.map(_run_elsewhere if remote else run_task, work, tasks)) as elsewhere:
+        for done in chain(here, elsewhere):
+            schedule.record(done)
+            yield done.task
 
 
 def _run_elsewhere(work: Work, task: Task) -> Done:

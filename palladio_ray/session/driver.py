@@ -9,7 +9,7 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -20,6 +20,7 @@ from palladio_ray.store.attempts import RUN, Attempt, latest, reason_to_stop
 from palladio_ray.store.heartbeat import beating, take
 
 MOST_LOG_LINES = 2000
+_RAY_JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # set by Ray in every job
 
 
 class Driver(logging.Handler):
@@ -85,11 +86,14 @@ def driving(folder: Folder, **fields: Any) -> Iterator[Driver]:
                 raise
     except KeyboardInterrupt:
         if driver.reason:
-            raise PalladioError(driver.reason) from None
+            stopped = PalladioError(driver.reason)
+            if _RAY_JOB_VARIABLE in os.environ and not job:
+                stopped.exit_status = 0  # KubeRay would take anything else for a failure, and start it again
+            raise stopped from None
         raise
 
 
-def driving_if_submitted(folder: Folder) -> Any:
+def driving_if_submitted(folder: Folder) -> AbstractContextManager[object]:
     """A job takes over before it reads any data, so that its first error too is found in the store."""
     return driving(folder) if JOB_VARIABLE in os.environ else nullcontext()
 

@@ -2,40 +2,34 @@
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.execution.jobs import POLL_SECONDS, Cluster
 from palladio_ray.execution.progress import LINE, progress
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.attempts import Attempt, read_attempt, read_log
 from palladio_ray.store.manifest import MANIFEST
 from palladio_ray.store.status import counts
 
-if TYPE_CHECKING:
-    from palladio_ray.execution.jobs import Cluster
-
 logger = logging.getLogger(__name__)
-POLL_SECONDS = 0.5
 _SLOWEST_POLL_SECONDS = 5.0
 _QUIET_SECONDS = 8.0  # without a beat, after which Ray is asked about the job
 
 
-def follow(folder: Folder, attempt: Attempt, cluster: "Cluster | None", *, wait: bool) -> None:
+def follow(folder: Folder, attempt: Attempt, cluster: Cluster | None, *, wait: bool) -> None:
     """Relay an attempt's notes and progress until it ends, or without `wait` until it is under way.
 
     Raises its error. The cluster is asked only while the store is silent, so it may be out of reach.
     """
     told: set[str] = set()
     start, shown_total = time.monotonic(), 0
-    show: Callable[[int], None] = lambda done: None  # noqa: E731
     try:
         with ExitStack() as bar:
             while True:
                 attempt = _state(folder, attempt, cluster)
-                for line in read_log(folder, attempt):
+                for line in read_log(folder, attempt) if wait else ():
                     if line not in told and not LINE.search(line):
                         told.add(line)
                         logger.info(line.partition(" ")[2])
@@ -58,7 +52,7 @@ def follow(folder: Folder, attempt: Attempt, cluster: "Cluster | None", *, wait:
     _raise_unless_finished(folder, attempt)
 
 
-def _state(folder: Folder, attempt: Attempt, cluster: "Cluster | None") -> Attempt:
+def _state(folder: Folder, attempt: Attempt, cluster: Cluster | None) -> Attempt:
     now = read_attempt(folder, attempt.purpose, attempt.number)
     doubtful = now.state in ("pending", "dead") or (now.alive and time.time() - now.time > _QUIET_SECONDS)
     if not (doubtful and cluster and attempt.job):

@@ -10,6 +10,7 @@ from palladio_ray.analysis.aggregate import Aggregation
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
+from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
@@ -45,7 +46,8 @@ class RunOptions:
 def run_files(folder: Folder, settings: Settings, config: str | None, options: RunOptions) -> Session:
     """Run the session of the files that the settings name."""
     with driving_if_submitted(folder):
-        stored_manifest(folder)  # a folder that cannot be used is told before the data is read
+        stored_manifest(folder)  # a folder or address that cannot be used is told before the data is read
+        check_task_address(options.ray or "local")
         dataset, custom = load_announced(settings), custom_code(settings)
         return run_session(
             folder, dataset, settings, custom, options, lambda: copy_inputs(folder, settings, config)
@@ -73,7 +75,8 @@ def run_session(
         raise InputError(f"Ray's workers cannot see {folder}. Give a folder or a bucket.")
     experiments = Experiments(dataset, settings, custom)
     wanted = describe(experiments, dataset.fingerprint)
-    with begun(folder, dataset, wanted, options, copy_inputs) as (driver, manifest):
+    with begun(folder, dataset, wanted, options, copy_inputs) as driver:
+        manifest = read_manifest(folder)
         for warning in manifest.warnings:
             logger.warning(f"Warning: {warning}")
         damaged = set()
@@ -99,7 +102,7 @@ def begun(
     options: RunOptions,
     copy_inputs: Callable[[], None],
     **attempt: Any,
-) -> Iterator[tuple[Driver, Manifest]]:
+) -> Iterator[Driver]:
     """Hold the folder for the block, with all in it that the session needs to be run from anywhere."""
     claim(folder, wanted, mix_code=options.mix_code)  # a refusal leaves the folder as it is
     with driving(folder, **attempt) as driver:
@@ -112,7 +115,7 @@ def begun(
             folder.sweep()
             copy_inputs()
             write_snapshot(folder, dataset)
-        yield driver, manifest
+        yield driver
 
 
 def analyze(folder: Folder, *, report: bool = True, **analysis: float) -> Session:

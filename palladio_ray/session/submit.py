@@ -1,70 +1,50 @@
 """Handing a session to a cluster. The job is `run` or `resume` itself, so all sessions run alike."""
 
-import json
 import logging
-import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from palladio_ray.config import Settings
-from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.execution.addresses import address_in_environment
-from palladio_ray.execution.jobs import Cluster, UnreachableError, command_line, new_job, run_command, seal
-from palladio_ray.execution.shipping import own_modules
+from palladio_ray.execution.jobs import Cluster, UnreachableError, new_job, run_command, seal
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.filesystem import Folder, is_local, open_file, public, scheme
-from palladio_ray.models import CustomCode, custom_code
+from palladio_ray.filesystem import Folder
+from palladio_ray.models import custom_code
 from palladio_ray.session.claim import claim, describe, refuse_other_settings, stored_manifest
-from palladio_ray.session.driver import driving, unseen
+from palladio_ray.session.driver import Driver, driving, unseen
 from palladio_ray.session.follow import follow
-from palladio_ray.session.inputs import config_text, copy_inputs, input_names, load_announced
+from palladio_ray.session.inputs import copy_inputs, load_announced
+from palladio_ray.session.parcel import Parcel, Request, in_store
 from palladio_ray.session.restore import resumed_settings
-from palladio_ray.session.steps import RunOptions, begun, manifest_to_analyze
+from palladio_ray.session.steps import begun, manifest_to_analyze
 from palladio_ray.session.view import Session, open_session
-from palladio_ray.store.attempts import Attempt, latest
+from palladio_ray.store.attempts import latest
 from palladio_ray.store.heartbeat import BusyError
-from palladio_ray.store.manifest import PLACES, read_manifest
+from palladio_ray.store.manifest import read_manifest
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the user typed, which the job is given again."""
-
-    config: str | None
-    assignments: Sequence[str]
-    options: RunOptions
-    wait: bool = True
-
-
 def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Request) -> Session | None:
     """Begin or continue a session on a cluster. Without `wait`, None as soon as the job has taken over."""
-    custom = custom_code(settings)
     if folder.in_memory:
         raise unseen(folder, "nodes")
-    stored = stored_manifest(folder)
-    if _beside(settings.data.path, folder):
-        if stored:
-            refuse_other_settings(folder, stored, storable(settings))
-        job = _Job(cluster, folder, request, settings, custom, with_data=True)
-        return job.run(driving(folder, **job.fields))
+    reads = in_store(settings.data.path, folder)
+    custom, stored = custom_code(settings), stored_manifest(folder)
+    parcel = Parcel(folder, request, settings, custom, reads=reads)
+    if stored:
+        refuse_other_settings(folder, stored, storable(settings))
+    if reads:
+        return _hand_over(cluster, parcel, partial(driving, folder))
     dataset = load_announced(settings)
     wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
-    job = _Job(cluster, folder, request, settings, custom, with_data=False)
-    staged = begun(
-        folder,
-        dataset,
-        wanted,
-        request.options,
-        lambda: copy_inputs(folder, settings, request.config),
-        **job.fields,
-    )
-    return job.run(staged, lambda: claim(folder, wanted, mix_code=request.options.mix_code))
+    copy = partial(copy_inputs, folder, settings, request.config)
+    hold = partial(begun, folder, dataset, wanted, request.options, copy)
+    return _hand_over(cluster, parcel, hold, lambda: claim(folder, wanted, mix_code=request.options.mix_code))
 
 
 def resubmit(address: str | None, folder: Folder, given: dict[str, Any], request: Request) -> Session | None:
@@ -72,8 +52,9 @@ def resubmit(address: str | None, folder: Folder, given: dict[str, Any], request
     mix_code = request.options.mix_code
     settings, custom = resumed_settings(folder, read_manifest(folder), given, mix_code=mix_code)
     cluster = Cluster(address) if address else _last_cluster(folder)
-    job = _Job(cluster, folder, request, settings, custom, with_data=False)
-    return job.run(driving(folder, **job.fields))
+    return _hand_over(
+        cluster, Parcel(folder, request, settings, custom, reads=False), partial(driving, folder)
+    )
 
 
 def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> Session:
@@ -97,87 +78,34 @@ def _last_cluster(folder: Folder) -> Cluster:
         raise PalladioError(f"{error} {remedy}") from None
 
 
-def _beside(url: str | None, folder: Folder) -> bool:
-    """Whether a file is in the session's store, where the cluster reads it without the laptop's help."""
-    return bool(url and not is_local(url) and scheme(url) == scheme(folder.url) and public(url) == url)
-
-
-class _Job:
-    def __init__(
-        self,
-        cluster: Cluster,
-        folder: Folder,
-        request: Request,
-        settings: Settings,
-        custom: CustomCode | None,
-        *,
-        with_data: bool,
-    ) -> None:
-        self._cluster, self._folder, self._request, self._settings = cluster, folder, request, settings
-        self._id, self._files = new_job(), dict[str, bytes]()
-        self.fields = {
-            "state": "pending",
-            "job": self._id,
-            "address": str(cluster),
-            "seal": seal(str(cluster)),
-        }
-        names, paths = input_names(settings, request.config), {}
-        for key in FILE_KEYS if with_data else ():
-            if (url := getattr(settings.data, key)) and not _beside(url, folder):
-                with open_file(url) as file:
-                    url = self._ship(names[url], file.read())
-            if url:
-                paths[f"data.{key}"] = url
-        if custom:
-            module = str(settings.model.estimator).replace(":", ".").partition(".")[0]
-            self._files |= own_modules(custom.source or f"import {module}")
-            if custom.source is not None:
-                name = posixpath.basename(public(str(settings.model.file)).replace("\\", "/"))
-                paths["model.file"] = self._ship(f"model/{name}", custom.source.encode())
-        self._arguments = ["run", "--out", folder.url] if with_data else ["resume", folder.url]
-        if request.config:
-            config = self._ship(names[request.config], config_text(request.config).encode())
-            self._arguments += [config] if with_data else ["--config", config]
-        assignments = [text for text in request.assignments if text.partition("=")[0].strip() not in PLACES]
-        assignments += [f"{key}={json.dumps(path, ensure_ascii=False)}" for key, path in paths.items()]
-        self._arguments += [f"--set={assignment}" for assignment in assignments]
-        self._arguments += ["--ray", "auto"] + ["--no-report"] * (not request.options.report)
-        self._arguments += ["--mix-code"] * request.options.mix_code
-        command_line(self._arguments)  # refuses a secret before anything is staged
-
-    def _ship(self, name: str, content: bytes) -> str:
-        name = f"job-files/{name}"  # not a name that can be imported, or mistaken for a user's package
-        self._files[name] = content
-        return name
-
-    def run(
-        self, holding: AbstractContextManager[object], recheck: Callable[[], object] = lambda: None
-    ) -> Session | None:
-        folder, wait = self._folder, self._request.wait
+def _hand_over(
+    cluster: Cluster,
+    parcel: Parcel,
+    hold: Callable[..., AbstractContextManager[Driver]],
+    check_data: Callable[[], object] = lambda: None,
+) -> Session | None:
+    """`hold` takes a pending attempt and makes the folder ready; the job then takes that attempt over."""
+    folder, wait, job = parcel.folder, parcel.request.wait, new_job()
+    try:
+        with hold(state="pending", job=job, address=str(cluster), seal=seal(str(cluster))) as driver:
+            attempt = driver.attempt
+    except BusyError as busy:
+        # The same session, submitted twice or again after a disconnection, is followed.
+        follow(folder, busy.attempt, None, wait=False)  # until it has its manifest
+        check_data()
+        stored, settings = read_manifest(folder), storable(parcel.settings)
+        refuse_other_settings(folder, stored, settings)
+        if not stored.has_settings(settings):
+            raise
+        logger.info(f"This session is already being run, by {busy.attempt.holder}.")
+        follow(folder, busy.attempt, None, wait=wait)
+    else:
         try:
-            with holding:
-                attempt = latest(folder)
-        except BusyError as busy:
-            # The same session submitted twice, or again after a disconnection, is followed.
-            follow(folder, busy.attempt, None, wait=False)
-            recheck()
-            stored, wanted = read_manifest(folder), storable(self._settings)
-            refuse_other_settings(folder, stored, wanted)
-            if not stored.has_settings(wanted):
-                raise
-            logger.info(f"This session is already being run, by {busy.attempt.holder}.")
-            follow(folder, busy.attempt, None, wait=wait)
-        else:
-            assert attempt
-            self._start(attempt)
-            follow(folder, attempt, self._cluster, wait=wait)
-        return open_session(folder.url) if wait else None
-
-    def _start(self, attempt: Attempt) -> None:
-        try:
-            self._cluster.start(self._id, self._arguments, self._files)
+            cluster.start(job, parcel.arguments, parcel.files)
         except BaseException as error:
             with suppress(PalladioError):
-                attempt.failed(error).write(self._folder.hasty)
+                attempt.failed(error).write(folder.hasty)
             raise
-        logger.info(f"Submitted to {self._cluster} as the job {self._id}. It goes on if you disconnect.")
+        logger.info(f"Submitted to {cluster} as the job {job}. It goes on if you disconnect.")
+        follow(folder, attempt, cluster, wait=wait)
+    return open_session(folder.url) if wait else None

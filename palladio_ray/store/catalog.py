@@ -15,7 +15,7 @@ def find_sessions(root: Folder, *, unread: bool = False) -> dict[str, Folder]:
     """
     found, level = {}, {".": root}
     for _ in range(DEEPEST + 1):
-        below = {}
+        below: dict[str, Folder] = {}
         for path, folder in level.items():
             files, folders = folder.contents()
             if MANIFEST in files or (unread and folders == [ATTEMPTS] and is_claimed(folder)):

@@ -77,9 +77,19 @@ class RayCluster:
         self.workers += added
         return added
 
-    def get(self, path):
+    def repair(self):
+        """Replace whatever was killed, so that the next test finds the cluster as it began."""
+        if not self.head.processes():
+            for node in self.workers:
+                node.kill()
+            self.start_head()
+        self.workers = [node for node in self.workers if node.processes()]
+        self.add_workers(*self._initial[len(self.workers) :])
+
+    def get(self, path, posting=None):
         """An answer of the head's HTTP API, such as /api/jobs/ or /api/cluster_status."""
-        request = urllib.request.Request(self.address + path, headers={"Authorization": f"Bearer {TOKEN}"})
+        body = posting and json.dumps(posting).encode()
+        request = urllib.request.Request(self.address + path, body, {"Authorization": f"Bearer {TOKEN}"})
         with urllib.request.urlopen(request, timeout=60) as response:
             return json.load(response)
 

@@ -1,0 +1,1 @@
+from tests.support.gated import study, undisturbed  # noqa: F401
