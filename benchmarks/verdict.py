@@ -119,9 +119,10 @@ def main(count, names):
                 power = parallel(delayed(glmnet_loop)(seed) for seed in range(count))
                 print(f"| plain, in a glmnet loop | | {mean_and_error(power)} | | | |", flush=True)
                 continue
+            # Power needs the full count only where it is compared with the glmnet loop's.
             noise, signal = (
-                np.transpose(parallel(delayed(ours)(name, signal, seed) for seed in range(count)))
-                for signal in (False, True)
+                np.transpose(parallel(delayed(ours)(name, signal, seed) for seed in range(sets)))
+                for signal, sets in ((False, count), (True, count if name == "plain" else count // 4))
             )
             ks = [mean_and_error(column[1]) if name in WITH_KS else "" for column in (noise, signal)]
             cells = mean_and_error(noise[0]), mean_and_error(signal[0]), f"{noise[2].mean():.3f}", *ks
