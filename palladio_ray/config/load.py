@@ -64,6 +64,8 @@ def _read_config(url: str) -> dict[str, Any]:
     with open_file(url) as file:
         content = file.read(MOST_CONFIG_BYTES + 1)
     remedy = "A data file goes after --data; `palladio-ray init` writes a config."
+    if url.lower().endswith(".toml"):
+        remedy = "Text needs quotes, as in path = 'data.csv'; a path with backslashes needs single ones."
     if len(content) > MOST_CONFIG_BYTES:
         raise InputError(f"{public(url)} is too large to be a config file. {remedy}")
     try:

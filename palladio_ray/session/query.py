@@ -53,10 +53,14 @@ def query(root: Folder, sql: str) -> pa.Table:
             result = database.sql(sql)
             return pa.table({}) if result is None else pa.table(result)
         except duckdb.CatalogException as error:
-            cause = str(error).splitlines()[0]
+            cause = _cause(error).splitlines()[0]
             raise InputError(f"{cause} The tables are {', '.join([*TABLES, 'summary'])}.") from None
         except (duckdb.Error, OSError) as error:
-            raise InputError(str(error)) from None
+            raise InputError(_cause(error)) from None
+
+
+def _cause(error: Exception) -> str:
+    return re.sub(r"^[\w ]+ Error: ", "", str(error))
 
 
 def _select(table: str, name: str, folder: Folder) -> str:
