@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +14,28 @@ from palladio_ray.cli.output import note, say
 from palladio_ray.errors import PalladioError
 
 
+def _quick(parameters: list[Any]) -> list[Any]:
+    """Typer would load pydantic, a third of the time of `status`, to check a SESSION or an absent --help."""
+
+    def process(parameter: Any, ctx: Any, value: Any) -> Any:
+        plain = isinstance(value, str) or (value is None and not parameter.required)
+        return value if plain else type(parameter).process_value(parameter, ctx, value)
+
+    for parameter in parameters:
+        if parameter.name in ("session", "help"):
+            parameter.process_value = partial(process, parameter)
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> Any:
+        return _quick(super().get_params(ctx))
+
+
 class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> Any:
+        return _quick(super().get_params(ctx))
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -21,17 +43,6 @@ class _Group(TyperGroup):
             raise PalladioError(
                 "Interrupted. What was done is kept: the same command continues it."
             ) from None
-
-
-class _Command(TyperCommand):
-    """Takes SESSION as typed. Typer would load pydantic to check that it is text: a third of `status`."""
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        for parameter in self.params:
-            if parameter.name == "session":
-                full = parameter.process_value
-                vars(parameter)["process_value"] = lambda ctx, value, full=full: value or full(ctx, value)
 
 
 app = typer.Typer(

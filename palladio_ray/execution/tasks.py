@@ -17,9 +17,10 @@ from palladio_ray.store.results import write_part
 USUAL_SECONDS = 2.0  # what an interruption costs each worker
 USUAL_PARTS = 400  # long sessions get longer tasks, not more parts
 LONGEST_SECONDS = 60.0
-# The last tasks shrink, so that all cores finish together, but not below either of these.
+# The last tasks shrink, so that all cores finish together, but not below any of these.
 FEWEST_OVERHEADS = 10
 LEAST_SHARE = 0.01  # of one core's work
+CORE_SECONDS = 0.01  # for each core: all of them wait while the driver sends and reads one more part
 GROWTH = 16  # a task holds at most this many items for each of its kind that has been timed
 MOST_ITEMS = 4096
 
@@ -102,4 +103,5 @@ class Schedule:
         usual = min(max(USUAL_SECONDS, total / USUAL_PARTS), LONGEST_SECONDS)
         least = max(FEWEST_OVERHEADS * self._executor.overhead, LEAST_SHARE * total / cores)
         seconds = usual if cores == 1 else min(usual, max(left / (2 * cores), least))
+        seconds = max(seconds, min(CORE_SECONDS * cores, total / cores, LONGEST_SECONDS))
         return min(max(1, round(seconds / pace)), GROWTH * self._timed[kind], MOST_ITEMS)
