@@ -11,13 +11,17 @@ from palladio_ray.data.names import composed
 from palladio_ray.data.table import Table
 from palladio_ray.errors import InputError, examples
 
-_WORD = r"(?:p|pr|prob|proba|probability|score|\.?pred)"
-# What stands before and after the state: P(A), P(class = A | x), p_A, p1, A_prob, and A alone.
+_SCORE = r"(?:p|pr|prob|proba|probability|score)"
+_WORD = rf"(?:{_SCORE}|\.?pred)"
+# Not `pred` or `y_pred`, which usually hold the predicted class.
+_LONE = re.compile(rf"(?:(?:y|pred|predicted)[ _.-])?{_SCORE}", re.IGNORECASE)
+# What stands before and after the state: P(A), P(class = A | x), p_A, prob_class_A, p1, A_prob, and A alone.
 _SPELLINGS = [
     re.compile(pattern, re.IGNORECASE | re.DOTALL)
     for pattern in (
         rf"({_WORD} ?[(\[] *(?:\w[\w .]*= *)?)(.+?)( *(?:\|.*)?[)\]])",
         rf"({_WORD}[ _.:-])(.+)()",
+        rf"({_WORD}[ _.-]class[ _.-]?)(.+)()",
         rf"({_WORD})(\d+)()",
         rf"()(.+)([ _.-]{_WORD})",
         r"()(.+)()",
@@ -37,7 +41,8 @@ def as_observed(state: str, observed: Sequence[str]) -> str:
 
 
 def _plain(state: str) -> str:
-    return spell(float(state)) if is_number(state) else composed([state])[0].casefold()
+    """R and SQL write a space in a column's name as a dot or an underscore."""
+    return spell(float(state)) if is_number(state) else re.sub("[._]", " ", composed([state])[0].casefold())
 
 
 def given_columns(pairs: Sequence[str], table: Table, observed: Sequence[str]) -> dict[str, int]:
@@ -84,11 +89,13 @@ def inferred_columns(
     unseen = [
         c for s, c in found if s not in observed and not _NOT_STATES.fullmatch(s) and _could_be(table, c)
     ]
+    seen = [column for state, column in found if state in observed]
     if best[0] == _BARE:
         # Any column has a bare name. Only a sum of 1 shows that it is a state that never occurs.
-        seen = [column for state, column in found if state in observed]
         unseen = [column for column in unseen if table.attribute(column).kind == "numeric"]
         unseen = unseen if not sum_to_one(table, seen) and sum_to_one(table, seen + unseen) else []
+    elif unseen and sum_to_one(table, seen):
+        unseen = [column for column in unseen if sum_to_one(table, [*seen, column])]
     return {state: column for state, column in found if state in observed or column in unseen}
 
 
@@ -96,10 +103,15 @@ def _without_a_match(
     table: Table, observed: Sequence[str], positive: str | None, families: list[list[tuple[str, int]]]
 ) -> dict[str, int]:
     """A lone column such as `probability` or `p_tumour` is that of the state named as positive."""
-    lone = [column for column, name in enumerate(table.names) if re.fullmatch(_WORD, name, re.IGNORECASE)]
+    lone = [column for column, name in enumerate(table.names) if _LONE.fullmatch(name)]
     lone += [column for found in families for state, column in found if state == positive]
     if positive and len(lone) == 1:
         return {positive: lone[0]}
+    if len(lone) == 1:
+        raise InputError(
+            f"{table.source} does not say which state the column {table.names[lone[0]]!r} is for. "
+            f"Name one of {examples(observed)} with --positive."
+        )
     raise InputError(
         f"No column of {table.source} is named after the states {examples(observed)}, as in "
         f"p_{observed[0]} or P({observed[0]}). It has {examples(table.names, 8)}. {_REMEDY}"

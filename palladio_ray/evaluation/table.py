@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,8 +13,9 @@ import pyarrow.compute as pc
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import read_table
-from palladio_ray.data.names import composed, is_id_name
+from palladio_ray.data.names import class_key, composed, is_id_name
 from palladio_ray.data.outcome import choose_positive
+from palladio_ray.data.samples import Column, Samples
 from palladio_ray.data.table import Table, Text
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, examples, suggest
@@ -21,7 +23,7 @@ from palladio_ray.evaluation.classes import Rule, evaluate_classes
 from palladio_ray.evaluation.mapping import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.evaluation.result import Evaluation
 from palladio_ray.performance.cases import Cases, Combine, combine_sequences, last_rows
-from palladio_ray.report.wording import listing
+from palladio_ray.report.wording import listing, shorten
 
 MOST_STATES = 1000
 _ROUNDING = 1e-6  # a float32 probability may pass 1 by this much
@@ -47,35 +49,36 @@ def evaluate_table(url: str, request: Request) -> Evaluation:
     named = composed([name for name in (request.sequence, request.id) if name])
     table = read_table(url, verbatim=named)
     target, *others = (table.position(name) for name in (*composed([request.actual]), *named))
-    actual = _complete(table, target, "actual class")
+    if request.sequence and others[0] == target:
+        raise InputError(f"--sequence names {request.actual!r}, the actual class. Name the column of ids.")
+    actual, notes = table.text(target), list(table.notes)
+    _refuse_missing(table, target, actual.codes < 0, "actual class")
     _check_number(table, len(actual.levels), f"column {request.actual!r} has")
-    positive = request.positive and as_observed(request.positive, actual.levels)
-    if request.prob:
-        columns = given_columns(request.prob, table, actual.levels)
-    else:
-        columns = inferred_columns(table, actual.levels, {target, *others}, positive)
-    if target in columns.values():
-        raise InputError(
-            f"--prob names {request.actual!r}, the actual class. Name a column of probabilities."
-        )
-    _check_number(table, len(columns), "the probabilities are for")
-    positive = positive and as_observed(positive, list(columns))
+    columns = _columns(request, table, actual.levels, target, others)
+    # `Ill` beside `ill` is a slip of the hand, unless each has a column of its own.
+    spellings = Counter(map(class_key, actual.levels))
+    if any(spellings[class_key(state)] > 1 for state in actual.levels if state not in columns):
+        actual = Column(Samples(table, np.arange(table.n_rows)), target).categories(notes)
+        columns = _columns(request, table, actual.levels, target, others)
+    positive = request.positive and as_observed(as_observed(request.positive, actual.levels), list(columns))
     rule, positive = _rule(request, table, columns, actual, positive)
 
-    notes = [*table.notes, *_notes(request, table, columns, actual.levels, rule, positive)]
+    notes += _notes(request, table, columns, actual.levels, rule, positive)
     states = (*(state for state in actual.levels if state not in columns), *columns)
     codes = np.array([states.index(state) for state in actual.levels])[actual.codes]
     cases = Cases(states, codes, _scores(table, list(columns.values()), request.scores), not request.scores)
+    if request.scores and request.threshold is None and rule != "max":
+        _check_zero_divides(cases)
     names, independent = None, True
     if request.sequence:
         cases, names = _sequences(table, others[0], cases, request.combine)
-    elif found := others or _id_columns(table, {target, *columns.values()}):
+    elif found := [*others, *_id_columns(table, {target, *others, *columns.values()})]:
         names = _names(table, found[0])
         if repeated := [table.names[c] for c in found if len(pc.unique(_names(table, c))) < table.n_rows]:
             independent = False
             notes.append(
-                f"Ids repeat in column {repeated[0]!r}, so the rows are not independent and the AUC has no "
-                f"interval. To make one case of the rows that share an id, add --sequence {repeated[0]}."
+                f"Ids repeat in column {repeated[0]!r}, so the rows may not be independent, and the AUC has "
+                f"no interval. To make one case of the rows that share an id, add --sequence {repeated[0]}."
             )
     about = {
         "source": re.split(r"[/\\]", table.source)[-1],
@@ -120,10 +123,29 @@ def _refuse_missing(table: Table, column: int, missing: np.typing.NDArray[np.boo
         )
 
 
-def _complete(table: Table, column: int, what: str) -> Text:
-    text = table.text(column)
-    _refuse_missing(table, column, text.codes < 0, what)
-    return text
+def _check_zero_divides(cases: Cases) -> None:
+    """It divides logits and decision values, but would call every percentage or concentration positive."""
+    low, high = cases.scores.min(), cases.scores.max()
+    if low >= 0 or high <= 0:
+        raise InputError(
+            f"The scores run from {low:g} to {high:g}, so the default threshold of 0 does not divide them. "
+            "Give a --threshold, such as 50 for percentages. The curves and the AUC do not depend on it."
+        )
+
+
+def _columns(
+    request: Request, table: Table, observed: Sequence[str], target: int, ids: list[int]
+) -> dict[str, int]:
+    if request.prob:
+        columns = given_columns(request.prob, table, observed)
+    else:
+        positive = request.positive and as_observed(request.positive, observed)
+        columns = inferred_columns(table, observed, {target, *ids}, positive)
+    if taken := [column for column in columns.values() if column in (target, *ids)]:
+        what = "the actual class" if taken[0] == target else "the column of ids"
+        raise InputError(f"--prob names {table.names[taken[0]]!r}, {what}. Name a column of probabilities.")
+    _check_number(table, len(columns), "the probabilities are for")
+    return columns
 
 
 def _rule(
@@ -188,16 +210,24 @@ def _notes(
 def _scores(table: Table, columns: list[int], any_scale: bool) -> Floats:
     scores = np.empty((table.n_rows, len(columns)), order="F")
     for values, column in zip(scores.T, columns, strict=True):
-        values[:] = table.numbers(column)
+        values[:] = table.values[:, column]
+        if table.n_words[column] or np.isinf(values).any():
+            row = int(np.argmax(np.isinf(values) | table.is_word(column)))
+            raise _bad_cell(table, row, column, "which is not a finite number. Correct or remove the row.")
         _refuse_missing(table, column, np.isnan(values), "probability")
         if not any_scale and (outside := (values < -_ROUNDING) | (values > 1 + _ROUNDING)).any():
-            row = int(outside.argmax())
-            raise InputError(
-                f"{table.source}: row {row + 1}, column {table.names[column]!r} holds "
-                f"{table.cell(row, column)}, but a probability is from 0 to 1. For percentages, or scores on "
-                "any other scale, add --scores."
+            remedy = "For percentages add --scores --threshold 50, and for any other scale --scores."
+            raise _bad_cell(
+                table, int(outside.argmax()), column, f"but a probability is from 0 to 1. {remedy}"
             )
     return scores if any_scale else scores.clip(0, 1, out=scores)
+
+
+def _bad_cell(table: Table, row: int, column: int, fault: str) -> InputError:
+    cell = shorten(table.cell(row, column))
+    return InputError(
+        f"{table.source}: row {row + 1}, column {table.names[column]!r} holds {cell!r}, {fault}"
+    )
 
 
 def _id_columns(table: Table, taken: set[int]) -> list[int]:

@@ -27,7 +27,18 @@ def rows(evaluation, name):
 
 @pytest.mark.parametrize(
     "name",
-    ["{}", "p_{}", "P({})", "P(y={})", "Pr({} | x)", "prob.{}", "Probability {}", ".pred_{}", "{}_prob"],
+    [
+        "{}",
+        "p_{}",
+        "P({})",
+        "P(y={})",
+        "Pr({} | x)",
+        "prob.{}",
+        "Probability {}",
+        ".pred_{}",
+        "{}_prob",
+        "prob_class_{}",
+    ],
 )
 def test_columns_are_found_by_name_with_a_state_that_never_occurs(evaluate, name):
     names = [name.format(state) for state in "BAD"]
@@ -43,6 +54,10 @@ def test_columns_are_found_by_name_with_a_state_that_never_occurs(evaluate, name
     [
         ("y,A,B,purity\nA,.7,.3,.2\nB,.4,.6,.9\n", {}, {"A": "A", "B": "B"}, "B"),
         ("y,p_A,p_B,p_value\nA,.7,.3,.2\nB,.4,.6,.9\n", {}, {"A": "p_A", "B": "p_B"}, "B"),
+        ("y,p_A,p_B,p_smoker\nA,.7,.3,.9\nB,.4,.6,.9\n", {}, {"A": "p_A", "B": "p_B"}, "B"),
+        ("y,p_Stage.II\nStage I,.3\nStage II,.6\n", {}, {"Stage II": "p_Stage.II"}, "Stage II"),
+        ("y,pred,y_prob\n0,1,.3\n1,1,.6\n", {"positive": "1"}, {"1": "y_prob"}, "1"),
+        ("y,p_A\nB,30\nA,60\n", {"scores": True, "threshold": 50}, {"A": "p_A"}, "A"),
         ("y,p1,p0\n0,.3,.7\n1,.6,.4\n", {}, {"1": "p1", "0": "p0"}, "1"),
         ("y,p_1\n0.0,.3\n1.0,.6\n", {}, {"1": "p_1"}, "1"),
         ("y,q\n0,.3\n1,.6\n", {"prob": ["1.0=q"]}, {"1": "q"}, "1"),
@@ -128,6 +143,23 @@ def test_repeated_ids_get_no_interval(evaluate):
     assert distinct["auc_interval"]["A"][0] < distinct["auc"]["A"]
 
 
+def test_naming_the_cases_does_not_hide_that_patients_repeat(evaluate):
+    evaluation = evaluate("n,patient,y,p_A\na,1,A,.9\nb,1,A,.1\nc,2,B,.2\nd,2,B,.3\n", id="n")
+    assert evaluation.summary["auc_interval"] == {"A": None}
+    assert [row[0] for row in rows(evaluation, "assignments")] == [*"abcd"]
+
+
+@pytest.mark.parametrize("options", [{}, {"prob": ["ill=p_ill"]}, {"positive": "ill"}])
+def test_spellings_of_one_class_are_merged(evaluate, options):
+    summary = evaluate("y,p_ill\nill,.9\nIll,.8\nIll,.7\nwell,.2\nWELL,.1\nwell,.3\n", **options).summary
+    assert (summary["classes"], summary["error_rate"]) == ({"well": 3, "Ill": 3}, 0)
+    assert "ill -> Ill" in summary["notes"][0]
+
+
+def test_spellings_with_a_column_each_stay_apart(evaluate):
+    assert evaluate("y,p_a,p_A\na,.9,.1\nA,.2,.8\n").summary["classes"] == {"a": 1, "A": 1}
+
+
 def test_one_class_has_no_auc(evaluate):
     evaluation = evaluate("y,p\nA,.9\nA,.2\n", prob=["A=p"])
     summary = evaluation.summary
@@ -155,8 +187,8 @@ def test_parquet_with_booleans_and_float32_equals_scikit_learn(tmp_path):
     [
         (THREE.replace(".5", ""), {}, "probability in column 'p_B' is missing in row 2"),
         (THREE.replace(".5", "NA"), {}, "probability in column 'p_B' is missing in row 2"),
-        (THREE.replace(".5", "high"), {}, "row 2, column 'p_B' holds 'high'"),
-        (THREE.replace(".5", "50"), {}, "holds 50, but a probability is from 0 to 1.*--scores"),
+        (THREE.replace(".5", "high"), {}, "row 2, column 'p_B' holds 'high'.*Correct or remove the row"),
+        (THREE.replace(".5", "50"), {}, "holds '50', but a probability is from 0 to 1.*--scores"),
         (THREE.replace("\nB", "\n"), {}, "actual class in column 'y' is missing in row 2"),
         (THREE.replace("\nC", "\nE"), {}, "no column of probabilities for the actual state 'E'"),
         (THREE, {"prob": ["A=p_A", "B=p_B"]}, "no column of probabilities for the actual state 'C'"),
@@ -169,6 +201,11 @@ def test_parquet_with_booleans_and_float32_equals_scikit_learn(tmp_path):
         (THREE, {"positive": "Z"}, "positive state 'Z' has no column"),
         (THREE, {"threshold": 50}, "from 0 to 1"),
         (THREE, {"threshold": float("nan"), "scores": True}, "a finite number"),
+        ("y,p_A\nA,70\nB,0\n", {"scores": True}, "from 0 to 70.*Give a --threshold"),
+        ("y,prob\n0,.3\n1,.6\n", {}, "which state the column 'prob' is for.*--positive"),
+        ("y,pred\n0,0\n1,1\n", {"positive": "1"}, "No column .* is named after the states"),
+        (THREE, {"sequence": "y"}, "--sequence names 'y', the actual class"),
+        (VISITS, {"sequence": "id", "prob": ["A=id"]}, "'id', the column of ids"),
         (THREE, {"combine": "mean"}, "--sequence"),
         (THREE.replace("y", "truth"), {}, "no column 'y'"),
         ("y,x\nA,.1\nB,.2\n", {}, "No column .* is named after the states 'A', 'B'"),
