@@ -27,6 +27,7 @@ def check(
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
+    from palladio_ray.data.orientation import samples_on
 
     checked = session.check(settings)
     dataset = checked.dataset
@@ -41,6 +42,7 @@ def check(
                 "n_samples": n_samples,
                 "n_features": n_features,
                 "n_missing": n_missing,
+                "samples_on": samples_on(dataset),
                 "target": dataset.target,
                 "task": dataset.task,
                 "classes": dataset.class_counts,
@@ -65,6 +67,7 @@ def check(
     facts = {
         "Samples": f"{n_samples:,}: {examples(dataset.samples, 3)}",
         "Features": f"{n_features:,}: {examples(dataset.features.names, 3)}",
+        "Orientation": f"samples in {samples_on(dataset)}",
         "Missing": f"{n_missing:,} values ({n_missing / n_samples / n_features:.1%})"
         if n_missing
         else "none",
@@ -80,7 +83,7 @@ def check(
     }
     for name, fact in facts.items():
         if fact:
-            say(f"{name:<12}{fact}")
+            say(f"{name:<13}{fact}")
     for text in notes:
         say(f"Note: {text}")
 

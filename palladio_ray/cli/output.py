@@ -46,5 +46,6 @@ def _cell(value: object, rounded: bool) -> str:
 
 
 def _inert(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return _CONTROL.sub("\ufffd", text)
+    """Without control characters, which a terminal would obey, and with escapes for those it cannot show."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return _CONTROL.sub("\ufffd", text).encode(encoding, "backslashreplace").decode(encoding)

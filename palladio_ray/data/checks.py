@@ -6,12 +6,13 @@ Each check first rules out most features or samples on a small part of the matri
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from palladio_ray.data.arrow import Mask
-from palladio_ray.data.names import OUTCOME_NAME
+from palladio_ray.data.names import OUTCOME_WORDS
+from palladio_ray.data.table import has_fraction
 from palladio_ray.dataset import Dataset, Floats, Ints
 from palladio_ray.errors import examples
 
@@ -42,8 +43,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
             yield f"{len(found):,} feature(s) have {what}: {examples(names[index] for index in found)}."
     if empty := [dataset.samples[row] for row in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[row]).all()]:
         yield f"{len(empty):,} sample(s) have no value at all: {examples(empty)}."
-    like = re.compile(rf"({OUTCOME_NAME.pattern}|{re.escape(dataset.target)})([ _.-]|$)", re.IGNORECASE).match
-    if suspects := [name for name in names if like(name) and name[:2].lower() not in ("y", "y_", "y-", "y.")]:
+    if suspects := _named_like_outcome(names, dataset.target):
         yield (
             f"{len(suspects):,} feature(s) are named like an outcome: {examples(suspects)}. "
             "If they are further outcomes, leave them out with data.ignore."
@@ -52,7 +52,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
         yield f"{len(nominal):,} feature(s) are nominal: {examples(nominal, 8)}."
     if dataset.task != "regression" and (telling := list(_nested_in_classes(dataset))):
         yield (
-            f"Each value of {examples(telling)} occurs in one class only. "
+            f"Each value of {examples(telling)} occurs in one class only, or nearly. "
             "If it was derived from the outcome, leave it out with data.ignore."
         )
 
@@ -74,6 +74,33 @@ def could_be_chance(dataset: Dataset) -> bool:
     counts = np.unique(dataset.y, return_counts=True)[1]
     log_arrangements = math.lgamma(len(dataset.y) + 1) - sum(math.lgamma(count + 1) for count in counts)
     return log_arrangements < math.log(200 * dataset.X.shape[1])
+
+
+def mostly_markers(dataset: Dataset) -> bool:
+    """Whether most numeric features have few values, as mutations and genotypes do."""
+    columns = np.flatnonzero(~dataset.features.nominal)
+    some = dataset.X[:, columns[:: len(columns) // 100 + 1]].T
+    few = sum(len(set(own[~np.isnan(own)].tolist())) <= 3 for own in some)
+    return few >= 10 and 2 * few > len(some)
+
+
+def unnamed_ids(dataset: Dataset) -> Iterator[str]:
+    """For a file without ids: a first feature that may be just that."""
+    first, second = dataset.X[:, 0], dataset.X[:, min(1, dataset.X.shape[1] - 1)]
+    distinct = [len(set(own.tolist())) == len(own) and not has_fraction(own) for own in (first, second)]
+    if distinct == [True, False] and len(first) > 5:
+        yield (
+            f"The feature {dataset.features.names[0]!r} has another whole number for each sample. "
+            "If these are ids, name it in data.id_column."
+        )
+
+
+def _named_like_outcome(names: Sequence[str], target: str) -> list[str]:
+    """Such as os_status and label2. Most sets of names are cleared by one search through them all."""
+    text = "\n".join(names).lower()
+    words = [word for word in (*OUTCOME_WORDS, target.lower()) if len(word) > 1 and word in text]
+    like = re.compile(rf"(?<![a-z0-9])({'|'.join(map(re.escape, words))})s?\d*(?![a-z0-9])")
+    return [name for name in names if like.search(name.lower())] if words else []
 
 
 def _ranges(X: Floats, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
@@ -122,13 +149,15 @@ def _identical_samples(X: Floats) -> list[list[int]]:
 
 
 def _nested_in_classes(dataset: Dataset) -> Iterator[str]:
+    """The nominal features that leave at most a tenth of the errors made by guessing the commonest class."""
     features = dataset.features
     columns = np.flatnonzero(features.nominal)
-    held = [
-        _ranges(dataset.X, np.flatnonzero(dataset.y == code), columns)[1]
-        for code in range(len(dataset.classes))
-    ]
-    shared = set(features.owner[columns[(np.array(held) == 1).sum(axis=0) > 1]].tolist())
+    classes = range(len(dataset.classes))
+    counts = np.array([(dataset.X[np.ix_(dataset.y == code, columns)] == 1).sum(axis=0) for code in classes])
+    errors = np.bincount(
+        features.owner[columns], counts.sum(axis=0) - counts.max(axis=0), len(features.names)
+    )
+    allowed = (len(dataset.y) - max(dataset.class_counts.values())) / 10
     for index, name in enumerate(features.names if features.levels else ()):
-        if index not in shared and 1 < len(features.levels.get(name, ())) <= len(dataset.y) / 5:
+        if errors[index] <= allowed and 1 < len(features.levels.get(name, ())) <= len(dataset.y) / 5:
             yield name

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from palladio_ray.data.cells import is_number
 from palladio_ray.data.ids import counts_rows
 from palladio_ray.data.names import ID_NAME, OUTCOME_NAME, is_id_name, matches, picked
 from palladio_ray.data.samples import Column, Samples
+from palladio_ray.data.table import has_fraction
 from palladio_ray.dataset import Ints
 from palladio_ray.errors import InputError, examples
 
@@ -19,10 +21,17 @@ Levels = tuple[str, ...]
 _MOST_NOTES = 20
 _DRESSED_NUMBER = re.compile(
     r"[<>~(]?[-+]?[$€£]?\d+([,.'\s]\d{3})*([.,]\d+)?(\s?[%)€-]|\s[^\d]{1,10}|[a-zµ/]{2,6})?"
+    r"|[-+]?\d+[.,]\d+([^\d.,]{1,6}|[dD][-+]?\d+)"
 )
+_DECIMAL = re.compile(r"[-+]?\d+([.,]\d+)*")
 _NOT_A_LEVEL = re.compile(r"[+-]?inf(inity)?|#(DIV/0!|VALUE!|REF!|NUM!|NAME\?)", re.IGNORECASE)
 _SUSPECT_NAME = re.compile(f"{OUTCOME_NAME.pattern}|{ID_NAME.pattern}", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+# With the counts of unassigned reads that HTSeq writes below the genes, and STAR above them.
+_TOTAL = re.compile(
+    r"(grand )?totals?:?|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)",
+    re.IGNORECASE,
+)
 NOMINAL_REMEDY = "If the variable is not numeric, name it in data.nominal or data.ignore."
 
 
@@ -86,32 +95,45 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
             found[position] = "named like an outcome (data.keep takes one as a feature)"
         elif name and is_id_name(name):
             column = Column(data, position)
-            if not (column.values() > np.floor(column.values())).any() and len(column.text().levels) > 2:
+            if not has_fraction(column.values()) and len(column.text().levels) > 2:
                 found[position] = "named like ids (if they name subjects, set data.groups)"
-    if not data.transposed and table.n_rows > 1:
-        for position in np.flatnonzero(
-            (table.values[0] <= 1) & (table.values[1] == table.values[0] + 1)
-        ).tolist():
-            if counts_rows(table.values[:5, position]) and counts_rows(table.values[:, position]):
-                found[position] = "that only number the rows"
-    if (
-        not data.transposed
-        and not table.names[0]
-        and not (table.values[:, 0] > np.floor(table.values[:, 0])).any()
-    ):
-        found[0] = "that only number the rows"
-    if data.transposed:  # such as a line of units under the header
-        found |= {
-            int(row): "of text without a name"
-            for row in np.flatnonzero(data.n_words == len(data))
-            if not table.names[row]
-        }
-    if data.transposed and _TOTAL.fullmatch(table.names[-1]):
-        found[len(table.names) - 1] = "of totals"
+    found |= dict.fromkeys(_serial_numbers(data), "that only number the samples")
+    if data.transposed:
+        for row in np.flatnonzero(data.n_words == len(data)).tolist():
+            if not table.names[row]:  # such as a line of units under the header
+                found[row] = "of text without a name"
+        for row in (*range(len(table.names))[:4], *range(len(table.names))[-5:]):
+            if _TOTAL.fullmatch(table.names[row]):
+                found[row] = "of totals"
+    elif not table.names[0] and not has_fraction(table.values[:, 0]):
+        found[0] = "that only number the samples"
     found |= {position: "of dates" for position, kind in table.declared.items() if kind.kind == "date"}
     return found | {
         table.names.index(name): "not listed in @inputs" for name in table.unused if not data.transposed
     }
+
+
+def _serial_numbers(data: Samples) -> list[int]:
+    """The columns that count from 0 or 1; or, with enough samples to tell, from anywhere and with gaps."""
+    values = data.table.values
+    rows = data.rows if data.transposed else np.arange(len(values))
+    long = len(rows) >= 12
+    if not long and (data.transposed or len(rows) < 5):
+        return []
+    rising = np.flatnonzero((values[rows[1]] >= values[rows[0]] + 1) & (values[rows[2]] > values[rows[1]]))
+    for before, after in pairwise(rows[2:12]):
+        rising = rising[values[after, rising] > values[before, rising]]
+    return [
+        position
+        for position, own in zip(rising.tolist(), values[np.ix_(rows, rising)].T, strict=True)
+        if counts_rows(own)
+        or (
+            long
+            and own[-1] < own[0] + 1.5 * len(own)
+            and (own[1:] > own[:-1]).all()
+            and not has_fraction(own)
+        )
+    ]
 
 
 def _is_free_text(column: Column, levels: Levels, *, stated: bool) -> bool:
@@ -120,7 +142,7 @@ def _is_free_text(column: Column, levels: Levels, *, stated: bool) -> bool:
         return len(levels) == count > 5
     words = [level for level in levels if not is_number(level.replace(",", "."))]
     values = column.values()
-    if column.n_words <= np.count_nonzero(~np.isnan(values)) or (values > np.floor(values)).any():
+    if column.n_words <= np.count_nonzero(~np.isnan(values)) or has_fraction(values):
         return False
     if len(levels) < count and len(levels) <= min(max(5, count / 2), limits.MOST_LEVELS):
         return False
@@ -137,10 +159,14 @@ def levels_of(column: Column, levels: Levels, *, stated: bool) -> Levels:
         numbers = values[~np.isnan(values)]
         # Grades such as A, B and 0 are nominal. Numbers among "<LOD" are not.
         mixed = len(numbers) and (
-            len(np.unique(numbers)) > 2 or len(numbers) >= column.n_words or len(levels) < 4
+            len(set(numbers.tolist())) > 2
+            or len(numbers) >= column.n_words
+            or len(levels) < 4
+            or has_fraction(numbers)
         )
+        marked = all(map(_DECIMAL.fullmatch, levels))  # with another decimal mark than the file's
         dressed = len(levels) > 5 and 2 * sum(map(bool, map(_DRESSED_NUMBER.fullmatch, levels))) > len(levels)
-        if mixed or dressed or not column.n_words or any(map(_NOT_A_LEVEL.fullmatch, levels)):
+        if mixed or marked or dressed or not column.n_words or any(map(_NOT_A_LEVEL.fullmatch, levels)):
             column.numbers(NOMINAL_REMEDY)
             return ()
     if len(levels) > limits.MOST_LEVELS:

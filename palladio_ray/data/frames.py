@@ -93,7 +93,10 @@ def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
     if _has_index(value):
         return _from_pandas(source, value if value.ndim == 2 else value.to_frame(name))
     if isinstance(value, dict):
-        value = pa.table(value)
+        try:
+            value = pa.table(value)
+        except (pa.ArrowException, TypeError) as error:
+            raise InputError(f"{source} is not a table: {error}. Give it columns of one length.") from None
     if hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__"):
         table = pa.table(value) if hasattr(value, "columns") else pa.table({name: pa.chunked_array(value)})
         return from_columns(source, table.column_names, table.num_rows, table.columns)

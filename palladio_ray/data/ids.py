@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
 
-from palladio_ray.data.names import INDEX_NAME, composed, is_id_name
+from palladio_ray.data.names import INDEX_NAME, OUTCOME_NAME, composed, is_id_name
 from palladio_ray.data.samples import Samples
-from palladio_ray.data.table import Table
+from palladio_ray.data.table import Table, has_fraction
 from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError, examples
 
@@ -40,13 +41,14 @@ def candidates(
     """
     if named is not None:
         return [ids_in(table, table.position(named))]
-    wordy = np.flatnonzero(2 * table.n_words > table.n_rows)[:_MOST_CANDIDATES].tolist()
+    wordy = _wordy(table)
     edges = {*range(len(table.names))[:_MOST_CANDIDATES], len(table.names) - 1}
     found = [] if table.row_names is None else [Ids(tuple(composed(table.row_names)))]
     row_numbers = []
     for column in sorted({0, *wordy, *(column for column in edges if is_id_name(table.names[column]))}):
         name, values = table.names[column], table.values[:, column]
-        if name in taken or (values > np.floor(values)).any():
+        certain = name.lower() in _CERTAIN_NAMES
+        if name in taken or (has_fraction(values) and not certain and column not in wordy):
             continue
         own = ids_in(table, column)
         filled = [text for text in own.ids if text]
@@ -56,7 +58,7 @@ def candidates(
         ):
             row_numbers.append(own)
         elif (
-            (name.lower() in _CERTAIN_NAMES and share > 0.2)
+            (certain and share > 0.2)
             or (is_id_name(name) and share > 0.5)
             or (column in wordy and share > (0.8 if column else 0.95) and (column == 0 or table.n_rows > 5))
             or (bold and column == 0 and share == 1 and table.has_header)
@@ -64,6 +66,37 @@ def candidates(
             found.append(own)
     # Two files' row numbers always match, and prove nothing.
     return found or row_numbers
+
+
+def _wordy(table: Table) -> list[int]:
+    return list(np.flatnonzero(2 * table.n_words > table.n_rows)[:_MOST_CANDIDATES].tolist())
+
+
+def is_row_number(table: Table, ids: Ids | None) -> bool:
+    return ids is not None and ids.column is not None and counts_rows(table.values[:, ids.column])
+
+
+def common_key(data: Table, labels: Table, taken: Collection[str | None]) -> tuple[Ids, Ids] | None:
+    """Two columns that hold the same values in another order, although neither need look like ids.
+
+    Pairing such files by position, or by row number, would give samples each other's outcomes.
+    """
+    pairs = [(ours, theirs) for theirs in _wordy(labels) for ours in _wordy(data)]
+    if data.has_header and labels.has_header:
+        shared = set(labels.names).intersection(data.names)
+        pairs += [
+            (data.names.index(name), theirs) for theirs, name in enumerate(labels.names) if name in shared
+        ]
+    elif data.format:
+        pairs.append((0, 0))
+    for ours, theirs in pairs:
+        name, other = labels.names[theirs], ids_in(labels, theirs)
+        if name in taken or OUTCOME_NAME.fullmatch(name) or len(set(other.ids)) < max(5, labels.n_rows / 3):
+            continue
+        own = ids_in(data, ours)
+        if overlap(list(set(own.ids)), list(set(other.ids)))[1] > 0.5 and any(map(ne, own.ids, other.ids)):
+            return own, other
+    return None
 
 
 def overlap(ours: Sequence[str], theirs: Sequence[str]) -> tuple[int, float]:

@@ -74,21 +74,29 @@ def read_tables(settings: DataSettings) -> Tables:
     labels = None
     if settings.labels is not None:
         own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing)
-        labels = read_table(settings.labels, own, verbatim=True)
+        labels = _read_beside(settings.labels, own, settings.decimal)
         # A first line such as "S1,case" passes for a header, until the other file shows S1 to be a sample.
         if _header_is_a_sample(labels, data):
-            labels = read_table(settings.labels, own.model_copy(update={"header": False}), verbatim=True)
+            labels = _read_beside(settings.labels, own.model_copy(update={"header": False}), settings.decimal)
         if settings.header is None and is_number(data.names[-1]) and _header_is_a_sample(data, labels):
             data = read_table(settings.path, settings.model_copy(update={"header": False}))
     return Tables(data, labels, read_metadata(settings))
 
 
 def read_metadata(settings: DataSettings) -> Table | None:
-    return (
-        None
-        if settings.metadata is None
-        else read_table(settings.metadata, DataSettings(missing=settings.missing), verbatim=True)
-    )
+    if settings.metadata is None:
+        return None
+    return _read_beside(settings.metadata, DataSettings(missing=settings.missing), settings.decimal)
+
+
+def _read_beside(url: str, settings: DataSettings, decimal: str) -> Table:
+    """Labels or metadata. The data's decimal mark holds for them only if their own is in doubt."""
+    try:
+        return read_table(url, settings, verbatim=True)
+    except InputError:
+        if decimal == "auto":
+            raise
+    return read_table(url, settings.model_copy(update={"decimal": decimal}), verbatim=True)
 
 
 def _header_is_a_sample(table: Table, other: Table) -> bool:

@@ -11,19 +11,18 @@ from palladio_ray.data.arrow import Mask
 from palladio_ray.errors import InputError, suggest
 
 _INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
-_SUBJECT = r"(patient|subject|participant|donor|individual)s?([ _.-]?(id|name|no|number|code))?"
+_SUBJECT = r"(patient|subject|participant|donor|individual|mouse|animal)s?([ _.-]?(id|name|no|number|code))?"
 # Whole names only: ID1, BID and MID1 are genes.
 INDEX_NAME = re.compile(_INDEX, re.IGNORECASE)
 ID_NAME = re.compile(
-    rf"{_INDEX}|id|id_ref|.*[ _.-]id|name|barcode|{_SUBJECT}"
+    rf"{_INDEX}|id|id_ref|.*[ _.-]id|(?-i:.*[a-z]I[Dd])|name|barcode|mrn|{_SUBJECT}"
     r"|(sample|specimen)s?([ _.-]?(id|name|no|number|code))?"
     r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
     re.IGNORECASE,
 )
 SUBJECT_NAME = re.compile(_SUBJECT, re.IGNORECASE)
-OUTCOME_NAME = re.compile(
-    r"y|class|labels?|outcome|target|response|status|diagnosis|phenotype", re.IGNORECASE
-)
+OUTCOME_WORDS = ("class", "label", "outcome", "target", "response", "status", "diagnosis", "phenotype")
+OUTCOME_NAME = re.compile("|".join(["y", "labels", *OUTCOME_WORDS]), re.IGNORECASE)
 
 
 def is_id_name(name: str) -> bool:

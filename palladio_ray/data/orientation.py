@@ -7,10 +7,11 @@ import numpy as np
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.arrow import Mask
-from palladio_ray.data.ids import Ids, candidates, ids_in, in_rows, overlap
+from palladio_ray.data.ids import Ids, candidates, common_key, ids_in, in_rows, is_row_number, overlap
 from palladio_ray.data.names import INDEX_NAME, OUTCOME_NAME, composed, is_id_name, matches
 from palladio_ray.data.samples import Samples
 from palladio_ray.data.table import Table, numbered
+from palladio_ray.dataset import Dataset, Ints
 from palladio_ray.errors import InputError, examples
 
 _ANNOTATION = re.compile(
@@ -20,6 +21,7 @@ _ANNOTATION = re.compile(
 )
 
 _FEATURE_NAME = re.compile(r"accession|(gene|protein)([ _.]?(name|symbol))?|symbol", re.IGNORECASE)
+_IN_COLUMNS = "The samples are the columns of"
 
 
 def orient(
@@ -28,10 +30,18 @@ def orient(
     """The data's samples, and those of the labels, each with the ids by which they match."""
     side: str = table.samples_on if settings.samples_on == "auto" else settings.samples_on
     roles = {settings.target, settings.strata, *settings.covariates, *table.outputs}
-    label_ids = []
-    if labels is not None and (len(labels.names) > 1 or labels.row_names is not None):
-        label_ids = candidates(labels, settings.labels_id_column, roles, bold=True)
+    label_ids = [] if labels is None else _label_ids(table, labels, settings, roles)
+
+    def by_common_key() -> tuple[Samples, Samples] | None:
+        stated = settings.id_column or settings.labels_id_column
+        if labels is None or len(labels.names) == 1 or side == "columns" or stated:
+            return None
+        key = common_key(table, labels, roles)
+        return key and (in_rows(table, key[0]), in_rows(labels, key[1]))
+
     if labels is None or not label_ids:
+        if keyed := by_common_key():
+            return keyed
         if side == "auto":
             side = (
                 _side_by_outcome(table, settings)
@@ -59,8 +69,16 @@ def orient(
     if in_header[0] and in_header[0] == in_a_column[0] and _too_close(in_header[1], in_a_column[1]):
         raise _ambiguous(table, f"The ids of {labels.source} are both in its header and in a column")
     if in_header[0] and in_header > in_a_column:
+        if side == "auto" and _only_counts(rest, in_header[0], table.n_rows, labels):
+            raise _ambiguous(table, f"The ids of {labels.source} match only numbers that count its columns")
         return _in_columns(table, across_ids.ids, settings, notes), in_rows(labels, across_ids)
-    if in_a_column[0]:
+    # Two files' row numbers always match, and prove nothing.
+    proven = in_a_column[0] and not (is_row_number(table, own_ids) and is_row_number(labels, down_ids))
+    if not proven and (keyed := by_common_key()):
+        return keyed
+    if own_ids and in_a_column[0]:
+        if side == "auto" and _only_counts(own_ids.ids, in_a_column[0], len(table.names) - 1, labels):
+            raise _ambiguous(table, f"The ids of {labels.source} match only numbers that count its rows")
         return in_rows(table, own_ids), in_rows(labels, down_ids)
     if side == "auto" and not ours:
         side = _side_by_count(table, labels, settings)
@@ -74,6 +92,28 @@ def orient(
         )
     data = _in_columns(table, (), settings, notes) if side == "columns" else in_rows(table, None)
     return data, in_rows(labels, label_ids[0])
+
+
+def samples_on(dataset: Dataset) -> str:
+    """Which way round a data set's file had the samples."""
+    return "columns" if any(note.startswith(_IN_COLUMNS) for note in dataset.notes) else "rows"
+
+
+def _label_ids(table: Table, labels: Table, settings: DataSettings, roles: set[str | None]) -> list[Ids]:
+    if len(labels.names) == 1 and labels.row_names is None:
+        return []
+    found = candidates(labels, settings.labels_id_column, roles, bold=True)
+    if found or labels.has_header or labels.names[0] in roles:
+        return found
+    # Numbers without a header are ids if the data has them too.
+    first = ids_in(labels, 0)
+    return [first] if any(overlap(own, first.ids)[1] > 0.5 for own in (table.names, table.strings(0))) else []
+
+
+def _only_counts(ids: Sequence[str], matched: int, other_side: int, labels: Table) -> bool:
+    """Whether ids 1, 2, 3 and so on are as likely the features': labels numbered alike always match some."""
+    doubtful = matched < len(ids) and (other_side == labels.n_rows or 4 * matched < len(ids))
+    return doubtful and any(tuple(ids) == tuple(map(str, range(at, at + len(ids)))) for at in (0, 1))
 
 
 def for_features(patterns: Sequence[str], data: Samples, table: Table) -> list[str]:
@@ -151,9 +191,7 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
             notes.append(f"Left out {left_out.sum():,} column(s) {why}: {listed}.")
     columns = np.flatnonzero(chosen & ~dropped & ~annotation)
     by = "" if features is None or features.column is None else names[features.column]
-    notes.insert(
-        0, f"The samples are the columns of {table.source}{f', and {by!r} names the features' * bool(by)}."
-    )
+    notes.insert(0, f"{_IN_COLUMNS} {table.source}{f', and {by!r} names the features' * bool(by)}.")
     ids = tuple(names[column] for column in columns.tolist()) if table.has_header else None
     return Samples(
         table.transposed(features.ids if features else numbered(table.n_rows)), columns, ids, None, True
@@ -167,11 +205,20 @@ def _any_of(patterns: Sequence[str], names: Sequence[str]) -> Mask:
     return found
 
 
+def _words_beside_numbers(table: Table) -> Ints:
+    """For each column, its words outside the rows that are all text, such as the outcome's."""
+    rows, columns = table.words
+    textual = 2 * np.bincount(rows, minlength=table.n_rows) > len(table.names)
+    textual[textual] = np.isnan(table.values[textual]).all(axis=1)
+    return np.bincount(columns[~textual[rows]], minlength=len(table.names))
+
+
 def _annotations(table: Table) -> Mask:
     """The columns that hold text, that are named like Length, or that come before one that does so."""
     found = np.array([_ANNOTATION.fullmatch(name) is not None for name in table.names])
-    for column in np.flatnonzero(table.n_words > 0).tolist():
-        found[column] |= table.n_words[column] > np.count_nonzero(~np.isnan(table.values[:, column]))
+    n_words = _words_beside_numbers(table)
+    for column in np.flatnonzero(n_words).tolist():
+        found[column] |= n_words[column] > np.count_nonzero(~np.isnan(table.values[:, column]))
     found |= [name in table.unused or name.lower().endswith(("_id", " id")) for name in table.names]
     # Annotation comes as one block before the samples; text at the far end says nothing of what precedes it.
     if found.any() and (last := int(np.flatnonzero(found)[-1])) < len(found) / 2:

@@ -10,7 +10,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data.cells import spell
 from palladio_ray.data.names import OUTCOME_NAME, class_key, is_id_name
 from palladio_ray.data.samples import Column, Samples
-from palladio_ray.data.table import Text
+from palladio_ray.data.table import Text, has_fraction
 from palladio_ray.dataset import Ints, Outcome, Task
 from palladio_ray.errors import InputError, examples, suggest
 
@@ -23,6 +23,7 @@ _NEGATIVE = re.compile(
     r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated"
     r"|alive|wt|wild.?type|placebo|(no|not)[ _-].*|non[ _-]?.*"
 )
+_BACKGROUND = re.compile(r"sex|gender|race|ethnicity|batch|plate|site|cent(er|re)", re.IGNORECASE)
 
 
 class Labelled(NamedTuple):
@@ -77,7 +78,9 @@ def _among_features(samples: Samples, free: list[int]) -> list[int]:
     nominal = [
         position for position in free if position in declared or 2 * samples.n_words[position] > len(samples)
     ]
-    return [position for position in nominal[:100] if _varies(Column(samples, position))]
+    found = [position for position in nominal[:100] if _varies(Column(samples, position))]
+    # Sex as the only text says that the outcome is among the numbers, or in another file.
+    return [] if all(_BACKGROUND.fullmatch(table.names[position]) for position in found) else found
 
 
 def _varies(column: Column) -> bool:
@@ -152,16 +155,18 @@ def _is_regression(column: Column, text: Text, settings: DataSettings, notes: li
                 )
             return False
         return True  # numbers with a stray word, which is then reported
-    whole = bool((numbers == np.floor(numbers)).all())
     if len(numbers) <= 2 or np.isinf(numbers).any():
         return bool(np.isinf(numbers).any())
-    if whole and len(numbers) <= min(MOST_INFERRED_CLASSES, count / 3) and not column.samples.table.preamble:
-        notes.append(
-            f"The outcome {column.name!r} has {len(numbers)} whole numbers, taken as classes. "
-            'If it is a quantity, set data.task = "regression".'
-        )
-        return False
-    return True
+    if has_fraction(numbers) or len(numbers) > MOST_INFERRED_CLASSES or column.samples.table.preamble:
+        return True
+    # Codes of classes are small numbers. Several larger ones are a score or a dose.
+    quantity = len(numbers) > count / 3 or (len(numbers) > 4 and numbers[-1] > MOST_INFERRED_CLASSES)
+    taken, other = ("a quantity", "multiclass") if quantity else ("classes", "regression")
+    notes.append(
+        f"The outcome {column.name!r} has {len(numbers)} whole numbers, taken as {taken}. "
+        f'If that is wrong, set data.task = "{other}".'
+    )
+    return bool(quantity)
 
 
 def _class_named(key: str, name: str, classes: Sequence[str]) -> int:
@@ -188,6 +193,8 @@ def choose_positive(names: Sequence[str], counts: Ints, settings: DataSettings, 
         return _class_named("positive", settings.positive, names)
     keys = [class_key(name) for name in names]
     leaning = [bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
+    if sorted(keys) == ["1", "2"]:
+        notes.append("Took '1' as the positive class. If 2 marks the cases, set data.positive = 2.")
     if leaning[0] != leaning[1]:
         return int(leaning[1] > leaning[0])
     rarer = int(counts[1] <= counts[0])

@@ -66,14 +66,18 @@ class Column(NamedTuple):
         return None if attribute is None else attribute.kind
 
     def values(self) -> Floats:
-        return np.append(self.samples.table.values[:, self.position], np.nan)[self.samples.rows]
+        table = self.samples.table
+        values = np.append(table.values[:, self.position], np.nan)[self.samples.rows]
+        for marker in table.missing_numbers:
+            values[values == marker] = np.nan
+        return values
 
     def text(self, *, markers: bool = False) -> Text:
         """With the levels that these samples have, sorted."""
         codes, levels = self.samples.table.text(self.position, markers=markers)
         codes = np.append(codes, -1)[self.samples.rows]
         spelled = composed(levels)
-        present = sorted({spelled[code] for code in np.unique(codes[codes >= 0]).tolist()})
+        present = sorted({spelled[code] for code in set(codes.tolist()) - {-1}})
         rank = {level: position for position, level in enumerate(present)}
         return Text(np.array([*(rank.get(level, -1) for level in spelled), -1])[codes], tuple(present))
 

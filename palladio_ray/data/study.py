@@ -80,6 +80,9 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     if target.samples.table is data.table:
         taken.add(target.position)
     picking = {key: for_features(getattr(settings, key), data, tables.data) for key in ("keep", "ignore")}
+    if joined.labels is not None:  # a column of the labels may be ignored, so that it is not the outcome
+        elsewhere = set(joined.labels.names).difference(data.names)
+        picking["ignore"] = [pattern for pattern in picking["ignore"] if pattern not in elsewhere]
     positions, levels = choose_features(data, taken, outcome_name, settings.model_copy(update=picking), notes)
 
     def build(positions: Ints) -> Dataset:
@@ -111,6 +114,8 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
         ]
     ):
         notes.append(f"{len(renamed):,} repeated name(s) were numbered: {examples(sorted(renamed))}.")
+    if data.id_column is None and data.table.format and not data.transposed:
+        notes += checks.unnamed_ids(dataset)
     notes += checks.remarks(dataset)
     return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows)
 
@@ -155,6 +160,8 @@ def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
     n_features = len(dataset.features.names)
     copies = checks.copies_of_outcome(dataset).tolist()
     leaks = [index for index in copies if index < n_features and names[index] not in settings.keep]
+    if leaks and checks.mostly_markers(dataset):  # a mutation that defines the class is a finding
+        leaks = [index for index in leaks if names[index] in dataset.features.levels]
     if len(leaks) == n_features or checks.could_be_chance(dataset):
         leaks = []
     if leaks:
@@ -163,5 +170,8 @@ def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
             'To use one all the same, set data.keep = ["*", "its name"].'
         )
     if kept := [names[index] for index in sorted(set(copies) - set(leaks))]:
-        notes.append(f"{len(kept):,} variable(s) in the model copy the outcome: {examples(kept)}.")
+        notes.append(
+            f"{len(kept):,} variable(s) in the model copy the outcome: {examples(kept)}. "
+            "If one was derived from it, leave it out with data.ignore."
+        )
     return np.array(leaks, dtype=np.int64)

@@ -110,8 +110,7 @@ class Table:
             return self.declared[column]
         if self.n_words[column]:
             return Attribute("nominal", tuple(sorted(self.text(column).levels)))
-        values = self.values[:, column]
-        return Attribute("numeric" if (values > np.floor(values)).any() else "integer")
+        return Attribute("numeric" if has_fraction(self.values[:, column]) else "integer")
 
     def numbers(self, column: int) -> Floats:
         """The column's values, NaN where missing. A word or an infinite value is an error."""
@@ -137,6 +136,11 @@ class Table:
             codes[rest] = arrow.to_numpy(numbers.indices, np.int32) + len(levels)
             levels += map(spell, numbers.dictionary.to_pylist())
         absent = {""} if markers else self.missing
+        if self.missing_numbers and not markers:
+            absent = {
+                *absent,
+                *(own for own in levels if is_number(own) and float(own) in self.missing_numbers),
+            }
         kept: dict[str, int] = {}
         recoded = [-1 if level in absent else kept.setdefault(level, len(kept)) for level in levels]
         return Text(np.array(recoded, dtype=np.int64)[codes], tuple(kept))
@@ -156,6 +160,10 @@ class Table:
 
     def is_word(self, column: int) -> Mask:
         return np.isnan(self.values[:, column]) & (self.text(column).codes >= 0)
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        return [float(marker) for marker in self.missing if is_number(marker)]
 
     @cached_property
     def n_words(self) -> Ints:
@@ -197,7 +205,11 @@ class Table:
 
 def missing_words(markers: Sequence[str]) -> frozenset[str]:
     """The user's markers that hold for every column: a 0 that marks a missing feature may be a class."""
-    return frozenset(marker for marker in markers if not is_number(marker))
+    return frozenset(marker for marker in markers if not (is_number(marker) and float(marker) == 0))
+
+
+def has_fraction(values: Floats) -> bool:
+    return bool((values > np.floor(values)).any())
 
 
 def text_table(source: str, names: Sequence[str], columns: Sequence[Sequence[str]]) -> Table:

@@ -1,8 +1,10 @@
+import io
 import tomllib
 
 import numpy as np
 import pytest
 
+from palladio_ray.cli.output import say, say_table
 from palladio_ray.config import load_settings
 from palladio_ray.data import load_dataset
 from tests.data.forms import lines, write
@@ -28,9 +30,21 @@ def test_check_prints_what_was_understood(folder):
     assert [found[key] for key in ("n_samples", "n_features", "n_missing", "task")] == [30, 5, 1, "binary"]
     assert (found["classes"], found["positive"]) == ({"control": 20, ODD: 10}, ODD)
     assert any("s0 = s1" in note for note in found["notes"])
+    assert found["samples_on"] == "columns"
     text = cli("check", *files, cwd=folder).stdout
-    for fact in ("control 20", "Positive", "samples are the columns", "experiments on", "GB"):
+    for fact in ("control 20", "Positive", "Orientation  samples in columns", "experiments on", "GB"):
         assert fact in text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "shown"), [("ascii", "\\xe9\\u03b2"), ("cp1252", "é\\u03b2"), ("utf-8", "é\u03b2")]
+)
+def test_names_that_a_terminal_cannot_show_are_escaped(encoding, shown, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    say("é\u03b2\x1b\udcff")
+    say_table(["name"], [["é\u03b2"]])
+    assert terminal.buffer.getvalue().decode(encoding).count(shown) == 2
 
 
 def test_check_names_a_class_too_small_to_split(folder):

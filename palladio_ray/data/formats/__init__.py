@@ -65,6 +65,6 @@ def read_table(
             ) from None
     if not table.n_rows or not table.names:
         raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")
-    return replace(
-        table, format=table.format or name, missing=table.missing | missing_words(settings.missing)
-    )
+    missing = table.missing | missing_words(settings.missing)
+    annotations = table.annotations and replace(table.annotations, missing=missing)
+    return replace(table, format=table.format or name, missing=missing, annotations=annotations)

@@ -10,6 +10,7 @@ from palladio_ray.data.formats.layout import find_table
 from palladio_ray.data.formats.tokens import single_spaced, whole_rows
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table
+from palladio_ray.errors import InputError
 
 _HEAD_LINES = 100
 
@@ -25,7 +26,7 @@ def read(source: Source) -> Table:
     if stated := re.match(rb'"?sep=([,;\t|])"?\n', first):  # Excel's hint
         first, delimiter = first[stated.end() - 1 :], stated[1].decode()
     elif delimiter == "auto":
-        delimiter = _delimiter(first)
+        delimiter = ";" if _is_one_column(source, first) else _delimiter(first)
     return read_text(source, chain([first], texts), delimiter, header=source.settings.header)
 
 
@@ -36,6 +37,22 @@ def read_text(
     blocks = whole_rows(source.name, texts, delimiter, line)
     first = next(chain(blocks, whole_rows(source.name, [b"\n"], delimiter)))
     return replace(find_table(source, header, first.split(), blocks, delimiter), delimiter=delimiter)
+
+
+def _is_one_column(source: Source, text: bytes) -> bool:
+    """Whether a name stands above values such as 2,5, which could also be R's row names and a column."""
+    header, *lines = text.strip().split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
+    if re.search(rb"[,;\t|]", header) or not all(re.fullmatch(rb"-?\d+(,\d+)?|\D*", own) for own in lines):
+        return False
+    whole = [line.partition(b",")[0] for line in lines if re.match(rb"-?\d+,", line)]
+    if not whole or whole == [b"%d" % row for row in range(1, len(lines) + 1)]:
+        return False
+    if len(set(whole)) == len(lines) and source.settings.decimal == "auto":
+        raise InputError(
+            f"{source.name}: {lines[0].decode()!r} could be one number, or an id and a value. "
+            'For one number set data.decimal = ","; otherwise name both columns in the header.'
+        )
+    return source.settings.decimal != "."
 
 
 def _delimiter(text: bytes) -> str:

@@ -42,7 +42,7 @@ def read(source: Source) -> Table:
             if wanted in (None, name)
         ]
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width, default=None)
-        cells = [] if sheet is None else sheet.to_python()
+        cells = [] if sheet is None else sheet.to_python(preserve_errors=True)
     except CalamineError as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again as xlsx."
@@ -69,7 +69,9 @@ def _text(cell: Any, decimal: str) -> str:
         return spell(cell).replace(".", decimal)
     if isinstance(cell, bool):
         return str(cell).upper()
-    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell).strip()
+    if isinstance(cell, datetime.date):
+        return cell.isoformat()
+    return str(getattr(cell, "value", cell)).strip()  # an error's value is its text, such as #DIV/0!
 
 
 def _check_archive(source: str, content: bytearray) -> None:
