@@ -106,7 +106,7 @@ class Classifier:
         if len(self.shown) < len(cases.scored):  # whether a case gets any state depends on the others too
             scores = np.column_stack([scores, cases.scores[rows].max(axis=1)])
         columns = (
-            map(shorten, self.names(rows)),
+            self.names(rows),
             (state[s] for s in cases.actual[rows]),
             predicted,
             scores.tolist(),

@@ -55,8 +55,10 @@ def _splits(results: Results, settings: dict[str, Any]) -> list[str]:
     if design["method"] == "shuffle":
         kind = "random" if summary["task"] == "regression" else "stratified random"
         how = f"a {kind} {percent(design['test_size'])} of the samples"
+        if summary["n_groups"]:
+            how = f"randomly chosen groups, with about {percent(design['test_size'])} of the samples,"
     else:
-        folds = round(1 / design["test_size"])
+        folds = max(2, round(1 / design["test_size"]))
         how = f"one fold of repeated {folds}-fold {_folds(results, design)} cross-validation"
     sentences = [f"Each of {count(results.n_experiments(), 'experiment')} held out {how} as its test set."]
     if summary["n_groups"]:
@@ -125,12 +127,17 @@ def _model(results: Results, settings: dict[str, Any]) -> list[str]:
         f"{', with classes weighted inversely to their size' if weighted else ''}."
     ]
     if summary["task"] == "regression" and model["name"] != CUSTOM:
-        sentences.append("Predictions were held within one range's width of the training outcomes' range.")
+        sentences.append(
+            "Predictions were clipped to the range of the training outcomes, widened on each side by its "
+            "own width."
+        )
     if covariates := summary["covariates"]:
         penalty = "" if model["name"] == CUSTOM else ", without a penalty"
         sentences.append(f"Covariates ({listing(covariates, 20)}) were always in the model{penalty}.")
     if scoring := summary["cv_scoring"]:
         search = f"{cv['folds']}-fold {_folds(results, cv)} cross-validation"
+        if summary["n_groups"]:
+            search += " (as far as the groups allowed)"
         sentences.append(
             f"Parameters were chosen by {scoring.replace('_', ' ')} in {search} within each training set, "
             "and the model was refitted on that whole set before it predicted the test set."
@@ -144,6 +151,8 @@ def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
     sentences.append(f"Performance is the mean {metric} over the test sets.")
     if n := results.n_experiments("permutation"):
         sentences.append(f"For comparison, {count(n, 'further experiment')} had shuffled training labels.")
+    if summary["covariates_only_score"] is not None:
+        sentences.append("An unpenalised linear model of the covariates alone was scored on the same splits.")
     if summary["p_value"] is not None:
         what = "the labels of the whole data set were permuted"
         if summary["covariates"]:
@@ -159,6 +168,11 @@ def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
             f"{count(splits, 'split')} each time; with b of these scoring at least the observed mean, "
             f"p = (b + 1) / {section['relabellings'] + 1:,}, judged at the {summary['level']:g} level."
         )
+        if summary["covariates"]:
+            sentences.append(
+                "The permuted residuals were made orthogonal to the covariates again, rescaled, and added "
+                "back to the fitted values."
+            )
     return sentences
 
 
@@ -176,7 +190,8 @@ def _signature(results: Results, settings: dict[str, Any]) -> list[str]:
     if summary["confirmed"] is not None:
         sentences.append(
             "Each feature's q-value was estimated from fits that also offered the model row-permuted decoy "
-            f"copies of the features ({count(settings['significance']['decoys'], 'draw')}), and features "
-            f"with q ≤ {summary['fdr']:g} are called confirmed."
+            f"copies of the features ({count(settings['significance']['decoys'], 'draw')}), by comparing its "
+            "median share of the model's absolute weight with the decoys' shares; features with "
+            f"q ≤ {summary['fdr']:g} are called confirmed."
         )
     return sentences

@@ -76,9 +76,12 @@ def _described(values: list[Any]) -> str:
 
 def edge(results: Results, plotted: dict[str, Any] | None) -> dict[str, Any]:
     """How many regular experiments chose at the edge of the grid, and at which end of the plotted axis."""
-    end = None
+    end, at_edge = None, results.of_batch("at_edge") == 1
     if plotted:
-        chosen = {tuple(point) for point in plotted["chosen"]}
-        low, high = (sum(tuple(line[place]) in chosen for line in plotted["lines"]) for place in (0, -1))
-        end = "smallest" if low > 2 * high else "largest" if high > 2 * low else None
-    return {"count": int((results.of_batch("at_edge") == 1).sum()), "end": end}
+        # The edge may be that of another parameter, so an end is named only if it accounts for most.
+        half = at_edge[: plotted["experiments"]].sum() / 2
+        for name, place in (("smallest", 0), ("largest", -1)):
+            ends = {tuple(line[place]) for line in plotted["lines"]}
+            if sum(tuple(point) in ends for point in plotted["chosen"]) > half:
+                end = name
+    return {"count": int(at_edge.sum()), "end": end}

@@ -126,7 +126,7 @@ def score_distribution(results: Results) -> Figure:
         )
     tests = []
     if summary["p_value"] is not None:
-        tests.append(f"Relabelling test: p = {p_value(summary['p_value'])}")
+        tests.append(f"Relabelling test: p = {p_value(summary['p_value'], 3)}")
     if summary["ks_statistic"] is not None:
         ks = f"D = {summary['ks_statistic']:.2f}, p = {p_value(summary['ks_p_value'])}"
         tests.append(f"Kolmogorov-Smirnov (descriptive only): {ks}")

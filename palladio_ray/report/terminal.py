@@ -13,7 +13,7 @@ def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
     lines = [f"Warning: {warning}" for warning in summary["warnings"]]
     lines += [summary["verdict"], "", *_score_lines(summary)]
     if not summary["selects"]:
-        return [*lines, "", "This model selects no features, so there is no signature."]
+        return [*lines, "", "This model selects nothing out, so it has scores but no signature."]
     return [*lines, "", *_signature_lines(summary), *_top_features(frequencies)]
 
 

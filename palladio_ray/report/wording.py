@@ -13,8 +13,8 @@ def number(value: float | None) -> str:
     return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 100 else f"{value:.3g}"
 
 
-def p_value(value: float | None) -> str:
-    return "undefined" if value is None or math.isnan(value) else f"{value:.2g}"
+def p_value(value: float | None, digits: int = 2) -> str:
+    return "undefined" if value is None or math.isnan(value) else f"{value:.{digits}g}"
 
 
 def percent(share: float) -> str:

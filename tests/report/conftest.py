@@ -1,3 +1,4 @@
+import json
 from functools import cache
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 
 import palladio_ray
+from palladio_ray.store.schemas import analysis_schemas
 from tests.support.browser import AWKWARD, chromium
 
 SMALL = {
@@ -56,5 +58,15 @@ def sessions(tmp_path_factory):
         X, y, options = study(kind)
         folder = tmp_path_factory.mktemp(kind)
         return palladio_ray.run(X, y, out=folder, **options), folder
+
+    return of
+
+
+@pytest.fixture
+def inputs(sessions):
+    def of(kind):
+        session, folder = sessions(kind)
+        tables = {name: session.table(name) for name in analysis_schemas(session.summary["task"])}
+        return dict(session.summary), tables, json.loads((folder / "session.json").read_text())
 
     return of

@@ -138,6 +138,7 @@ def test_the_multi_state_matrix_sorts_and_lists_its_cases(page):
 
 def test_the_sequence_threshold_can_be_changed(page):
     page.select_option("#rule", "threshold")
+    assert "getting no class is an error" in page.inner_text("#states-note")
     for threshold in (0, 0.2, CASES.scores[0, 0], 0.555, 1):
         page.fill("#rule-threshold [type=number]", str(threshold))
         assert_several(page, CASES, threshold)
@@ -164,6 +165,15 @@ def test_awkward_names_stay_text(show):
         assert listed == [AWKWARD[0], "'=1+1", *AWKWARD[2:]]
         assert "AUC undefined" in page.inner_text("#auc")
         assert_binary(page, cases, AWKWARD[0], 0.5)
+
+
+def test_long_ids_and_thresholds_near_one_are_given_whole(show):
+    names = [f"{'x' * 60}{n}{'x' * 60}" for n in range(3)]
+    cases = Cases(("no", "yes"), np.array([1, 1, 0]), np.array([[1.0], [0.99999999], [0.9]]))
+    with show(evaluate_classes(cases, names, threshold=0.99999999)) as page:
+        assert "at least 0.99999999." in page.inner_text("#rule-text")
+        page.click('#explorer [data-cell="1,1"]')
+        assert [row["case"] for row in downloaded(page, page.locator("#explorer .cases"))] == names[:2]
 
 
 def test_a_thinned_page_says_so_and_its_counts_stay_exact(show):

@@ -16,24 +16,13 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 from PIL import Image
 
-from palladio_ray.report import assemble, session_figures, session_jobs, session_report, style
+from palladio_ray.report import assemble, search, session_figures, session_jobs, session_report, style
 from palladio_ray.report.results import Results
 from palladio_ray.spreadsheet import inert_cell
-from palladio_ray.store.schemas import analysis_schemas
 from tests.support.browser import AWKWARD
 
 pytestmark = pytest.mark.xdist_group("report")
 SELECTION = {"manhattan", "signature_frequencies"}
-
-
-@pytest.fixture
-def inputs(sessions):
-    def of(kind):
-        session, folder = sessions(kind)
-        tables = {name: session.table(name) for name in analysis_schemas(session.summary["task"])}
-        return dict(session.summary), tables, json.loads((folder / "session.json").read_text())
-
-    return of
 
 
 def drawn(figure, *inputs):
@@ -91,6 +80,16 @@ def test_the_score_distribution_counts_every_experiment(inputs):
     means = [summary[key] for key in ("score", "permutation_score", "relabelled_score")]
     assert [line.get_xdata()[0] for line in axes.lines] == pytest.approx(means)
     assert re.search(r"Relabelling test: p = 0.05.*Kolmogorov", axes.get_title("left"))
+
+
+@pytest.mark.parametrize(("at_smallest", "end"), [(1, None), (7, "smallest")])
+def test_an_edge_is_blamed_on_the_plotted_parameter_only_if_it_accounts_for_most(inputs, at_smallest, end):
+    summary, tables, manifest = inputs("binary")
+    tables["experiments"] = pa.table({"batch": ["regular"] * 12, "at_edge": [True] * 12})
+    line = [[0.1, 3], [0.2, 2], [0.3, 4]]
+    chosen = [line[0]] * at_smallest + [line[1]] * (12 - at_smallest)
+    plotted = {"lines": [line] * 12, "chosen": chosen, "experiments": 12}
+    assert search.edge(Results(summary, tables, manifest), plotted) == {"count": 12, "end": end}
 
 
 @given(st.sampled_from(AWKWARD) | st.text("$\\_^{a", max_size=8))

@@ -1,14 +1,21 @@
 """Real sessions' pages in a browser, against their tables."""
 
 import json
+import re
 import shutil
 from contextlib import contextmanager
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn import metrics
 
+from palladio_ray.analysis.verdict import verdict
+from palladio_ray.experiments.doubts import BLIND
 from palladio_ray.filesystem import Folder
+from palladio_ray.report import session_report
+from palladio_ray.report.results import Results
+from palladio_ray.report.session_page import session_page
 from palladio_ray.report.wording import number
 from palladio_ray.session.steps import analyze
 from palladio_ray.spreadsheet import inert_cell
@@ -154,6 +161,23 @@ def test_it_fits_a_phone_and_prints_without_controls(show):
         assert page.is_visible("#roc svg")
 
 
+def test_long_names_leave_room_for_every_column(browser, inputs, tmp_path):
+    summary, tables, manifest = inputs("multiclass")
+    rows = [row | {"feature": row["feature"] + "x" * 99} for row in tables["frequencies"].to_pylist()]
+    tables["frequencies"] = pa.Table.from_pylist(rows, tables["frequencies"].schema)
+    (file := tmp_path / "report.html").write_bytes(session_report(summary, tables, manifest)["report.html"])
+    with opened(browser, file) as page:
+        assert page.locator("#features .scroll").first.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_selections_without_weights_have_no_direction(inputs):
+    summary, tables, manifest = inputs("binary")
+    tables["frequencies"] = tables["frequencies"].drop_columns(["mean_weight", "toward"])
+    page = session_page(Results(summary, tables, manifest))["report.html"].decode()
+    assert "no direction of effect" in page
+    assert "a positive one points to" not in page
+
+
 def test_noise(show):
     with show("noise") as (session, page):
         assert page.inner_text("h1") == "No evidence of a signal"
@@ -173,6 +197,18 @@ def test_multiclass(show):
             assert page.inner_text("#auc").endswith(f"AUC {metrics.auc(curve.fpr, curve.tpr):.3f}.")
 
 
+def test_a_feature_that_only_counts_against_a_class_has_a_direction(show):
+    with show("multiclass") as (session, page):
+        sums = frame(session, "selections", regular=True).groupby(["feature", "state"]).weight.sum()
+        sums = sums.unstack(fill_value=0)
+        expected = sums[-sums.min(axis=1) > sums.max(axis=1)].idxmin(axis=1)
+        rows = downloaded(page, page.locator("[data-table=frequencies]"))
+        shown = {row["feature"]: row["away_from"] for row in rows if row["away_from"]}
+        assert shown == {inert_cell(name): inert_cell(state) for name, state in expected.items()}
+        only_against = [row for row in rows if row["away_from"] and not row["toward"]]
+        assert {row["mean_weight"] for row in only_against} == {""}
+
+
 def test_regression_with_groups_and_a_covariate(show):
     with show("regression") as (session, page):
         summary = session.summary
@@ -180,7 +216,14 @@ def test_regression_with_groups_and_a_covariate(show):
         assert f"{summary['score'] - summary['covariates_only_score']:+.3f}" in page.inner_text(
             "#added-value"
         )
-        assert "24 groups" in page.inner_text("#methods-text")
+        for text in (
+            "24 groups",
+            "about 25% of the samples",
+            "covariates alone",
+            "made orthogonal",
+            "as far as the groups",
+        ):
+            assert text in page.inner_text("#methods-text")
         assert page.is_visible("#figure-residuals")
         toward = {row[0]: row[-1] for row in table_rows(page.locator("[data-table=frequencies]"))}
         assert toward["=1+1"] == "a lower outcome"
@@ -211,3 +254,49 @@ def test_a_partial_session_has_no_verdict(browser, sessions, tmp_path):
         assert page.inner_text("h1") == "No verdict yet: the session is unfinished"
         assert f"{summary['done']} of {summary['total']} experiments" in page.inner_text("#answer")
         assert page.is_visible("#prediction")
+        assert "done so far" in page.inner_text("#methods")
+        assert "gives the verdict" not in page.inner_text("#signal")
+
+
+@pytest.fixture
+def words(inputs):
+    """The text of the binary session's page, had its summary been otherwise."""
+
+    def of(relabellings=19, **changes):
+        summary, tables, manifest = inputs("binary")
+        summary |= changes
+        summary["verdict"] = verdict(summary, relabellings)
+        manifest["settings"]["significance"]["relabellings"] = relabellings
+        page = session_page(Results(summary, tables, manifest))["report.html"].decode()
+        return " ".join(re.sub("<.*?>", " ", page.split("<main>")[1].split("</main>")[0]).split())
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"relabellings": 3, "p_value": 0.25}, "too few to rule chance out"),
+        ({"p_value": 0.5, "warnings": [f"{BLIND} few groups."]}, "says nothing either way"),
+    ],
+)
+def test_a_test_without_power_is_not_reported_as_a_negative_result(words, changes, reason):
+    text = words(significant=False, **changes)
+    assert "No signal can be shown: the test is too weak" in text
+    assert reason in text
+    assert not re.search("(?i)no evidence|chance could explain|mean nothing|can be no smaller", text)
+
+
+def test_a_p_value_just_above_the_level_is_not_rounded_to_it(words):
+    text = words(relabellings=9999, p_value=0.0504, significant=False)
+    assert "Is there a signal? p = 0.0504" in text
+
+
+def test_flattering_splits_promise_nothing_of_the_final_model(words):
+    text = words(relabellings=0, optimistic=True, p_value=None, significant=None, relabelled_score=None)
+    assert "The scores above overstate" in text
+    assert not re.search("against the relabelled mean|p-value allows", text)
+
+
+def test_confirmed_features_are_named_where_the_signature_is_empty(words):
+    assert "rate of 10%: gene_7, gene_8." in words(signature=[], confirmed=["gene_7", "gene_8"])

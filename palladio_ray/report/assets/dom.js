@@ -21,6 +21,8 @@ const svg = (tag, attributes = {}, ...children) =>
 const integer = (n) => n.toLocaleString("en-US");
 const counted = (n, noun) => `${integer(n)} ${noun}${n === 1 ? "" : "s"}`;
 const digits = (value, n) => String(Number(value.toPrecision(n)));
+// A confident model's thresholds crowd just below 1, and must not all read as 1.
+const thresholdText = (t) => (t > 0.9999 && t < 1 ? String(t) : digits(t, 6));
 const percent = (share) => (share > 0.999 && share < 1 ? ">99.9%" : `${digits(share * 100, share < 0.1 ? 2 : 3)}%`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const ratio = (top, bottom) => (bottom ? top / bottom : null);

@@ -49,8 +49,8 @@ function statesMatrix({ states, matrix, sweep, rule, threshold, total, unit }) {
         ...errorRates(n.right, above(sweep.assigned) + total - n.any),
       ],
       note:
-        `A ${unit} is counted under every class that is above ${digits(used, 6)}${nearest}, so a row can add up ` +
-        "to more than 100%. The error rate is over the matrix's entries, and no class counts as wrong.",
+        `A ${unit} is counted under every class that is above ${thresholdText(used)}${nearest}, so a row can add up ` +
+        "to more than 100%. The error rate is over the matrix's entries, where getting no class is an error.",
     };
   }
 

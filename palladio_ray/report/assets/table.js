@@ -56,7 +56,8 @@ function dataTable(name, { columns, rows }, remark = "") {
 
   function cell(row, c) {
     const content = row[c] === null && columns[c].kind !== "term" ? "–" : FORMATS[columns[c].kind](row[c]);
-    return html("td", { class: isText(columns[c]) && "text" }, content);
+    // Only a long name may break anywhere: the layout would otherwise break short ones too.
+    return html("td", { class: isText(columns[c]) && (content.length > 24 ? "text long" : "text") }, content);
   }
 
   function draw() {

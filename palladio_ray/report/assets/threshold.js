@@ -40,7 +40,7 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
     ]);
     const nearest = used === asked ? "" : ", the next threshold that the page holds";
     find("#rule-text").textContent =
-      `Predicted ${state.name} when its ${probabilities ? "probability" : "score"} is at least ${digits(used, 6)}${nearest}.`;
+      `Predicted ${state.name} when its ${probabilities ? "probability" : "score"} is at least ${thresholdText(used)}${nearest}.`;
     for (const place of markers) place(tp, fp);
   }
 
