@@ -13,7 +13,7 @@ import numpy as np
 from palladio_ray.data.arrow import Mask
 from palladio_ray.data.names import OUTCOME_WORDS
 from palladio_ray.data.table import has_fraction
-from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
 from palladio_ray.errors import examples
 
 _PROBE = 12
@@ -39,7 +39,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
     flat = np.flatnonzero(~(low < high))
     low, high = _ranges(X, np.arange(len(X)), flat)
     for columns, what in ((flat[np.isnan(low)], "no value at all"), (flat[low == high], "one value only")):
-        if len(found := np.unique(dataset.features.owner[columns])):
+        if found := sorted(set(dataset.features.owner[columns].tolist())):
             yield f"{len(found):,} feature(s) have {what}: {examples(names[index] for index in found)}."
     if empty := [dataset.samples[row] for row in np.flatnonzero(np.isnan(X[:, 0])) if np.isnan(X[row]).all()]:
         yield f"{len(empty):,} sample(s) have no value at all: {examples(empty)}."
@@ -50,7 +50,13 @@ def remarks(dataset: Dataset) -> Iterator[str]:
         )
     if nominal := dataset.features.levels:
         yield f"{len(nominal):,} feature(s) are nominal: {examples(nominal, 8)}."
-    if dataset.task != "regression" and (telling := list(_nested_in_classes(dataset))):
+    if dataset.task == "regression":
+        if len(ranked := dataset.features.owner[_ranked_like_outcome(X, dataset.y)]):
+            yield (
+                f"{examples(names[index] for index in ranked)} put(s) the samples in the outcome's order. "
+                "If it was derived from the outcome, leave it out with data.ignore."
+            )
+    elif telling := list(_nested_in_classes(dataset)):
         yield (
             f"Each value of {examples(telling)} occurs in one class only, or nearly. "
             "If it was derived from the outcome, leave it out with data.ignore."
@@ -130,6 +136,16 @@ def _linear_in_outcome(dataset: Dataset, columns: Ints, most: int) -> Mask:
         x, y = (np.where(present, values - values.sum(axis=0) / present.sum(axis=0), 0) for values in pair)
         r_squared = (x * y).sum(axis=0) ** 2 / (x * x).sum(axis=0) / (y * y).sum(axis=0)
     return _mostly_present(dataset.X, columns, r_squared > 1 - 1e-6)
+
+
+def _ranked_like_outcome(X: Floats, y: Outcome) -> Ints:
+    """The columns that rise, or fall, whenever the outcome rises, as its logarithm does."""
+    rows = np.unique(y, return_index=True)[1]
+    columns = np.arange(X.shape[1] if len(rows) >= _PROBE else 0)
+    for some in (rows[:_PROBE], rows):
+        values = X[np.ix_(some, columns)]
+        columns = columns[(values[1:] > values[:-1]).all(axis=0) | (values[1:] < values[:-1]).all(axis=0)]
+    return columns
 
 
 def _mostly_present(X: Floats, columns: Ints, found: Mask) -> Mask:

@@ -83,6 +83,9 @@ def _gather(data: Samples, columns: Ints, *, copy: bool) -> Floats:
             for start in range(0, len(rows), step):
                 values[rows[start : start + step]].take(columns, 1, part[start : start + step], "wrap")
 
+    if X.size <= _BLOCK_CELLS:
+        fill(X, rows)
+        return X
     # Most of the time goes to the system's clearing of new pages, which threads share out.
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(fill, np.array_split(X, THREADS), np.array_split(rows, THREADS)))

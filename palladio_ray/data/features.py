@@ -11,7 +11,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import limits
 from palladio_ray.data.cells import is_number
 from palladio_ray.data.ids import counts_rows
-from palladio_ray.data.names import ID_NAME, OUTCOME_NAME, is_id_name, matches, picked
+from palladio_ray.data.names import ID_NAME, OUTCOME_NAME, any_of, is_id_name, picked
 from palladio_ray.data.samples import Column, Samples
 from palladio_ray.data.table import has_fraction
 from palladio_ray.dataset import Ints
@@ -52,9 +52,7 @@ def choose_features(
         if chosen[position] and names[position] not in insisted:
             left_out[why].append(position)
             chosen[position] = False
-    nominal = np.zeros(len(names), bool)
-    for pattern in settings.nominal:
-        nominal |= matches(pattern, names)
+    nominal = any_of(settings.nominal, names)
     nominal[[position for position, kind in table.declared.items() if kind.kind == "nominal"]] = True
     levels = {}
     for position in np.flatnonzero(chosen & (nominal | (data.n_words > 0))).tolist():
@@ -88,7 +86,7 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
     for position, name in [entry for entry in enumerate(table.names) if entry[1] in named]:
         # A lone Y is as likely a coordinate or an element, and in ARFF "status" may be a word of a text.
         if (
-            name == target
+            (name == target and not is_number(name))  # pandas calls the first of any columns 0
             or name in table.outputs
             or (len(name) > 1 and not table.preamble and OUTCOME_NAME.fullmatch(name))
         ):

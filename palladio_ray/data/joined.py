@@ -49,7 +49,7 @@ class Joined:
         if (found := self.find(name)) is not None:
             return found
         sources = " or ".join(dict.fromkeys(samples.table.source for samples in self._all()))
-        known = [name for samples in self._all() for name in samples.table.names[:10_000]]
+        known = dict.fromkeys(name for samples in self._all() for name in samples.table.names[:10_000])
         raise InputError(f"data.{key}: there is no column {name!r} in {sources}. {suggest(name, known)}")
 
     def target(self, settings: DataSettings) -> Column:
@@ -70,11 +70,12 @@ def read_tables(settings: DataSettings) -> Tables:
         raise InputError(
             "No data file is given. Name it after --data, or as `path` in the config's [data] section."
         )
-    data = read_table(settings.path, settings)
-    labels = None
-    if settings.labels is not None:
-        own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing)
-        labels = _read_beside(settings.labels, own, settings.decimal)
+    own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing)
+    labels = None if settings.labels is None else _read_beside(settings.labels, own, settings.decimal)
+    # Ids that look like numbers, such as 1.10 and 2E5, keep their spelling.
+    ids = [settings.id_column, settings.labels_id_column, *(labels.names[:-1][:1] if labels else ())]
+    data = read_table(settings.path, settings, verbatim=[name for name in ids if name is not None])
+    if settings.labels is not None and labels is not None:
         # A first line such as "S1,case" passes for a header, until the other file shows S1 to be a sample.
         if _header_is_a_sample(labels, data):
             labels = _read_beside(settings.labels, own.model_copy(update={"header": False}), settings.decimal)
@@ -107,6 +108,20 @@ def _header_is_a_sample(table: Table, other: Table) -> bool:
         first in ids and 2 * len(below & ids) > len(below)
         for ids in (set(other.names[1:]), set(other.strings(0)))
     )
+
+
+def check_not_swapped(tables: Tables, settings: DataSettings) -> None:
+    """Labels that are a matrix of numbers beside data that is a column or two, where no setting says so."""
+    data, labels = tables.data, tables.labels
+    if labels is None or not data.format or settings.target in labels.names:
+        return
+    numeric = (labels.n_words == 0).sum()
+    if len(data.names) < numeric and numeric > 5 and labels.values.size > 3 * data.values.size:
+        raise InputError(
+            f"The data and the labels seem swapped: {data.source} has {len(data.names):,} column(s), and "
+            f"{labels.source} has {len(labels.names):,}. Give the measurements after --data and the outcomes "
+            "after --labels, or name the outcome's column in data.target."
+        )
 
 
 def join_tables(tables: Tables, settings: DataSettings, notes: list[str]) -> Joined:

@@ -31,7 +31,7 @@ def is_id_name(name: str) -> bool:
 
 def class_key(text: str) -> str:
     """What spellings of one value share: Case and "case ", or 1 and 1.0; but not genotypes Aa and AA."""
-    if whole := re.fullmatch(r"\+?(-?[0-9]+)(\.0*)?", text):
+    if whole := re.fullmatch(r"\+?(-?[0-9]+)(\.0*(e\+0+)?|,00?)?", text):
         return whole[1]
     if re.fullmatch(r"([a-z])[/|]?\1", text, re.IGNORECASE):
         return text
@@ -66,6 +66,13 @@ def matches(pattern: str, names: Sequence[str]) -> Mask:
         return np.array([name == pattern for name in names], dtype=bool)
     fits = re.compile(translate(pattern)).match
     return np.array([fits(name) is not None for name in names], dtype=bool)
+
+
+def any_of(patterns: Iterable[str], names: Sequence[str]) -> Mask:
+    found = np.zeros(len(names), bool)
+    for pattern in patterns:
+        found |= matches(pattern, names)
+    return found
 
 
 def picked(key: str, patterns: Iterable[str], names: Sequence[str], source: str) -> Mask:

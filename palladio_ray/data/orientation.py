@@ -8,7 +8,7 @@ import numpy as np
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.arrow import Mask
 from palladio_ray.data.ids import Ids, candidates, common_key, ids_in, in_rows, is_row_number, overlap
-from palladio_ray.data.names import INDEX_NAME, OUTCOME_NAME, composed, is_id_name, matches
+from palladio_ray.data.names import INDEX_NAME, OUTCOME_NAME, any_of, composed, is_id_name, matches
 from palladio_ray.data.samples import Samples
 from palladio_ray.data.table import Table, numbered
 from palladio_ray.dataset import Dataset, Ints
@@ -178,8 +178,8 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
     chosen = np.ones(len(names), bool)
     if features is not None and features.column is not None:
         chosen[features.column] = False
-    kept = _any_of(settings.keep, names)
-    dropped = chosen & (_any_of(settings.ignore, names) | (~kept & kept.any()))
+    kept = any_of(settings.keep, names)
+    dropped = chosen & (any_of(settings.ignore, names) | (~kept & kept.any()))
     known = set(wanted)
     annotation = chosen & ~dropped & _annotations(table) & ~np.array([name in known for name in names])
     for left_out, why in (
@@ -196,13 +196,6 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
     return Samples(
         table.transposed(features.ids if features else numbered(table.n_rows)), columns, ids, None, True
     )
-
-
-def _any_of(patterns: Sequence[str], names: Sequence[str]) -> Mask:
-    found = np.zeros(len(names), bool)
-    for pattern in patterns:
-        found |= matches(pattern, names)
-    return found
 
 
 def _words_beside_numbers(table: Table) -> Ints:

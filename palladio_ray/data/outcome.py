@@ -143,7 +143,7 @@ def _is_regression(column: Column, text: Text, settings: DataSettings, notes: li
     ):
         return False
     values = column.values()
-    numbers = np.unique(values[~np.isnan(values)])
+    numbers = np.array(sorted(set(values[~np.isnan(values)].tolist())))
     count = int((text.codes >= 0).sum())
     if column.n_words:
         if len(numbers) <= MOST_INFERRED_CLASSES and 2 * column.n_words >= count:

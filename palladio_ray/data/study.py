@@ -10,8 +10,8 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import checks, limits
 from palladio_ray.data.encoding import encode
 from palladio_ray.data.features import Levels, choose_features, levels_of
-from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
-from palladio_ray.data.names import SUBJECT_NAME, composed, matches
+from palladio_ray.data.joined import Joined, Tables, check_not_swapped, join_tables, read_tables
+from palladio_ray.data.names import SUBJECT_NAME, any_of, composed, matches
 from palladio_ray.data.orientation import for_features
 from palladio_ray.data.outcome import read_outcome
 from palladio_ray.data.samples import Column
@@ -44,6 +44,7 @@ def load_study(settings: DataSettings) -> Study:
 
 def assemble(tables: Tables, settings: DataSettings) -> Study:
     notes: list[str] = []
+    check_not_swapped(tables, settings)
     joined = join_tables(tables, settings, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
     target = joined.target(settings)
@@ -88,7 +89,7 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     def build(positions: Ints) -> Dataset:
         places = np.flatnonzero(np.isin(positions, list(levels))).tolist()
         nominal = {place: levels[int(positions[place])] for place in places}
-        names = tuple(data.names[position] for position in positions.tolist())
+        names = tuple(map(data.names.__getitem__, positions.tolist()))
         return Dataset(
             X=encode(data, positions, nominal, covariates, settings),
             y=outcome.y,
@@ -143,9 +144,7 @@ def _repeated_subjects(joined: Joined) -> Iterator[str]:
 
 
 def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tuple[Column, Levels]:
-    stated = column.declared == "nominal" or any(
-        matches(pattern, [column.name])[0] for pattern in settings.nominal
-    )
+    stated = column.declared == "nominal" or bool(any_of(settings.nominal, [column.name])[0])
     levels = column.categories(notes if column.n_words else []).levels
     if not levels:
         raise InputError(f"The covariate {column.name!r} has no value for any sample. Check {column.source}.")

@@ -97,6 +97,43 @@ def test_a_mutation_that_defines_the_class_stays_among_mutations(study):
     assert noted(dataset, "in the model copy the outcome", "'BCR_ABL'")
 
 
+@pytest.mark.parametrize("write", [by_sample, by_feature])
+def test_swapped_files_are_named_as_such(study, write):
+    with pytest.raises(InputError, match="swapped"):
+        study(by_sample(id=NAMES, status=Y), write(id=NAMES, **{f"g{n}": VALUES for n in range(10)}))
+
+
+def test_a_name_in_two_files_is_offered_once(study):
+    with pytest.raises(InputError, match=r"Choose from 'id', 'y', 'g'\."):
+        study(by_sample(id=NAMES, g=VALUES), by_sample(id=NAMES, y=Y), groups="patient")
+
+
+@pytest.mark.parametrize("ids", [[f"1.{n}" for n in range(1, 25)], [f"{n}E1" for n in range(1, 25)]])
+def test_ids_that_read_as_numbers_keep_their_spelling(study, ids):
+    joined = study(by_sample(well=ids, g=VALUES), by_sample(well=ids[::-1], y=Y[::-1]))
+    alone = study(by_sample(g=VALUES, well=ids, y=Y), id_column="well")
+    assert (joined.samples, alone.samples, joined.y.tolist()) == (tuple(ids), tuple(ids), Y)
+
+
+def test_columns_that_pandas_numbered_all_stay(study):
+    data = by_sample(**{"": range(24), "0": VALUES, "1": VALUES})
+    assert study(data, by_sample(**{"": range(24), "0": Y})).features.names == ("0", "1")
+
+
+@pytest.mark.parametrize(("one", "zero"), [(f"{1:.18e}", f"{0:.18e}"), ("1,0", "0,0")])
+def test_1_is_positive_however_it_is_written(study, one, zero):
+    assert (
+        study(by_sample(id=NAMES, g=VALUES), by_sample(";", id=NAMES, y=[one, one, zero] * 8)).positive == one
+    )
+
+
+def test_the_logarithm_of_the_outcome_is_pointed_out(study):
+    days = np.random.default_rng(1).integers(100, 900, 24)
+    assert noted(
+        study(table(status=days, v=np.log(days).round(4))), "'v' put(s) the samples in the outcome's"
+    )
+
+
 def test_sex_is_not_taken_for_the_outcome(study):
     with pytest.raises(InputError, match=r"data\.target"):
         study(by_sample(id=NAMES, g=VALUES, sex=["m", "m", "f"] * 8, ill=Y))

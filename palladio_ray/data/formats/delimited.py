@@ -39,10 +39,16 @@ def read_text(
     return replace(find_table(source, header, first.split(), blocks, delimiter), delimiter=delimiter)
 
 
+def _head_lines(text: bytes) -> list[bytes]:
+    return text.split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
+
+
 def _is_one_column(source: Source, text: bytes) -> bool:
     """Whether a name stands above values such as 2,5, which could also be R's row names and a column."""
-    header, *lines = text.strip().split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
-    if re.search(rb"[,;\t|]", header) or not all(re.fullmatch(rb"-?\d+(,\d+)?|\D*", own) for own in lines):
+    header, *lines = _head_lines(text.strip())
+    if re.search(rb"[,;\t|]", header) or not all(
+        re.fullmatch(rb"-?\d+(,\d+)?|[^\d,;\t|]*", own) for own in lines
+    ):
         return False
     whole = [line.partition(b",")[0] for line in lines if re.match(rb"-?\d+,", line)]
     if not whole or whole == [b"%d" % row for row in range(1, len(lines) + 1)]:
@@ -57,7 +63,7 @@ def _is_one_column(source: Source, text: bytes) -> bool:
 
 def _delimiter(text: bytes) -> str:
     """The one that splits most lines alike. A comma may be a decimal mark, so it loses ties."""
-    lines = re.sub(rb'"[^"]*"', b"q", text).split(b"\n", _HEAD_LINES)[:_HEAD_LINES]
+    lines = _head_lines(re.sub(rb'"[^"]*"', b"q", b"\n".join(_head_lines(text))))
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith(b"#")] or lines
 
@@ -65,13 +71,13 @@ def _delimiter(text: bytes) -> str:
         counts = Counter(line.count(delimiter.encode()) for line in lines)
         return max((lines_with for count, lines_with in counts.items() if count), default=0)
 
-    best = max("\t;,|", key=agreement)
-    if 2 * agreement(best) > len(lines):
+    most, best = max(((agreement(mark), mark) for mark in "\t;,|"), key=lambda entry: entry[0])
+    if 2 * most > len(lines):
         # R's default, spaces, with decimal commas or a bar in each id: the header tells.
         if best.encode() in b"".join(lines[:1]) or not _spaced(lines, 3):
             return best
         return " "
-    return " " if _spaced(lines, 2) else best if agreement(best) > 1 else "\t"
+    return " " if _spaced(lines, 2) else best if most > 1 else "\t"
 
 
 def _spaced(lines: list[bytes], least: int) -> bool:
