@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.rows import Columns, Names
@@ -58,11 +59,7 @@ def frequency_rows(
     order = regular.ranking
     counts = regular.counts[order]
     means = regular.weight_sums[order] / np.where(counts, counts, np.nan)[:, None]
-    if means.shape[1] > 1:
-        weight, toward = means.max(axis=1), means.argmax(axis=1)
-    else:
-        weight, toward = means[:, 0], (means[:, 0] > 0).astype(np.int64)
-    undirected = np.isnan(weight) | (weight == 0) | regular.nominal[order]
+    means[regular.nominal[order]] = np.nan
     return {
         "feature": names.features.take(order),
         "regular_count": counts if regular.experiments else None,
@@ -72,8 +69,23 @@ def frequency_rows(
         "in_signature": regular.frequencies[order] >= settings.threshold,
         "q_value": None if q is None else q[order],
         "confirmed": None if q is None else q[order] <= settings.fdr,
-        "mean_weight": np.where(regular.nominal[order], np.nan, weight),
-        "toward": names.classes.take(np.ma.array(toward, mask=undirected)) if len(names.classes) else None,
+        **_effects(means, names),
+    }
+
+
+def _effects(means: Floats, names: Names) -> Columns:
+    """The class that each feature's high values point to, and the one that they rule out."""
+
+    def named(classes: Ints, known: NDArray[np.bool_]) -> Any:
+        return names.classes.take(np.ma.array(classes, mask=~known)) if len(names.classes) else None
+
+    most, least = means.max(axis=1), means.min(axis=1)
+    if means.shape[1] == 1:
+        return {"mean_weight": most, "toward": named((most > 0).astype(np.int64), np.abs(most) > 0)}
+    return {
+        "mean_weight": np.where(most > 0, most, least),
+        "toward": named(means.argmax(axis=1), most > 0),
+        "away_from": named(means.argmin(axis=1), -least > np.maximum(most, 0)),
     }
 
 

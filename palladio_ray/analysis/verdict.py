@@ -18,10 +18,10 @@ def verdict(summary: Summary, relabellings: int) -> str:
     if summary["significant"]:
         return f"There is a signal{beyond}: p = {p_value:.3g}, at or below the level of {level:g}."
     distrust = " The signature is not to be trusted." if summary["selects"] else ""
-    if p_value == 1 / (1 + relabellings):
+    if 1 / (1 + relabellings) > level:
         return (
-            f"No signal can be shown{beyond}: p = {p_value:.3g} is the least that {relabellings} "
-            f"relabellings allow, above the level of {level:g}. Raise significance.relabellings.{distrust}"
+            f"No signal can be shown{beyond}: p = {p_value:.3g}, and with {relabellings} relabellings no "
+            f"p-value can reach the level of {level:g}. Raise significance.relabellings.{distrust}"
         )
     if any(warning.startswith(BLIND) for warning in summary["warnings"]):
         return (

@@ -94,18 +94,6 @@ class Results:
         classes = list(self.summary["classes"])
         return np.array([classes.index(name) for name in names], dtype=np.int64)[codes]
 
-    def marked_by_low_values(self) -> dict[str, str]:
-        """Multiclass: the features whose largest mean weight is negative, each with that weight's class."""
-        selections = self.tables["selections"]
-        (feature, features), classes = encode(selections["feature"]), list(self.summary["classes"])
-        weights = np.nan_to_num(numbers(selections["weight"])) * _in_batch(selections, "regular")
-        if not weights.any():
-            return {}
-        sums = np.zeros((len(features), len(classes)))
-        np.add.at(sums, (feature, self.class_codes(selections["state"])), weights)
-        lowest, against = sums.argmin(axis=1), -sums.min(axis=1) > sums.max(axis=1)
-        return {features[row]: classes[lowest[row]] for row in np.flatnonzero(against)}
-
     @cached_property
     def cases(self) -> Cases:
         """The regular batch's predictions, pooled."""

@@ -70,14 +70,6 @@ def _features(results: Results) -> dict[str, Any]:
     values = _values(table.slice(0, _MOST_FEATURES), columns)
     if not results.n_experiments("permutation"):
         values["permutation_frequency"] = []
-    if results.summary["task"] == "multiclass":
-        # A feature may only count against a class. It then has no class to point to, nor a weight for one.
-        low, weights = results.marked_by_low_values(), values["mean_weight"]
-        values["mean_weight"] = [weight or None for weight in weights]
-        values["away_from"] = [
-            None if _finite(weight) is None else low.get(name)
-            for name, weight in zip(values["feature"], weights, strict=True)
-        ]
     if results.summary["task"] == "regression":
         weights = values["mean_weight"]
         values["toward"] = [

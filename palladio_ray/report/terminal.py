@@ -51,6 +51,8 @@ def _top_features(frequencies: pa.Table) -> list[str]:
     for row in top:
         q_value = "-" if row["q_value"] is None else p_value(row["q_value"])
         effect = f"higher in {row['toward']}" if row["toward"] else ""
+        if row.get("away_from"):
+            effect = f"lower in {row['away_from']}"
         if not effect and row["mean_weight"]:
             effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
         cells.append((row["feature"], percent(row["regular_frequency"]), q_value, effect))

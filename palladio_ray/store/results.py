@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +38,7 @@ PART = table(
     column("linear", TEXT, "The final model's terms, as JSON, if it is built in"),
 )
 BLOCK = 1024
+_READ_AHEAD = 8
 
 
 class DamagedPartError(PalladioError):
@@ -97,23 +99,34 @@ def from_parquet(content: bytes) -> pa.Table:
     return file.read(use_threads=False)
 
 
-def read_part(folder: Folder, part: Part) -> pa.Table:
-    try:
-        return from_parquet(folder.read(part.name)).cast(PART)
-    except (pa.ArrowException, OSError, ValueError):
-        raise DamagedPartError(folder, part) from None
+def read_parts(folder: Folder, parts: Sequence[Part]) -> Iterator[pa.Table]:
+    """In order, fetched a few at a time, since most of a read from an object store is waiting."""
+    for start in range(0, len(parts), _READ_AHEAD):
+        some = parts[start : start + _READ_AHEAD]
+        with ThreadPoolExecutor(_READ_AHEAD) as threads:
+            contents = [threads.submit(folder.read, part.name) for part in some]
+        for part, content in zip(some, contents, strict=True):
+            try:
+                rows = from_parquet(content.result()).cast(PART)
+            except (pa.ArrowException, OSError, ValueError):
+                raise DamagedPartError(folder, part) from None
+            yield rows
 
 
 def read_blocks(folder: Folder, parts: Iterable[Part], kind: str) -> Iterator[pa.RecordBatch]:
     """A kind's results in order, each once, in blocks that do not depend on how the parts were cut."""
-    waiting, following = PART.empty_table(), 0
+    needed, repeats, following = [], [], 0
     for part in parts:
         if part.kind == kind and part.numbers.stop > following:
-            unseen = read_part(folder, part).slice(max(0, following - part.numbers.start))
-            waiting, following = pa.concat_tables([waiting, unseen]), part.numbers.stop
-            while len(waiting) >= BLOCK:
-                yield waiting.slice(0, BLOCK).combine_chunks().to_batches()[0]
-                waiting = waiting.slice(BLOCK)
+            needed.append(part)
+            repeats.append(max(0, following - part.numbers.start))
+            following = part.numbers.stop
+    waiting = PART.empty_table()
+    for rows, repeated in zip(read_parts(folder, needed), repeats, strict=True):
+        waiting = pa.concat_tables([waiting, rows.slice(repeated)])
+        while len(waiting) >= BLOCK:
+            yield waiting.slice(0, BLOCK).combine_chunks().to_batches()[0]
+            waiting = waiting.slice(BLOCK)
     if len(waiting):
         yield waiting.combine_chunks().to_batches()[0]
 

@@ -79,9 +79,12 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             column(
                 "mean_weight",
                 REAL,
-                "Its mean weight where selected (multiclass: for `toward`); null if nominal",
+                "Its mean weight where selected (multiclass: for `toward`, else `away_from`); null if nominal",
             ),
             column("toward", TEXT, "The class that high values point to; null if nominal or regression"),
+            *if_multiclass(
+                column("away_from", TEXT, "The class that low values point to, if that is its larger effect")
+            ),
         ),
         "statistics": table(
             "metric",

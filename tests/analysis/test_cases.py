@@ -113,3 +113,10 @@ def test_too_few_relabellings_are_not_taken_for_no_signal(tmp_path):
     summary = quick_session(*planted(), tmp_path, significance={"relabellings": 3}).summary
     assert (summary["p_value"], summary["significant"]) == (0.25, False)
     assert "Raise significance.relabellings" in summary["verdict"]
+
+
+def test_a_feature_that_is_low_in_one_class_points_away_from_it(tmp_path):
+    session = quick_session(*planted("multiclass", shift=-3), tmp_path, **FEW)
+    rows = session.table("frequencies").to_pandas().set_index("feature").loc[["x0", "x1", "x2"]]
+    assert list(rows.away_from) == ["a", "b", "c"]
+    assert "lower in b" in repr(session)

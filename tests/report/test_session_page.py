@@ -206,7 +206,7 @@ def test_a_feature_that_only_counts_against_a_class_has_a_direction(show):
         shown = {row["feature"]: row["away_from"] for row in rows if row["away_from"]}
         assert shown == {inert_cell(name): inert_cell(state) for name, state in expected.items()}
         only_against = [row for row in rows if row["away_from"] and not row["toward"]]
-        assert {row["mean_weight"] for row in only_against} == {""}
+        assert max(float(row["mean_weight"]) for row in only_against) < 0
 
 
 def test_regression_with_groups_and_a_covariate(show):
