@@ -79,7 +79,7 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             column(
                 "mean_weight",
                 REAL,
-                "Its mean weight where selected (multiclass: for `toward`, else `away_from`); null if nominal",
+                "Mean weight where selected (multiclass: for `toward`, else `away_from`); null if nominal",
             ),
             column("toward", TEXT, "The class that high values point to; null if nominal or regression"),
             *if_multiclass(
