@@ -135,7 +135,7 @@ class Folder:
         url = os.fspath(url)
         with _explained("reach", url):
             self.root: str = resolve(url)[1]
-        self.url = self.root if is_local(url) else url.rstrip("/")
+        self.url = self.root if is_local(url) else re.sub(r"(?<![:/])/+$", "", url)
         _reach(url)
 
     @property

@@ -14,7 +14,7 @@ from palladio_ray.store.manifest import MANIFEST
 from palladio_ray.store.status import counts
 
 logger = logging.getLogger(__name__)
-_SLOWEST_POLL_SECONDS = 5.0
+_SLOWEST_REFRESH_SECONDS = 10.0
 _QUIET_SECONDS = 8.0  # without a beat, after which Ray is asked about the job
 
 
@@ -23,33 +23,51 @@ def follow(folder: Folder, attempt: Attempt, cluster: Cluster | None, *, wait: b
 
     Raises its error. The cluster is asked only while the store is silent, so it may be out of reach.
     """
-    told: set[str] = set()
-    start, shown_total = time.monotonic(), 0
     try:
-        with ExitStack() as bar:
-            while True:
-                attempt = _state(folder, attempt, cluster)
-                for line in read_log(folder, attempt) if wait else ():
-                    if line not in told and not LINE.search(line):
-                        told.add(line)
-                        logger.info(line.partition(" ")[2])
-                if not attempt.alive:
-                    break
-                if attempt.state == "running" and folder.exists(MANIFEST):
-                    if not wait:
-                        return
-                    done, total = counts(folder)
-                    if total != shown_total:
-                        bar.close()
-                        show, shown_total = bar.enter_context(progress(done, total)), total
-                    show(done)
-                time.sleep(min(POLL_SECONDS + (time.monotonic() - start) / 200, _SLOWEST_POLL_SECONDS))
+        with ExitStack() as stack:
+            view = _View(folder, stack)
+            while (attempt := _state(folder, attempt, cluster)).alive:
+                if wait:
+                    view.refresh(attempt)
+                elif attempt.state == "running" and folder.exists(MANIFEST):
+                    return
+                time.sleep(POLL_SECONDS)
+            if wait:
+                view.relay(attempt)
     except KeyboardInterrupt:
         raise PalladioError(
             f"Interrupted, but the session goes on. `palladio-ray status {folder}` shows it, and "
             "`palladio-ray cancel` ends it."
         ) from None
     _raise_unless_finished(folder, attempt)
+
+
+class _View:
+    """Notes and progress. A listing of all parts is dear, so it is made ever less often."""
+
+    def __init__(self, folder: Folder, bar: ExitStack) -> None:
+        self._folder, self._bar, self._total = folder, bar, 0
+        self._told: set[str] = set()
+        self._start = self._due = time.monotonic()
+
+    def refresh(self, attempt: Attempt) -> None:
+        now = time.monotonic()
+        if attempt.state != "running" or now < self._due:
+            return
+        self._due = now + min(1 + (now - self._start) / 30, _SLOWEST_REFRESH_SECONDS)
+        self.relay(attempt)
+        if self._total or self._folder.exists(MANIFEST):
+            done, total = counts(self._folder)
+            if total != self._total:  # at first, and when the job has extended the session
+                self._bar.close()
+                self._show, self._total = self._bar.enter_context(progress(done, total)), total
+            self._show(done)
+
+    def relay(self, attempt: Attempt) -> None:
+        for line in read_log(self._folder, attempt):
+            if line not in self._told and not LINE.search(line):
+                self._told.add(line)
+                logger.info(line.partition(" ")[2])
 
 
 def _state(folder: Folder, attempt: Attempt, cluster: Cluster | None) -> Attempt:

@@ -79,7 +79,7 @@ def test_the_driver_is_killed_and_parts_are_damaged(cluster, study, submit, resu
     assert all(name.endswith(f".{size}.parquet") for name, size in results.sizes().items())
 
 
-def test_a_killed_analysis_is_plainly_incomplete(cluster, s3_url, study, undisturbed):
+def test_a_killed_analysis_is_plainly_incomplete(s3_url, study, undisturbed):
     folder = Folder(s3_url)
     for name, content in contents(undisturbed).items():
         folder.write(name, content)
@@ -90,7 +90,7 @@ def test_a_killed_analysis_is_plainly_incomplete(cluster, s3_url, study, undistu
     assert (status["state"], status["done"]) == ("incomplete", TOTAL)
     assert "palladio-ray analyze" in status["detail"]
     assert "no complete analysis" in cli("query", s3_url, "SELECT 1", status=1).stderr
-    cli("analyze", s3_url, "--address", cluster.address, "--no-report")
+    cli("analyze", s3_url, "--no-report")
     assert_same_results(s3_url, undisturbed)
 
 
