@@ -106,8 +106,8 @@ def timed(*arguments: object) -> float:
 
 def throughput(inputs: list[str], address: str, root: str, scratch: Path) -> Row:
     """Whole commands, from reading the file to the summary, on a session that takes over a minute."""
-    short, longer = (timed("run", *inputs, *counts(n, n, n, 5), "--out", scratch / str(n)) for n in (10, 50))
-    n = 50 + max(0, round(40 * (LOCAL_SECONDS - longer) / (longer - short)))
+    short, longer = (timed("run", *inputs, *counts(n, n, n, 5), "--out", scratch / str(n)) for n in (10, 160))
+    n = 160 + max(0, round(150 * (LOCAL_SECONDS - longer) / (longer - short)))
     inputs = [*inputs, *counts(n, n, n, 5)]
     local = timed("run", *inputs, "--out", scratch / "local")
     on_ray = timed("submit", *inputs, "--address", address, "--out", f"{root}/wide")
