@@ -23,12 +23,8 @@ RUN python3 -m venv /opt/venv \
         && find h5py matplotlib numba pyarrow scipy sklearn -type d -name tests -prune -exec rm -r {} +) \
     && python -m compileall -qq -j 0 -x '/tests?/' "$packages" "$(python -c 'import os; print(os.path.dirname(os.__file__))')"
 
-# The operator may start a login shell, which resets PATH. Ray's dashboard asks the clouds' metadata
-# services where it runs unless it finds ray_bootstrap_config.yaml, and a local Ray writes a token to ~/.ray.
-RUN useradd --uid 1000 --create-home palladio && chmod 755 /home/palladio \
-    && echo 'PATH=/opt/venv/bin:$PATH' > /etc/profile.d/venv.sh \
-    && echo 'provider: {type: local}' > /home/palladio/ray_bootstrap_config.yaml \
-    && ln -s /tmp /home/palladio/.ray
+# The operator may start a login shell, which resets PATH.
+RUN useradd --uid 1000 --home-dir /tmp palladio && echo 'PATH=/opt/venv/bin:$PATH' > /etc/profile.d/venv.sh
 
 COPY pyproject.toml README.md LICENSE* /opt/build/
 COPY palladio_ray /opt/build/palladio_ray
@@ -39,7 +35,8 @@ RUN pip install --quiet --no-cache-dir --no-deps /opt/build && pip check \
     && python /opt/build/image/warm_up.py \
     && echo 'import palladio_caches; palladio_caches.activate()' > "$packages/palladio_caches.pth"
 
-ENV HOME=/home/palladio RAY_USAGE_STATS_ENABLED=0 PYTHONUNBUFFERED=1
+# Ray writes to the home folder, and only /tmp need be writable.
+ENV HOME=/tmp RAY_USAGE_STATS_ENABLED=0 PYTHONUNBUFFERED=1
 USER 1000:1000
 WORKDIR /tmp
 CMD ["palladio-ray", "--help"]

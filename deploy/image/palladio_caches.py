@@ -1,4 +1,4 @@
-"""Gives each Python process in the image the kernels and the font list that the build made.
+"""Prepares /tmp, the home folder, with the kernels and the font list that the build made.
 
 numba and matplotlib use a cache only in a folder that they can write to, and numba's entries serve only
 the CPU model that they were made for. So the build compiles for each level of the architecture, and the
@@ -40,6 +40,9 @@ def variables(level: str, folder: Path) -> dict[str, str]:
 
 
 def activate() -> None:
+    # Without this file in the home folder, Ray's dashboard asks the clouds' metadata services where it runs.
+    with suppress(OSError), Path("/tmp/ray_bootstrap_config.yaml").open("x") as file:
+        file.write("provider: {type: local}\n")
     if "NUMBA_CACHE_DIR" in os.environ:
         return
     level = os.environ.get("NUMBA_CPU_NAME") or best_level()

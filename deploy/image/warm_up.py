@@ -34,13 +34,30 @@ def run_sessions(folder: str) -> None:
         sections |= {"data": {"task": task}, "significance": {"relabellings": 2, "decoys": 2}}
         out = tempfile.mkdtemp(dir=folder)
         palladio_ray.run(X, outcomes[task], out=out, workers=1, report=False, **sections)
+        run_as_on_ray(X, outcomes[task], sections)
 
-    for X, distance in (wide, "euclidean"), (gappy, "heom"):
+    for X, distance in (wide, "euclidean"), (wide, "heom"), (gappy, "heom"):
         for name in sorted(MODELS.keys() - {CUSTOM}):
             for task in getattr(resolve_name(MODELS[name]), "tasks", outcomes):
                 run(X, task, model={"name": name})
         for method in "scv", "dbscv", "dobscv", "msscv":
             run(X, "binary", experiments={"method": method, "distance": distance}, cv={"method": method})
+
+
+def run_as_on_ray(X: Any, y: Any, sections: dict[str, Any]) -> None:
+    """Arrays come out of Ray's object store read-only, which to numba is another type."""
+    from palladio_ray.config import validate
+    from palladio_ray.data import from_arrays
+    from palladio_ray.experiments.experiment import Experiments
+    from palladio_ray.experiments.plan import make_plan
+
+    settings, buffers = validate(sections), []
+    experiments = Experiments(from_arrays(X, y, settings=settings.data), settings)
+    sent = pickle.dumps(experiments, protocol=5, buffer_callback=buffers.append)
+    received = pickle.loads(sent, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    for kind, ranges in make_plan(settings, selects=True).items():
+        if any(ranges):
+            received.run(kind, 0)
 
 
 def run_large_inputs(folder: str) -> None:

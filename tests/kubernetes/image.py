@@ -237,6 +237,7 @@ palladio-ray run --data demo/visits.csv --labels demo/visit_outcomes.csv $small 
     --set data.target=score --set data.groups=patient --set data.covariates=age
 palladio-ray partition demo/clinic.csv --method dbscv --folds 5 --target diagnosis --out folds
 python -c 'import gcsfs, h5py'
+grep local ~/ray_bootstrap_config.yaml
 """
 
 
