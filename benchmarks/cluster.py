@@ -22,13 +22,13 @@ from palladio_ray.filesystem import Folder
 from palladio_ray.store.attempts import latest
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
-from palladio_ray.store.results import read_part
+from palladio_ray.store.results import read_parts
 from tests.support import loopback
 from tests.support.ray_cluster import RayCluster
 from tests.support.s3 import s3_server
 from tests.support.simulation import Simulation
 
-LOCAL_SECONDS = 70
+LOCAL_SECONDS = 75
 MANY = 50_000
 
 
@@ -140,7 +140,7 @@ def unit_costs(inputs: list[str], address: str, root: str) -> Costs:
     contents = [folder.read(part.name) for part in parts]
     write, read = race(
         lambda: [scratch.write(str(number), content) for number, content in enumerate(contents)],
-        lambda: [read_part(folder, part) for part in parts],
+        lambda: list(read_parts(folder, parts)),
     )
     with executor(ray="auto") as cores:
         (driver,) = race(lambda: list(cores.map(max, 0, range(2000))), clock=time.process_time)
