@@ -39,7 +39,7 @@ def predict(
     from palladio_ray.session import export
     from palladio_ray.session.predict import FinalModel
 
-    # The config's [data] describes the training files, so only the flags apply to the cohort.
+    # The config's [data] describes the training files, so only the flags describe the cohort's.
     files = load_settings(data=data, labels=labels, assignments=assignments or ()).data
     model = FinalModel(Folder(session), given_values(config, assignments=assignments or ()))
     export.check_target(out)

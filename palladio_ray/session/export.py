@@ -53,17 +53,27 @@ def write_csv(table: pa.Table, file: TextIO, delimiter: str = ",") -> None:
 
 
 def check_target(url: str) -> None:
-    """Predictions replace earlier predictions, and no other file."""
+    """Predictions replace earlier predictions to which no column was added, and no other file."""
     folder, name = _place(url)
     if not name.lower().endswith((".csv", ".tsv", ".parquet")):
         raise InputError(f"--out must end in .csv, .tsv or .parquet, and {name!r} does not.")
     if folder.exists(name):
-        try:
-            columns = tuple(read_table(url).names[:3])
-        except InputError:
-            columns = ()
-        if columns != ("sample", "predicted", "score"):
-            raise InputError(f"{folder}/{name} exists, and holds no predictions. Choose another --out.")
+        columns = _columns_in(folder, name)
+        added = [column for column in columns[3:] if not column.startswith(("p_", "probabilities"))]
+        if columns[:3] != ("sample", "predicted", "score") or added:
+            raise InputError(
+                f"{folder}/{name} exists, and holds no predictions, or more than those. Choose another --out."
+            )
+
+
+def _columns_in(folder: Folder, name: str) -> tuple[str, ...]:
+    try:
+        if name.lower().endswith(".parquet"):  # `read_table` refuses the map of probabilities
+            with folder.reading(name) as file:
+                return tuple(pq.read_schema(file).names)
+        return read_table(folder.url_of(name)).names
+    except (InputError, pa.ArrowException):
+        return ()
 
 
 def save(table: pa.Table, url: str) -> None:

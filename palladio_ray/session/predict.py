@@ -102,6 +102,8 @@ class FinalModel:
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
         study = self._study
+        if "missing" not in settings.model_fields_set:  # or a marker such as -999 would be taken for a value
+            settings = settings.model_copy(update={"missing": self._settings.data.missing})
         cohort = load_cohort(
             settings,
             study.features,
@@ -113,11 +115,11 @@ class FinalModel:
         return self._predict(cohort, allow_missing)
 
     def predict_arrays(self, X: Any, *, allow_missing: bool = False) -> pa.Table:
-        predicted = self._predict(
-            cohort_from_arrays(X, self._study.features, self._study.covariates), allow_missing
-        )
+        study, markers = self._study, self._settings.data.missing
+        cohort = cohort_from_arrays(X, study.features, study.covariates, markers)
+        predicted = self._predict(cohort, allow_missing)
         for note in predicted.notes:
-            logger.warning(note)
+            logger.warning(f"Note: {note}")
         return predicted.table
 
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:

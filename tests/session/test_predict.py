@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import palladio_ray
+from palladio_ray.session import export
 from tests.support import cli, cli_json
 from tests.support.studies import planted, quick_session, write_study
 
@@ -142,3 +143,25 @@ def test_covariates_can_come_from_a_table_of_their_own(tmp_path):
     frame[["g59"]].rename("S{}".format)[::-1].to_csv(tmp_path / "more.csv", index_label="sample")
     cli(*command, f"--set=data.metadata={tmp_path / 'more.csv'}")
     np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv").score, session.predict(frame)["score"])
+
+
+@pytest.mark.parametrize("name", ["p.csv", "p.parquet"])
+def test_multiclass_predictions_are_replaced_until_the_user_adds_a_column(name, tmp_path):
+    X, y = planted("multiclass")
+    table, out = quick_session(X, y, tmp_path / "s", **FEW).predict(X), str(tmp_path / name)
+    export.save(table, out)
+    export.check_target(out)
+    export.save(table.append_column("my remark", table["sample"]), out)
+    with pytest.raises(palladio_ray.InputError, match="holds no predictions"):
+        export.check_target(out)
+
+
+def test_what_marked_a_missing_value_in_training_does_so_in_a_cohort(tmp_path):
+    X, y = planted()
+    frame = pd.DataFrame(X, columns=NAMES)
+    session = quick_session(frame, y, tmp_path / "s", data={"missing": [-999]}, **FEW)
+    expected, marked = session.predict(frame.assign(g1=np.nan))["score"], frame.assign(g1=-999.0)
+    assert session.predict(marked)["score"].equals(expected)
+    data = write_study(tmp_path, marked.to_numpy(), y)[1]
+    cli("predict", session.folder, data, "--out", tmp_path / "p.csv")
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv").score, expected)
