@@ -13,7 +13,7 @@ from palladio_ray.errors import InputError, suggest
 from palladio_ray.filesystem import is_local, open_file, public, resolve
 
 MOST_CONFIG_BYTES = 2**22
-_PATH_KEYS = [*(("data", key) for key in FILE_KEYS), ("model", "file")]
+PATH_KEYS = [*(("data", key) for key in FILE_KEYS), ("model", "file")]
 
 
 def load_settings(
@@ -55,7 +55,7 @@ def validate(values: Mapping[str, Any]) -> Settings:
 def storable(settings: Settings) -> dict[str, Any]:
     """The settings as JSON values, without the secrets that a URL may hold."""
     values = settings.model_dump(mode="json")
-    for section, key in _PATH_KEYS:
+    for section, key in PATH_KEYS:
         values[section][key] = values[section][key] and public(values[section][key])
     return values
 
@@ -73,7 +73,7 @@ def _read_config(url: str) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{public(url)} is not a TOML file in UTF-8: {error}. {remedy}") from None
     folder = posixpath.dirname(resolve(url)[1] if is_local(url) else url)
-    for section, key in _PATH_KEYS:
+    for section, key in PATH_KEYS:
         path = values[section].get(key) if isinstance(values.get(section), dict) else None
         if isinstance(path, str) and "://" not in path and not path.startswith("~") and path[1:2] != ":":
             values[section][key] = posixpath.join(folder, path)

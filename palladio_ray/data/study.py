@@ -28,6 +28,7 @@ class Study:
     table: Table
     samples_on: Literal["rows", "columns"]
     positions: Ints
+    target_is_named: bool  # else `dataset.target` is a name of ours, which no column has
 
 
 def load_dataset(settings: DataSettings) -> Dataset:
@@ -49,9 +50,8 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
     target = joined.target(settings)
     # V1 in a labels file without a header has nothing to do with V1 among the features.
-    outcome_name = (
-        target.name if target.samples.table.has_header or target.samples is joined.data else "outcome"
-    )
+    is_named = target.samples.table.has_header or target.samples is joined.data
+    outcome_name = target.name if is_named else "outcome"
     if settings.target is None and joined.labels is None:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
     outcome = read_outcome(target, joined.ids, settings, notes)
@@ -118,7 +118,7 @@ def assemble(tables: Tables, settings: DataSettings) -> Study:
     if data.id_column is None and data.table.format and not data.transposed:
         notes += checks.unnamed_ids(dataset)
     notes += checks.remarks(dataset)
-    return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows)
+    return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows, is_named)
 
 
 def _codes(joined: Joined, key: str, name: str | None, notes: list[str]) -> Ints | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from palladio_ray.config import Settings
-from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.load import PATH_KEYS
 from palladio_ray.data.study import Study
 from palladio_ray.filesystem import is_local, public, resolve
 
@@ -38,11 +38,13 @@ _EXAMPLES = {
 def config_text(settings: Settings, study: Study, folder: str) -> str:
     """The settings as TOML, for a file in `folder`."""
     dataset = study.dataset
-    given, everything = settings.model_dump(exclude_defaults=True), settings.model_dump()
-    given["data"] |= {"target": dataset.target, "task": dataset.task, "samples_on": study.samples_on}
+    given, everything = settings.model_dump(exclude_unset=True), settings.model_dump()
+    given["data"] |= {"task": dataset.task, "samples_on": study.samples_on}
+    if study.target_is_named:
+        given["data"]["target"] = dataset.target
     if dataset.positive is not None:
         given["data"]["positive"] = dataset.positive
-    for section, key in [*(("data", key) for key in FILE_KEYS), ("model", "file")]:
+    for section, key in PATH_KEYS:
         if key in given.get(section, ()):
             given[section][key] = _seen_from(folder, given[section][key])
     lines = ["# Settings for palladio-ray. `palladio-ray check FILE` shows what they mean for the data.", ""]
