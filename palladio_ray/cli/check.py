@@ -27,7 +27,6 @@ def check(
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
-    from palladio_ray.data.orientation import samples_on
 
     checked = session.check(settings)
     dataset = checked.dataset
@@ -35,14 +34,13 @@ def check(
     n_groups, n_strata = (
         None if codes is None else len(set(codes)) for codes in (dataset.groups, dataset.strata)
     )
-    notes = [*dataset.notes, *checked.warnings]
     if as_json:
         say_json(
             {
                 "n_samples": n_samples,
                 "n_features": n_features,
                 "n_missing": n_missing,
-                "samples_on": samples_on(dataset),
+                "samples_on": checked.samples_on,
                 "target": dataset.target,
                 "task": dataset.task,
                 "classes": dataset.class_counts,
@@ -53,7 +51,7 @@ def check(
                 "n_experiments": checked.n_experiments,
                 "seconds": checked.seconds,
                 "memory_bytes": checked.memory,
-                "notes": notes,
+                "notes": [*dataset.notes, *checked.warnings],
             }
         )
         return
@@ -67,7 +65,7 @@ def check(
     facts = {
         "Samples": f"{n_samples:,}: {examples(dataset.samples, 3)}",
         "Features": f"{n_features:,}: {examples(dataset.features.names, 3)}",
-        "Orientation": f"samples in {samples_on(dataset)}",
+        "Orientation": f"samples in {checked.samples_on}",
         "Missing": f"{n_missing:,} values ({n_missing / n_samples / n_features:.1%})"
         if n_missing
         else "none",
@@ -84,8 +82,10 @@ def check(
     for name, fact in facts.items():
         if fact:
             say(f"{name:<13}{fact}")
-    for text in notes:
+    for text in dataset.notes:
         say(f"Note: {text}")
+    for text in checked.warnings:
+        say(f"Warning: {text}")
 
 
 def init(

@@ -1,10 +1,10 @@
-"""The evaluate command."""
+"""evaluate."""
 
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from palladio_ray.cli.options import Json, NoReport
+from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
 
 
@@ -36,8 +36,8 @@ def evaluate(
     scores: Annotated[
         bool, Option("--scores", help="The columns are scores on any scale. The threshold defaults to 0.")
     ] = False,
-    no_report: NoReport = False,
-    json: Json = False,
+    no_report: o.NoReport = False,
+    as_json: o.Json = False,
 ) -> None:
     """ROC curves and confusion matrices of any classifier's probabilities.
 
@@ -57,9 +57,9 @@ def evaluate(
     )
     evaluation = evaluate_table(table, request)
     for text in evaluation.summary["notes"]:
-        note(text)
+        note(f"Note: {text}")
     evaluation.save(folder, report=not no_report)
-    if json:
+    if as_json:
         say_json(evaluation.summary)
     else:
         say("\n".join(evaluation_lines(evaluation.summary)))

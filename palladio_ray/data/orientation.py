@@ -11,7 +11,7 @@ from palladio_ray.data.ids import Ids, candidates, common_key, ids_in, in_rows, 
 from palladio_ray.data.names import INDEX_NAME, OUTCOME_NAME, any_of, composed, is_id_name, matches
 from palladio_ray.data.samples import Samples
 from palladio_ray.data.table import Table, numbered
-from palladio_ray.dataset import Dataset, Ints
+from palladio_ray.dataset import Ints
 from palladio_ray.errors import InputError, examples
 
 _ANNOTATION = re.compile(
@@ -21,7 +21,6 @@ _ANNOTATION = re.compile(
 )
 
 _FEATURE_NAME = re.compile(r"accession|(gene|protein)([ _.]?(name|symbol))?|symbol", re.IGNORECASE)
-_IN_COLUMNS = "The samples are the columns of"
 
 
 def orient(
@@ -92,11 +91,6 @@ def orient(
         )
     data = _in_columns(table, (), settings, notes) if side == "columns" else in_rows(table, None)
     return data, in_rows(labels, label_ids[0])
-
-
-def samples_on(dataset: Dataset) -> str:
-    """Which way round a data set's file had the samples."""
-    return "columns" if any(note.startswith(_IN_COLUMNS) for note in dataset.notes) else "rows"
 
 
 def _label_ids(table: Table, labels: Table, settings: DataSettings, roles: set[str | None]) -> list[Ids]:
@@ -191,7 +185,9 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
             notes.append(f"Left out {left_out.sum():,} column(s) {why}: {listed}.")
     columns = np.flatnonzero(chosen & ~dropped & ~annotation)
     by = "" if features is None or features.column is None else names[features.column]
-    notes.insert(0, f"{_IN_COLUMNS} {table.source}{f', and {by!r} names the features' * bool(by)}.")
+    notes.insert(
+        0, f"The samples are the columns of {table.source}{f', and {by!r} names the features' * bool(by)}."
+    )
     ids = tuple(names[column] for column in columns.tolist()) if table.has_header else None
     return Samples(
         table.transposed(features.ids if features else numbered(table.n_rows)), columns, ids, None, True

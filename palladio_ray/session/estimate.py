@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threadpoolctl import threadpool_limits
 
 from palladio_ray.config import Settings
-from palladio_ray.data import load_dataset
+from palladio_ray.data import load_study
 from palladio_ray.dataset import Dataset
 from palladio_ray.execution.local import LocalCores
 from palladio_ray.experiments.doubts import doubts
@@ -21,6 +21,7 @@ _FIXED_SECONDS = 2.0
 @dataclass(frozen=True)
 class Checked:
     dataset: Dataset
+    samples_on: str
     warnings: list[str]
     n_experiments: int
     cores: int
@@ -29,7 +30,9 @@ class Checked:
 
 
 def check(settings: Settings) -> Checked:
-    dataset = load_dataset(settings.data)
+    study = load_study(settings.data)
+    dataset, samples_on = study.dataset, study.samples_on
+    del study  # its table is as large as the data
     experiments = Experiments(dataset, settings, custom_code(settings))
     count, cores, seconds = size(make_plan(settings, selects=True)), LocalCores().cores, None
     if experiments.custom is None:
@@ -39,4 +42,4 @@ def check(settings: Settings) -> Checked:
             start = time.perf_counter()
             experiments.run("permutation", 0)  # most of a session has shuffled labels
         seconds = _FIXED_SECONDS + (time.perf_counter() - start) * count / cores
-    return Checked(dataset, doubts(experiments), count, cores, seconds, experiments.memory(cores))
+    return Checked(dataset, samples_on, doubts(experiments), count, cores, seconds, experiments.memory(cores))
