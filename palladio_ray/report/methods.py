@@ -115,6 +115,8 @@ def _model_name(task: str, model: dict[str, Any]) -> str:
             "a linear support vector machine with recursive feature elimination (Guyon et al. 2002; "
             f"C = {_numbers(model['C'])}; keeping {_numbers(model['sizes'])} features)"
         )
+    if model["name"] != CUSTOM:
+        return f"palladio-ray's {model['name']}"
     estimator = f" ({shorten(model['estimator'], 120)})" if model.get("estimator") else ""
     return f"a scikit-learn estimator supplied by the user{estimator}"
 
