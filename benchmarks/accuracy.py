@@ -6,7 +6,8 @@ python -m benchmarks.accuracy
 import json
 import tempfile
 
-from benchmarks.harness import OMICS, command
+from benchmarks.harness import command
+from benchmarks.omics import files
 
 # python-glmnet 2.6.1 with the same settings, over 60 random splits.
 REFERENCES = {
@@ -22,15 +23,10 @@ REFERENCES = {
 
 
 def inputs(name):
-    folder = OMICS / name
-    flags = [
-        "--data",
-        folder / ("gedm.csv" if name == "golub" else "data.csv.gz"),
-        "--labels",
-        folder / "labels.csv",
-    ]
+    data, labels = files(name)
+    flags = ["--data", data, "--labels", labels]
     if name == "labor_cytof":
-        flags += ["--set", f"data.metadata={folder / 'groups.csv'}", "--set", "data.groups=group"]
+        flags += ["--set", f"data.metadata={data.with_name('groups.csv')}", "--set", "data.groups=group"]
     return flags
 
 

@@ -1,6 +1,5 @@
 """Side-by-side timing, and the table that shows it."""
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -15,7 +14,7 @@ COMMAND = str(Path(sys.executable).with_name("palladio-ray"))
 
 @dataclass(frozen=True)
 class Row:
-    """One comparison. Less is better in `unit`; `target` is the least ratio of peer to ours that is wanted."""
+    """One comparison. Less is better in `unit`; `target` is the least wanted ratio of peer to ours."""
 
     work: str
     ours: float
@@ -55,12 +54,6 @@ def race(
             runner()
             own.append(clock() - start)
     return [statistics.median(own) for own in times]
-
-
-def cpu_time() -> float:
-    """Of this process and its finished children."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def command(*args: object) -> str:

@@ -19,10 +19,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from benchmarks.harness import OMICS, Row, race, show
+from benchmarks.harness import Row, race, show
+from benchmarks.omics import omics
 from palladio_ray.config import validate
-from palladio_ray.config.data import DataSettings
-from palladio_ray.data import load_dataset
 from palladio_ray.models import build_model, custom_code
 from palladio_ray.models.base import Training
 from palladio_ray.splits.design import Design
@@ -39,11 +38,6 @@ RFE_SEARCH = GridSearchCV(
     scoring="balanced_accuracy",
 )
 SELECTING = make_pipeline(StandardScaler(), SelectKBest(k=50), LogisticRegression())
-
-
-def load(name):
-    data = OMICS / name / ("gedm.csv" if name == "golub" else "data.csv.gz")
-    return load_dataset(DataSettings(path=str(data), labels=str(OMICS / name / "labels.csv")))
 
 
 def splits(dataset, count, folds=FOLDS):
@@ -87,11 +81,10 @@ def plain_loop(estimator, cases):
 
 
 def measure() -> Iterator[Row]:
-    if not (OMICS / "golub").exists():
+    if (golub := omics("golub")) is None:
         return
-    golub = load("golub")
     with warnings.catch_warnings(action="ignore"):
-        for dataset, name in ((golub, "Golub"), (load("khan_srbct"), "Khan, 4 classes")):
+        for dataset, name in ((golub, "Golub"), (omics("khan_srbct"), "Khan, 4 classes")):
             cases, model = list(splits(dataset, 1)), model_of(dataset.task, SVM_RFE)
             ours(model, cases)
             times = race(partial(ours, model, cases), partial(plain_loop, RFE_SEARCH, cases))
@@ -119,7 +112,7 @@ def mean_score(dataset, cases, results):
 def accuracy():
     print("| data | elastic_net | l1l2 | svm_rfe |\n|---|---|---|---|")
     for name in ("golub", "alon_colon", "singh_prostate", "khan_srbct", "riboflavin"):
-        dataset = load(name)
+        dataset = omics(name)
         cases, cells = list(splits(dataset, 40, folds=5)), []
         for model in ("elastic_net", "l1l2", "svm_rfe"):
             if (model, dataset.task) != ("svm_rfe", "regression"):
@@ -127,7 +120,7 @@ def accuracy():
                 size = np.median([len(selection.columns) for _, selection in results])
                 cells.append(f"{mean_score(dataset, cases, results):.3f} ({size:.0f})")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    golub = load("golub")
+    golub = omics("golub")
     cases = list(splits(golub, 20))
     own, peer = ours(model_of("binary", SVM_RFE), cases), plain_loop(RFE_SEARCH, cases)
     same = sum(np.array_equal(a[1].columns, b[1]) for a, b in zip(own, peer, strict=True))

@@ -14,10 +14,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.glmnet_peer import glmnet_path, peer_experiment
-from benchmarks.harness import OMICS, Row, race, show
+from benchmarks.harness import Row, race, show
+from benchmarks.omics import omics
 from palladio_ray.config import validate
-from palladio_ray.config.data import DataSettings
-from palladio_ray.data import load_dataset
 from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.execution.tasks import Task, Work, run_task
 from palladio_ray.experiments.experiment import Experiments
@@ -27,14 +26,6 @@ from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.models.scaling import Scaling
 
 KINDS = ("regular", "permutation")
-
-
-def omics(name):
-    data, labels = (
-        OMICS / name / ("gedm.csv" if name == "golub" else "data.csv.gz"),
-        OMICS / name / "labels.csv",
-    )
-    return load_dataset(DataSettings(path=str(data), labels=str(labels))) if data.exists() else None
 
 
 def dataset_of(X, y, classes):

@@ -45,9 +45,9 @@ def csv_writer(sheet: Sheet, relation: str) -> Writer:
 def parquet_writer(sheet: Sheet, relation: str) -> Writer:
     def array(column: int) -> pa.Array:
         if column not in sheet.texts:
-            return _nullable(sheet.values[:, column], np.isnan(sheet.values[:, column]))
+            return arrow.from_numpy(sheet.values[:, column], ~np.isnan(sheet.values[:, column]))
         codes, levels = sheet.texts[column]
-        return arrow.strings(levels).take(_nullable(codes, codes < 0))
+        return arrow.strings(levels).take(arrow.from_numpy(codes, codes >= 0))
 
     table = pa.Table.from_arrays([array(column) for column in range(len(sheet.names))], sheet.names)
     texts = [sheet.names[column] for column in sheet.texts]
@@ -57,12 +57,6 @@ def parquet_writer(sheet: Sheet, relation: str) -> Writer:
 
 
 WRITERS = {"arff": arff_writer, "csv": csv_writer, "parquet": parquet_writer}
-
-
-def _nullable(numbers: np.ndarray, missing: arrow.Mask) -> pa.Array:
-    array = arrow.from_numpy(numbers)
-    valid = pa.py_buffer(np.packbits(~missing, bitorder="little"))
-    return pa.Array.from_buffers(array.type, len(array), [valid, array.buffers()[1]])
 
 
 def _arff_value(text: str, quote: str = "'") -> str:

@@ -150,7 +150,3 @@ METRICS: dict[Task, dict[str, Metric]] = {
     "multiclass": _CLASSIFICATION,
     "regression": _REGRESSION,
 }
-
-
-def main_metric(task: Task) -> str:
-    return next(iter(METRICS[task]))

@@ -22,8 +22,8 @@ from palladio_ray.report.wording import shorten
 
 # Okabe and Ito's palette, in an order that keeps neighbours apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = PALETTE[:6]
-INK, GREY, FAINT = "#1f2933", "#7b8794", "#d9dee3"
+BLUE, ORANGE = PALETTE[0], PALETTE[4]
+INK, GREY = "#1f2933", "#7b8794"
 DPI = 200
 
 # Journals ask for embedded TrueType text. Embedding from the whole of DejaVu Sans takes longer than drawing

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from palladio_ray.performance.metrics import METRICS, TestSets, main_metric
+from palladio_ray.performance.metrics import METRICS, TestSets
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")
 sizes = st.lists(st.integers(1, 12), min_size=1, max_size=3).map(np.array)
@@ -67,4 +67,8 @@ def test_r2_of_a_constant_outcome_is_undefined():
 
 
 def test_main_metrics():
-    assert [main_metric(task) for task in METRICS] == ["balanced_accuracy", "balanced_accuracy", "r2"]
+    assert [next(iter(metrics)) for metrics in METRICS.values()] == [
+        "balanced_accuracy",
+        "balanced_accuracy",
+        "r2",
+    ]
