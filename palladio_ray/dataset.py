@@ -80,7 +80,9 @@ class Dataset:
     @property
     def outcome_columns(self) -> Floats:
         """The outcome as numbers to correlate with: an indicator of each class, or the value."""
-        return np.eye(len(self.classes))[self.y.astype(np.int64)] if self.classes else self.y[:, None] * 1.0
+        if self.classes:
+            return np.eye(len(self.classes))[self.y.astype(np.int64)]
+        return self.y[:, None].astype(np.float64)
 
     @property
     def class_counts(self) -> dict[str, int]:

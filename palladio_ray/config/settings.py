@@ -13,33 +13,33 @@ MOST_EXPERIMENTS = 1_000_000
 
 
 class ExperimentSettings(Section):
-    regular: int = Field(100, ge=1, le=MOST_EXPERIMENTS)
-    permutation: int = Field(100, ge=0, le=MOST_EXPERIMENTS)
+    regular: int = Field(default=100, ge=1, le=MOST_EXPERIMENTS)
+    permutation: int = Field(default=100, ge=0, le=MOST_EXPERIMENTS)
     test_size: Fraction = 0.25
     method: Literal["shuffle", FoldMethod] = "shuffle"
     distance: Literal["heom", "euclidean"] = "heom"
 
 
 class SignificanceSettings(Section):
-    relabellings: int = Field(99, ge=0, le=MOST_EXPERIMENTS)
-    splits: int = Field(4, ge=1, le=1000)
+    relabellings: int = Field(default=99, ge=0, le=MOST_EXPERIMENTS)
+    splits: int = Field(default=4, ge=1, le=1000)
     level: Fraction = 0.05
-    decoys: int = Field(20, ge=0, le=10_000)
+    decoys: int = Field(default=20, ge=0, le=10_000)
 
 
 class CVSettings(Section):
     method: FoldMethod = "scv"
-    folds: int = Field(5, ge=2, le=1000)
+    folds: int = Field(default=5, ge=2, le=1000)
     scoring: str | None = None
 
 
 class AnalysisSettings(Section):
-    threshold: float = Field(0.75, gt=0, le=1)
+    threshold: float = Field(default=0.75, gt=0, le=1)
     fdr: Fraction = 0.1
 
 
 class Settings(Section):
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     data: DataSettings = Field(default_factory=DataSettings)
     experiments: ExperimentSettings = Field(default_factory=ExperimentSettings)
     significance: SignificanceSettings = Field(default_factory=SignificanceSettings)
