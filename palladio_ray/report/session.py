@@ -1,34 +1,33 @@
-"""A session's report, as jobs that may run anywhere and in any order."""
+"""A session's report: its page and its figures, which may be made anywhere and in any order."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
 
-from palladio_ray.report.page import Files, assemble
+from palladio_ray.report.page import PAGE, Files, assemble
 from palladio_ray.report.results import Results
 from palladio_ray.report.session_page import session_page
 from palladio_ray.store.summary import Summary
 
-
-def session_report(summary: Summary, tables: Mapping[str, pa.Table], manifest: dict[str, Any]) -> Files:
-    """The content of report.html and of each file in figures/, by relative path."""
-    return assemble(job() for job in session_jobs(summary, tables, manifest))
+Spread = Callable[[Callable[[Results, str], Files], Results, list[str]], Iterable[Files]]
 
 
-def session_jobs(
-    summary: Summary, tables: Mapping[str, pa.Table], manifest: dict[str, Any]
-) -> list[Callable[[], Files]]:
-    """The page, which needs no matplotlib, then each figure. Hand what they return to `assemble`.
+def session_report(
+    summary: Summary, tables: Mapping[str, pa.Table], manifest: dict[str, Any], spread: Spread | None = None
+) -> Files:
+    """The content of report.html and of each file in figures/, by relative path.
 
-    Jobs can be pickled if `tables` can. Figures may be drawn in several processes, not in threads.
+    `spread` is an executor's `map`. Figures may be drawn in several processes, but not in threads.
     """
     results = Results(summary, tables, manifest)
-    return [partial(session_page, results), *(partial(_figure, results, name) for name in results.figures)]
+    names = [PAGE, *results.figures]
+    return assemble(spread(_files, results, names) if spread else (_files(results, name) for name in names))
 
 
-def _figure(results: Results, name: str) -> Files:
+def _files(results: Results, name: str) -> Files:
+    if name == PAGE:  # which needs no matplotlib
+        return session_page(results)
     from palladio_ray.report import prediction_figures, session_figures, style
 
     with style.styled():

@@ -11,10 +11,12 @@ from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.execution.addresses import check_task_address
+from palladio_ray.execution.local import LocalCores
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
+from palladio_ray.report import session_report
 from palladio_ray.session.claim import claim, describe, stored_manifest
 from palladio_ray.session.compute import compute
 from palladio_ray.session.driver import Driver, driving, driving_if_submitted
@@ -27,10 +29,11 @@ from palladio_ray.store.manifest import Manifest, read_manifest
 from palladio_ray.store.parts import sweep_parts
 from palladio_ray.store.results import DamagedPartError
 from palladio_ray.store.snapshot import Snapshot, has_snapshot, write_snapshot
-from palladio_ray.store.summary import ANALYSIS, SUMMARY
+from palladio_ray.store.summary import ANALYSIS, SUMMARY, Summary
 from palladio_ray.store.tables import Tables
 
 logger = logging.getLogger(__name__)
+_MOST_DRAWING = 3  # processes: each imports matplotlib, which takes as long as three figures
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def run_session(
             sweep_parts(folder, manifest.key)
             driver.log("Analysing.")
             try:
-                return analyze(folder, report=options.report)
+                return analyze(folder, report=options.report, workers=1 if options.ray else options.workers)
             except DamagedPartError as damage:
                 if damage.part in damaged:
                     raise
@@ -118,7 +121,7 @@ def begun(
         yield driver
 
 
-def analyze(folder: Folder, *, report: bool = True, **analysis: float) -> Session:
+def analyze(folder: Folder, *, report: bool = True, workers: int | None = 1, **analysis: float) -> Session:
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
     manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
     # One at a time, or the tables of two would be mixed under one summary.
@@ -131,13 +134,16 @@ def analyze(folder: Folder, *, report: bool = True, **analysis: float) -> Sessio
         (folder / ANALYSIS).sweep()
         summary = aggregation.write()
         if report:
-            from palladio_ray.report import session_report
-
-            files = session_report(summary, Tables(folder, summary["task"]), asdict(manifest))
-            for name, content in files.items():
-                folder.write(f"{ANALYSIS}/{name}", content)
+            _write_report(folder, summary, manifest, 1 if folder.in_memory else workers)
         folder.write_json(SUMMARY, summary)
     return Session(folder, summary)
+
+
+def _write_report(folder: Folder, summary: Summary, manifest: Manifest, workers: int | None) -> None:
+    cores = LocalCores(min(LocalCores(workers).cores, _MOST_DRAWING))
+    files = session_report(summary, Tables(folder, summary["task"]), asdict(manifest), cores.map)
+    for name, content in files.items():
+        folder.write(f"{ANALYSIS}/{name}", content)
 
 
 def manifest_to_analyze(folder: Folder, analysis: dict[str, float]) -> Manifest:

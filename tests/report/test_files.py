@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 from PIL import Image
 
-from palladio_ray.report import assemble, search, session_figures, session_jobs, session_report, style
+from palladio_ray.report import search, session_figures, session_report, style
 from palladio_ray.report.results import Results
 from palladio_ray.spreadsheet import inert_cell
 from tests.support.browser import AWKWARD
@@ -46,10 +46,12 @@ def test_each_figure_is_a_png_and_a_pdf_with_truetype_text(sessions, kind, names
         assert b"/FontFile2" in (figures / f"{name}.pdf").read_bytes()
 
 
-def test_jobs_give_the_same_bytes_in_any_order_and_under_any_matplotlibrc(sessions, inputs):
-    jobs = pickle.loads(pickle.dumps(session_jobs(*inputs("binary"))))
+def test_files_have_the_same_bytes_in_any_order_and_under_any_matplotlibrc(sessions, inputs):
+    def backward(function, results, names):
+        return [function(pickle.loads(pickle.dumps(results)), name) for name in reversed(names)]
+
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
-        files = assemble(job() for job in reversed(jobs))
+        files = session_report(*inputs("binary"), backward)
         assert matplotlib.rcParams["font.size"] == 30
     for name, content in files.items():
         assert content == (sessions("binary")[1] / "analysis" / name).read_bytes(), name
