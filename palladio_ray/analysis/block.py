@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.performance.sets import TestSets
 from palladio_ray.store.results import flat, lengths
 
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from palladio_ray.dataset import Floats
 from palladio_ray.evaluation.result import Evaluation
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.performance.sets import TestSets
 from palladio_ray.report.evaluation import values_report
 
 

@@ -35,8 +35,9 @@ class Scaling:
         self.inside: Mask = training.folds != np.arange(self.refit + 1)[:, None]
         self.weights = _shares(self.inside)
         if training.task != "regression" and settings.model.class_weight == "balanced":
-            class_sizes = self.inside @ np.eye(training.n_classes)[training.y]
-            self.weights = _shares(self.inside / np.maximum(class_sizes, 1)[:, training.y])
+            codes = np.asarray(training.y, dtype=np.int64)
+            class_sizes = self.inside @ np.eye(training.n_classes)[codes]
+            self.weights = _shares(self.inside / np.maximum(class_sizes, 1)[:, codes])
 
         self.moments = np.empty((3, self.refit + 1, padded(self.X.shape[1], BLOCK)))
         self.complete = True  # until the centres show otherwise

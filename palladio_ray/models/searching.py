@@ -12,7 +12,8 @@ from palladio_ray.errors import InputError
 from palladio_ray.models.anatomy import is_search
 from palladio_ray.models.base import Prediction, Search, Training
 from palladio_ray.models.prepared import Folds, Prepared, Study
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.performance.sets import TestSets
 
 
 def run_search(search: Any, study: Study, metric: str | None) -> tuple[Prepared, Search]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from palladio_ray.dataset import Floats
 from palladio_ray.models.base import Search, Training
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.performance.sets import TestSets
 
 TIE = 1e-9
 

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from palladio_ray.data import arrow
 from palladio_ray.dataset import Ints
 from palladio_ray.partition.sheet import Sheet
-from palladio_ray.spreadsheet import inert_cell
+from palladio_ray.spreadsheet import csv_cell
 
 Writer = Callable[[BinaryIO, Ints], None]
 
@@ -38,8 +38,8 @@ def arff_writer(sheet: Sheet, relation: str) -> Writer:
 
 
 def csv_writer(sheet: Sheet, relation: str) -> Writer:
-    words = {column: map(_csv_cell, text.levels) for column, text in sheet.texts.items()}
-    return _text_writer(",".join(map(_csv_cell, sheet.names)), _lines(sheet, words, missing=""))
+    words = {column: map(csv_cell, text.levels) for column, text in sheet.texts.items()}
+    return _text_writer(",".join(map(csv_cell, sheet.names)), _lines(sheet, words, missing=""))
 
 
 def parquet_writer(sheet: Sheet, relation: str) -> Writer:
@@ -68,12 +68,6 @@ def _arff_value(text: str, quote: str = "'") -> str:
 def _arff_name(name: str) -> str:
     """In a quote that needs no escape, because liac-arff undoes none in names."""
     return _arff_value(name, "'" if '"' in name else '"')
-
-
-def _csv_cell(text: str) -> str:
-    # Semicolons and tabs are quoted too: to some spreadsheets they would start a cell of their own.
-    text = inert_cell(text)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def _text_writer(header: str, lines: arrow.Strings) -> Writer:

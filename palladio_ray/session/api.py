@@ -1,5 +1,6 @@
 """Running a session from Python."""
 
+import logging
 import os
 from typing import Any
 
@@ -12,6 +13,8 @@ from palladio_ray.filesystem import Folder
 from palladio_ray.models import custom_code
 from palladio_ray.session.steps import RunOptions, run_session
 from palladio_ray.session.view import Session
+
+logger = logging.getLogger(__name__)
 
 
 def run(
@@ -51,5 +54,7 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
     dataset = from_arrays(X, y, groups=groups, settings=settings.data)
+    for note in dataset.notes:
+        logger.warning(f"Note: {note}")
     options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)
     return run_session(Folder(out), dataset, settings, custom_code(settings, estimator), options)

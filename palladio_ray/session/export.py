@@ -1,11 +1,11 @@
 """Tables for other programs: JSON records, delimited text and Parquet."""
 
-import csv
 import io
 import math
 import posixpath
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain
 from typing import Any, TextIO
 
 import pyarrow as pa
@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from palladio_ray.data import read_table
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
-from palladio_ray.spreadsheet import inert_cell
+from palladio_ray.spreadsheet import csv_cell
 
 
 def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
@@ -45,11 +45,12 @@ def _finite(value: Any) -> Any:
 
 
 def write_csv(table: pa.Table, file: TextIO, delimiter: str = ",") -> None:
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(inert_cell, table.column_names))
-    writer.writerows(
-        [inert_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows(table)
-    )
+    for row in chain([table.column_names], rows(table)):
+        file.write(delimiter.join(map(_cell, row)) + "\n")
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value) if isinstance(value, int | float) else csv_cell(str(value))
 
 
 def check_target(url: str) -> None:

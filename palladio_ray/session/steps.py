@@ -1,7 +1,7 @@
 """The steps of a session, in order: claim the folder, store the data, compute what is missing, analyse."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -93,7 +93,7 @@ def run_session(
                 if damage.part in damaged:
                     raise
                 damaged.add(damage.part)
-                logger.warning(f"{damage.part.name} is damaged, and is computed again.")
+                logger.warning(f"Warning: {damage.part.name} is damaged, and is computed again.")
                 folder.remove(damage.part.name)
 
 
@@ -121,7 +121,9 @@ def begun(
         yield driver
 
 
-def analyze(folder: Folder, *, report: bool = True, workers: int | None = 1, **analysis: float) -> Session:
+def analyze(
+    folder: Folder, analysis: Mapping[str, float] = {}, *, report: bool = True, workers: int | None = 1
+) -> Session:
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
     manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
     # One at a time, or the tables of two would be mixed under one summary.
@@ -146,7 +148,7 @@ def _write_report(folder: Folder, summary: Summary, manifest: Manifest, workers:
         folder.write(f"{ANALYSIS}/{name}", content)
 
 
-def manifest_to_analyze(folder: Folder, analysis: dict[str, float]) -> Manifest:
+def manifest_to_analyze(folder: Folder, analysis: Mapping[str, float]) -> Manifest:
     manifest = read_manifest(folder)
     settings = {**manifest.settings, "analysis": {**manifest.settings["analysis"], **analysis}}
     return replace(manifest, settings=validate(settings).model_dump(mode="json"))

@@ -138,4 +138,4 @@ def flat(block: pa.RecordBatch, name: str) -> NDArray[Any]:
 
 
 def lengths(block: pa.RecordBatch, name: str) -> Ints:
-    return np.diff(block[name].offsets.to_numpy()).astype(np.int64)
+    return np.asarray(np.diff(block[name].offsets.to_numpy()), dtype=np.int64)

@@ -47,7 +47,7 @@ class Snapshot:
         self.n_missing: int = stored["n_missing"]
         self.outline = Dataset(
             X=np.empty((len(stored["y"]), 0)),
-            y=np.array(stored["y"], dtype=np.float64 if stored["task"] == "regression" else np.int64),
+            y=np.array(stored["y"]),
             task=stored["task"],
             classes=tuple(stored["classes"]),
             samples=tuple(stored["samples"]),

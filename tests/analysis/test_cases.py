@@ -120,3 +120,10 @@ def test_a_feature_that_is_low_in_one_class_points_away_from_it(tmp_path):
     rows = session.table("frequencies").to_pandas().set_index("feature").loc[["x0", "x1", "x2"]]
     assert list(rows.away_from) == ["a", "b", "c"]
     assert "lower in b" in repr(session)
+
+
+def test_python_says_what_was_left_out(tmp_path, caplog):
+    X, y = planted("regression")
+    y[5] = np.nan
+    assert quick_session(X, y, tmp_path, **FEW).summary["n_samples"] == 47
+    assert "Left out 1 sample" in caplog.text

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from palladio_ray.performance.metrics import METRICS, TestSets
+from palladio_ray.performance.metrics import METRICS
+from palladio_ray.performance.sets import TestSets
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")
 sizes = st.lists(st.integers(1, 12), min_size=1, max_size=3).map(np.array)

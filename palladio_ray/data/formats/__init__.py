@@ -6,30 +6,20 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from dataclasses import replace
+from importlib import import_module
 from typing import Literal
 
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import limits
-from palladio_ray.data.formats import arff, cls, delimited, excel, gct, geo, h5ad, npy, parquet
 from palladio_ray.data.source import Source
 from palladio_ray.data.table import Table, missing_words
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import open_file, public
 
-# A file goes to the first reader that recognises its content.
-READERS = {
-    "parquet": parquet,
-    "npy": npy,
-    "h5ad": h5ad,
-    "excel": excel,
-    "arff": arff,
-    "gct": gct,
-    "cls": cls,
-    "geo": geo,
-    "delimited": delimited,
-}
+# A file goes to the first of these modules that recognises its content.
+READERS = ("parquet", "npy", "h5ad", "excel", "arff", "gct", "cls", "geo", "delimited")
 # zipfile raises RuntimeError for an encrypted archive, or a method of compression that it lacks.
 _DAMAGE = (
     OSError,
@@ -55,7 +45,8 @@ def read_table(
     with open_file(url) as file:
         source = Source(posixpath.basename(public(url)), file, settings, verbatim)
         try:
-            name, reader = next(entry for entry in READERS.items() if entry[1].recognises(source))
+            readers = ((name, import_module(f"{__name__}.{name}")) for name in READERS)
+            name, reader = next(entry for entry in readers if entry[1].recognises(source))
             table: Table = reader.read(source)
         except MemoryError:
             raise limits.out_of_memory(source.name) from None

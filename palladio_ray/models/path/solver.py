@@ -61,7 +61,7 @@ class Path:
         return columns, betas, intercept
 
     def _penalised(self, columns: Ints) -> Mask:
-        return (columns != INTERCEPT) & (columns < self._solver.scaling.n_features)
+        return np.logical_and(columns != INTERCEPT, columns < self._solver.scaling.n_features)
 
 
 def solve_paths(scaling: Scaling, model: ModelSettings, squared: Floats | None = None) -> list[Path]:
