@@ -22,6 +22,6 @@ def scratch(name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
     if len(memory) < size:
         memory = np.empty(size + CACHE_LINE, np.uint8)
         memory = memory[-memory.ctypes.data % CACHE_LINE :]
-    array: NDArray[Any] = memory[:size].view(dtype).reshape(shape)
-    buffers[name] = memory, array
-    return array
+    shaped: NDArray[Any] = memory[:size].view(dtype).reshape(shape)
+    buffers[name] = memory, shaped
+    return shaped

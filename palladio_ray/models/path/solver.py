@@ -61,7 +61,8 @@ class Path:
         return columns, betas, intercept
 
     def _penalised(self, columns: Ints) -> Mask:
-        return np.logical_and(columns != INTERCEPT, columns < self._solver.scaling.n_features)
+        penalised: Mask = (columns != INTERCEPT) & (columns < self._solver.scaling.n_features)
+        return penalised
 
 
 def solve_paths(scaling: Scaling, model: ModelSettings, squared: Floats | None = None) -> list[Path]:
