@@ -117,7 +117,7 @@ def _told(error: Exception, action: str, url: str) -> PalladioError:
     kind, remedy = PalladioError, "Check its permissions." if isinstance(error, PermissionError) else ""
     if scheme(url) in _S3:
         if re.search("bucket does not exist|invalid bucket name", cause, re.IGNORECASE):
-            kind, cause = InputError, f"there is no bucket {url.split('/')[2]!r}"
+            kind, cause = InputError, f"there is no bucket {public(url).split('/')[2]!r}"
             remedy = "Check its name, or create it."
         elif isinstance(error, PermissionError) or re.search("credentials|profile", cause, re.IGNORECASE):
             remedy = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their rights."

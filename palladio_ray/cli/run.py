@@ -72,7 +72,7 @@ def analyze(
 
     given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
     if address is None:
-        show(steps.analyze(Folder(session), report=not no_report, **given), as_json)
+        show(steps.analyze(Folder(session), given, report=not no_report), as_json)
     else:
         from palladio_ray.session.submit import submit_analysis
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import ray
 from ray._private.state import available_resources_per_node
-from ray.exceptions import AuthenticationError, RayError, RayTaskError
+from ray.exceptions import AuthenticationError, RayError, RaySystemError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from palladio_ray.errors import PalladioError
@@ -124,7 +124,10 @@ def _ready(tasks: list[Any]) -> list[Any]:
 
 def _free_cores() -> list[str]:
     """A node's id for each of its idle cores."""
-    free = available_resources_per_node()
+    try:
+        free = available_resources_per_node()
+    except RaySystemError:  # Ray Client (ray://) does not tell
+        return []
     cores = [node for node, resources in free.items() for _ in range(int(resources.get("CPU", 0)))]
     return random.sample(cores, len(cores))  # the frozen node may be among them
 

@@ -3,12 +3,9 @@
 import json
 import os
 import shutil
-import sys
-import sysconfig
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import metadata
-from modulefinder import ModuleFinder
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -55,27 +52,3 @@ def _pack(module: Path) -> None:
         "s3": {name: public(os.environ[name]) for name in _S3_VARIABLES if name in os.environ},
     }
     (module / shipped.NEEDS).write_text(json.dumps(needs))
-
-
-def own_modules(source: str) -> dict[str, bytes]:
-    """The files of the modules that some code imports, however indirectly, and that are not installed."""
-    folders = [
-        folder
-        for folder in map(Path, filter(None, sys.path))
-        if not folder.is_relative_to(sysconfig.get_path("stdlib"))
-        and not {"site-packages", "dist-packages"} & set(folder.parts)
-    ]
-    finder = ModuleFinder(list(map(str, folders)), excludes=[_PACKAGE.name])
-    with TemporaryDirectory() as scratch, suppress(SyntaxError):  # which is told when the code is run
-        Path(scratch, "model.py").write_text(source, encoding="utf-8")
-        finder.run_script(str(Path(scratch, "model.py")))
-    files: dict[str, bytes] = {}
-    for name, module in finder.modules.items():
-        if name != "__main__" and "." not in name and (file := vars(module)["__file__"]):
-            path = Path(file)
-            if path.stem == "__init__":
-                inside = shipped.package_files(path.parent)
-                files |= {f"{name}/{n.as_posix()}": (path.parent / n).read_bytes() for n in inside}
-            else:
-                files[path.name] = path.read_bytes()
-    return files

@@ -12,10 +12,12 @@ from typing import Any
 import palladio_ray
 from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError, examples
+from palladio_ray.execution.own_code import own_digest
 from palladio_ray.experiments.doubts import doubts
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.plan import make_plan
 from palladio_ray.filesystem import Folder
+from palladio_ray.session.inputs import model_source
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import COUNTS, MANIFEST, Manifest, flatten, read_manifest
 
@@ -29,10 +31,13 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     """The manifest of a session that begins now."""
     settings, custom = experiments.settings, experiments.custom
     plan = make_plan(settings, selects=experiments.model.selects)
+    code: dict[str, str | None] = {"package": _package_digest()}
+    if custom:
+        code |= {"custom": custom.fingerprint, "imported": own_digest(model_source(settings, custom))}
     return Manifest(
         settings=storable(settings),
         fingerprint=fingerprint,
-        code={"package": _package_digest(), **({"custom": custom.fingerprint} if custom else {})},
+        code={name: digest for name, digest in code.items() if digest},
         versions={
             "palladio-ray": palladio_ray.__version__,
             "python": platform.python_version(),
@@ -72,7 +77,8 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
     changed = [name for name, digest in stored.fingerprint.items() if wanted.fingerprint[name] != digest]
     refuse_other_settings(folder, stored, wanted.settings, changed)
     if stored.code != wanted.code and not mix_code:
-        whose = "palladio-ray's" if stored.code.get("custom") == wanted.code.get("custom") else "your own"
+        own = any(stored.code.get(name) != wanted.code.get(name) for name in ("custom", "imported"))
+        whose = "your own" if own else "palladio-ray's"
         raise InputError(
             f"{folder} was begun with other model code: {whose} has changed. Choose another --out, or "
             "add --mix-code to put results of both versions in one session."

@@ -9,6 +9,7 @@ from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.data import load_dataset
 from palladio_ray.dataset import Dataset
 from palladio_ray.filesystem import Folder, is_local, open_file, public, resolve, without_secrets
+from palladio_ray.models import CustomCode
 
 logger = logging.getLogger(__name__)
 INPUT = "input"
@@ -39,6 +40,12 @@ def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
 def config_text(url: str) -> str:
     with open_file(url) as file:
         return without_secrets(file.read().decode())
+
+
+def model_source(settings: Settings, custom: CustomCode) -> str:
+    """Code that imports what the model needs. An estimator given as an object carries its own."""
+    estimator = settings.model.estimator
+    return custom.source or (f"import {estimator.replace(':', '.')}" if estimator else "")
 
 
 def input_names(settings: Settings, config: str | None = None) -> dict[str, str]:

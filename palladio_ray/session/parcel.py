@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.execution.jobs import command_line
-from palladio_ray.execution.shipping import own_modules
+from palladio_ray.execution.own_code import own_files
 from palladio_ray.filesystem import Folder, is_local, open_file, public, scheme
 from palladio_ray.models import CustomCode
-from palladio_ray.session.inputs import config_text, input_names
+from palladio_ray.session.inputs import config_text, input_names, model_source
 from palladio_ray.session.steps import RunOptions
 from palladio_ray.store.manifest import PLACES
 
@@ -63,12 +63,9 @@ class Parcel:
                 self._set(f"data.{key}", url)
 
     def _add_code(self, custom: CustomCode) -> None:
-        model = self.settings.model
-        if custom.source is None:
-            self.files |= own_modules(f"import {re.split('[.:]', str(model.estimator))[0]}")
-        else:
-            self.files |= own_modules(custom.source)
-            name = re.split(r"[/\\]", public(str(model.file)))[-1]
+        self.files |= own_files(model_source(self.settings, custom))
+        if custom.source is not None:
+            name = re.split(r"[/\\]", public(str(self.settings.model.file)))[-1]
             self._set("model.file", self._enclose(f"model/{name}", custom.source.encode()))
 
     def _enclose(self, name: str, content: bytes) -> str:

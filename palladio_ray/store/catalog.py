@@ -1,6 +1,6 @@
 """Finding sessions."""
 
-from palladio_ray.errors import InputError
+from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import MANIFEST
@@ -17,7 +17,12 @@ def find_sessions(root: Folder, *, unread: bool = False) -> dict[str, Folder]:
     for _ in range(DEEPEST + 1):
         below: dict[str, Folder] = {}
         for path, folder in level.items():
-            files, folders = folder.contents()
+            try:
+                files, folders = folder.contents()
+            except PalladioError as error:
+                if folder is root or not isinstance(error.__cause__, PermissionError):
+                    raise
+                continue  # someone else's folder, or lost+found
             if MANIFEST in files or (unread and folders == [ATTEMPTS] and is_claimed(folder)):
                 found[path] = folder
             else:

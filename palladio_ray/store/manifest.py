@@ -28,7 +28,7 @@ PLACES = ("data.path", "data.labels", "data.metadata", "model.file")
 class Manifest:
     settings: dict[str, Any]
     fingerprint: dict[str, str]
-    code: dict[str, str]  # digests of the code that computes results: "package", and "custom" if any
+    code: dict[str, str]  # digests of what computes results: "package", and any "custom" and "imported"
     versions: dict[str, str]
     items: dict[str, list[list[int]]]  # the plan, as [start, stop] pairs
     round_size: int

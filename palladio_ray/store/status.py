@@ -14,6 +14,7 @@ from palladio_ray.store.parts import missing
 from palladio_ray.store.summary import read_summary
 
 _RESUME = "What was done is kept: `palladio-ray resume` continues it."
+_LOGS = "`palladio-ray logs` shows it."
 
 
 class Status(TypedDict):
@@ -56,8 +57,11 @@ def read_status(folder: Folder) -> Status:
         state, detail = run.state, _at_work(run, complete)
     elif analysis and analysis.alive:
         state, detail = "running", _at_work(analysis, complete)
-    elif summary and not summary["partial"]:
+    # An analysis that was under way when the session was extended leaves the summary of the smaller one.
+    elif summary and summary["done"] == total:
         state, detail = "finished", summary["verdict"]
+        if run and run.state != "finished":  # it may have been meant to extend the session, or had new data
+            detail += f"\nThe last attempt did not finish ({run.state}): {run.error or _LOGS}"
     else:
         state, detail = _stopped(run, complete, total)
     finished = summary if state == "finished" else None
@@ -67,7 +71,7 @@ def read_status(folder: Folder) -> Status:
         done=done,
         total=total,
         detail=detail,
-        error=run.error if run and state == "failed" else None,
+        error=run.error if run and state in ("failed", "finished") else None,
         job=run.job if run else None,
         address=run.address if run else None,
         updated=datetime.fromtimestamp(run.time, UTC).isoformat(timespec="seconds") if run else None,

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.xdist_group("cluster")
 NOWHERE = f"{HOST}:{free_port()}"
 CASES = {
     "no bucket": ({}, "submit --address JOBS --out s3://absent/x", 2, "no bucket 'absent'"),
+    "keys in the URL": ({}, "run --out s3://key:hunter2@absent/x", 2, "no bucket 'absent'"),
     "no credentials": ({"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}, "run", 1, "AWS_PROFILE"),
     "wrong secret": ({"AWS_SECRET_ACCESS_KEY": "wrong"}, "run", 1, "AWS_SECRET_ACCESS_KEY"),
     "wrong profile": ({"AWS_PROFILE": "absent"}, "run", 1, "AWS_PROFILE"),

@@ -58,10 +58,12 @@ def test_a_custom_model_is_managed_from_its_url_alone(cluster, s3_url, study, un
         assert (status["state"], status["total"], status["address"]) == ("running", TOTAL, cluster.address)
         assert 0 < status["done"] < TOTAL
 
-        tasks = cluster.get(
-            "/api/v0/tasks?detail=true&filter_keys=state&filter_predicates==&filter_values=RUNNING"
-        )
-        needs = [t["required_resources"] for t in tasks["data"]["result"]["result"] if "_call" in t["name"]]
+        def running():
+            query = "detail=true&filter_keys=state&filter_predicates==&filter_values=RUNNING"
+            tasks = cluster.get(f"/api/v0/tasks?{query}")["data"]["result"]["result"]
+            return [task["required_resources"] for task in tasks if "_call" in task["name"]]
+
+        needs = until(running)
         assert all(need["CPU"] == 1 and need["memory"] > 1e8 for need in needs)
 
         assert cli_json("cancel", s3_url, env=elsewhere)["state"] == "cancelled"

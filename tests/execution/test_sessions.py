@@ -15,6 +15,7 @@ from palladio_ray.config import load_settings
 from palladio_ray.execution import tasks
 from palladio_ray.filesystem import Folder
 from palladio_ray.session import steps
+from palladio_ray.session.driver import driving
 from palladio_ray.store.status import read_status, statuses
 from tests.support import cli, cli_json
 from tests.support.gated import TOTAL, assert_same_results, contents, until
@@ -119,6 +120,30 @@ def test_another_session_is_refused_by_its_difference_and_nothing_is_touched(stu
     assert "mixes results" in run(study.config, out, "experiments.regular=18").summary["warnings"][0]
 
 
+def test_a_change_in_a_module_that_the_model_imports_is_other_code(study, out, monkeypatch):
+    monkeypatch.syspath_prepend(study.folder)
+    helper = (study.folder / "model.py").rename(study.folder / "imported_model.py")
+    (study.folder / "model.py").write_text("from imported_model import make_estimator\n")
+    run(study.config, out)
+    run(study.config, out, "experiments.regular=17")
+    helper.write_text(helper.read_text().replace("k=3", "k=4"))
+    with pytest.raises(InputError, match="your own has changed"):
+        run(study.config, out, "experiments.regular=18")
+
+
+def test_status_does_not_pass_an_earlier_result_off_as_the_latest(undisturbed, tmp_path):
+    folder = Folder(shutil.copytree(undisturbed, tmp_path / "session"))
+    assert read_status(folder)["error"] is None
+    with pytest.raises(InputError), driving(folder):
+        raise InputError("The data differ.")
+    status = read_status(folder)
+    assert (status["state"], status["error"]) == ("finished", "The data differ.")
+    assert status["detail"].endswith("did not finish (failed): The data differ.")
+    smaller = folder.read_json("analysis/summary.json") | {"done": TOTAL - 1, "total": TOTAL - 1}
+    folder.write_json("analysis/summary.json", smaller)
+    assert read_status(folder)["score"] is None
+
+
 @pytest.mark.parametrize(
     "name", ["notes.txt", "attempts/first.csv", "results/x", "session.json", ".tmp-mine"]
 )
@@ -181,6 +206,22 @@ def test_a_list_shows_a_damaged_session_beside_the_others(undisturbed, tmp_path)
         "finished",
         *[str(TOTAL)] * 2,
     ]
+
+
+def test_a_list_passes_over_a_folder_that_it_may_not_read(undisturbed, tmp_path, monkeypatch):
+    shutil.copytree(undisturbed, tmp_path / "good")
+    (tmp_path / "private").mkdir()
+    scandir = os.scandir
+
+    def guarded(path):  # permissions would not stop root
+        if str(path).endswith("private"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    assert list(statuses(Folder(tmp_path))) == ["good"]
+    with pytest.raises(PalladioError, match="Check its permissions"):
+        statuses(Folder(tmp_path / "private"))
 
 
 @pytest.mark.parametrize("command", ["status", "logs", "cancel", "resume", "analyze", "list"])

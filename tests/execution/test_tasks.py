@@ -58,3 +58,9 @@ def test_compiling_at_first_use_does_not_shrink_the_tasks():
 def test_50_000_experiments_make_few_parts(pace):
     plan = {"a": [range(5000)], "b": [range(5000)], "c": [range(40_000)]}
     assert len(on_ray(16).run(plan, at(dict.fromkeys(plan, pace)))[1]) < 900
+
+
+def test_no_task_is_sent_again_where_ray_does_not_tell_its_free_cores():
+    from palladio_ray.execution.ray_tasks import _free_cores
+
+    assert _free_cores() == []  # as through Ray Client, this process has no connection to the GCS
