@@ -1,5 +1,6 @@
 """The palladio-ray command. Commands import what they need when they run, so that help is instant."""
 
+import gc
 import logging
 import sys
 from functools import partial
@@ -98,6 +99,7 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     logger = logging.getLogger("palladio_ray")
     logger.handlers, logger.level, logger.propagate = [_Notes()], logging.INFO, False
     try:
@@ -107,3 +109,5 @@ def main() -> None:
 
         note(without_secrets(f"Error: {error}"))
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -1,11 +1,13 @@
 """run and analyze."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import say, say_json
+from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -18,7 +20,10 @@ def run(
     assignments: o.Assignments = None,
     out: Annotated[
         str | None,
-        Option(metavar="SESSION", help="The session's folder or URL. Default: CONFIG's name, beside it."),
+        Option(
+            metavar="SESSION",
+            help="The session's folder or URL. Default: NAME-session, after CONFIG or the data.",
+        ),
     ] = None,
     workers: o.Workers = None,
     ray: o.RayAddress = None,
@@ -36,6 +41,7 @@ def run(
     """
     from palladio_ray.config import load_settings
 
+    check_workers(workers, ray)
     settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
 
     from palladio_ray.filesystem import Folder
@@ -46,6 +52,13 @@ def run(
     show(run_files(Folder(out or default_out(settings, config)), settings, config, options), as_json)
 
 
+def check_workers(workers: int | None, ray: str | None) -> None:
+    if workers and ray not in (None, "local"):
+        raise InputError(
+            "--workers counts local processes, and a running Ray uses all its cores. Remove one."
+        )
+
+
 def analyze(
     session: o.SessionUrl,
     threshold: Annotated[
@@ -53,7 +66,7 @@ def analyze(
         Option(metavar="F", help="The selection frequency that puts a feature in the signature."),
     ] = None,
     fdr: Annotated[
-        float | None, Option(metavar="F", help="The false-discovery rate that confirms one.")
+        float | None, Option(metavar="F", help="The highest q-value at which a feature counts as confirmed.")
     ] = None,
     address: o.JobsAddress = None,
     no_report: o.NoReport = False,
@@ -67,12 +80,14 @@ def analyze(
     Example:
       palladio-ray analyze results --threshold 0.9
     """
+    from palladio_ray.execution import JOB_VARIABLE
     from palladio_ray.filesystem import Folder
     from palladio_ray.session import steps
 
     given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
     if address is None:
-        show(steps.analyze(Folder(session), given, report=not no_report), as_json)
+        workers = 1 if JOB_VARIABLE in os.environ else None  # a cluster's head has no cores to spare
+        show(steps.analyze(Folder(session), given, report=not no_report, workers=workers), as_json)
     else:
         from palladio_ray.session.submit import submit_analysis
 

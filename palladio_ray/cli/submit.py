@@ -6,7 +6,7 @@ from typer import Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.manage import status
-from palladio_ray.cli.run import show
+from palladio_ray.cli.run import check_workers, show
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -82,6 +82,7 @@ def resume(
 
     if address and (workers or ray):
         raise InputError("--address runs the session on a cluster, and --workers or --ray here. Give one.")
+    check_workers(workers, ray)
     folder, given = Folder(session), given_values(config, assignments=assignments or ())
     options = steps.RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
     last = latest(folder)

@@ -1,6 +1,7 @@
 """Whether a folder may be used: it is empty, or it holds this very session. Nothing else is overwritten."""
 
 import hashlib
+import json
 import platform
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import palladio_ray
-from palladio_ray.config.load import storable
+from palladio_ray.config.load import storable, validate
 from palladio_ray.errors import InputError, examples
 from palladio_ray.execution.own_code import own_digest
 from palladio_ray.experiments.doubts import doubts
@@ -34,7 +35,7 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     code: dict[str, str | None] = {"package": _package_digest()}
     if custom:
         code |= {"custom": custom.fingerprint, "imported": own_digest(model_source(settings, custom))}
-    return Manifest(
+    manifest = Manifest(
         settings=storable(settings),
         fingerprint=fingerprint,
         code={name: digest for name, digest in code.items() if digest},
@@ -47,7 +48,15 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
         round_size=experiments.design.round_size,
         warnings=doubts(experiments),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
+        key="",
     )
+    identity = json.dumps([manifest.fixed_settings, fingerprint], sort_keys=True)
+    return replace(manifest, key=hashlib.sha256(identity.encode()).hexdigest()[:10])
+
+
+def _with_defaults(stored: Manifest) -> Manifest:
+    """A setting that is newer than the session had its default there."""
+    return replace(stored, settings=storable(validate(stored.settings)))
 
 
 def _package_digest() -> str:
@@ -61,7 +70,7 @@ def stored_manifest(folder: Folder) -> Manifest | None:
     """None for an empty folder. One that holds something other than a session is refused."""
     names = folder.sizes().keys() - _LITTER
     if MANIFEST in names:
-        return read_manifest(folder)
+        return _with_defaults(read_manifest(folder))
     if names and not (names == {ATTEMPTS} and is_claimed(folder)):
         raise InputError(
             f"{folder} holds other files ({examples(sorted(names), 3)}), which are left as they are. "
@@ -87,14 +96,16 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
     settings = wanted.settings
     if stored.has_settings(settings):
         settings = stored.settings  # which name the files where they first came from
+    warnings = wanted.warnings + [_MIXED] * mixed
     return stored, replace(
-        wanted, settings=settings, created=stored.created, warnings=wanted.warnings + [_MIXED] * mixed
+        wanted, settings=settings, created=stored.created, key=stored.key, warnings=warnings
     )
 
 
 def refuse_other_settings(
     folder: Folder, stored: Manifest, settings: dict[str, Any], changed_data: Sequence[str] = ()
 ) -> None:
+    stored = _with_defaults(stored)
     was, now = stored.flat_settings, flatten(settings)
 
     def told(keys: Iterable[str]) -> list[str]:

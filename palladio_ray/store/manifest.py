@@ -1,6 +1,5 @@
 """session.json: what a session is. Whatever it has done is known from its parts, not from here."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -34,6 +33,7 @@ class Manifest:
     round_size: int
     warnings: list[str]
     created: str
+    key: str  # names the parts, so that a late write from another session at the same URL is never counted
     format_version: int = FORMAT_VERSION
 
     @property
@@ -48,12 +48,6 @@ class Manifest:
     def fixed_settings(self) -> dict[str, Any]:
         """The settings that an item's result depends on."""
         return {key: value for key, value in self.flat_settings.items() if not key.startswith(COUNTS + _FREE)}
-
-    @property
-    def key(self) -> str:
-        """Names the parts, so that a late write from another session at the same URL is never counted."""
-        identity = json.dumps([self.fixed_settings, self.fingerprint], sort_keys=True)
-        return hashlib.sha256(identity.encode()).hexdigest()[:10]
 
     def has_settings(self, settings: dict[str, Any]) -> bool:
         """Whether these are its settings, wherever the files that they name are."""

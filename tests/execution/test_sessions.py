@@ -131,6 +131,26 @@ def test_a_change_in_a_module_that_the_model_imports_is_other_code(study, out, m
         run(study.config, out, "experiments.regular=18")
 
 
+def test_a_session_from_before_a_setting_existed_keeps_its_parts(study, out):
+    folder = run(study.builtin, out).folder
+    manifest = folder.read_json("session.json")
+    del manifest["settings"]["cv"]["folds"]
+    for part in list((out / "results").iterdir()):
+        part.rename(part.with_name(part.name.replace(manifest["key"], "abc")))
+    folder.write_json("session.json", manifest | {"key": "abc"})
+    with pytest.raises(InputError, match=r"cv\.folds was 5 and is now 3"):
+        resume(out, cv={"folds": 3})
+    parts = set((out / "results").iterdir())
+    run(study.builtin, out, "experiments.regular=17")
+    (added,) = set((out / "results").iterdir()) - parts
+    assert added.name.startswith("regular-0000016-0000017.abc.")
+
+
+@pytest.mark.parametrize("command", ["run", "resume"])
+def test_workers_are_not_ignored_on_a_running_ray(command, tmp_path):
+    assert "--workers counts" in cli(command, tmp_path, "--workers", 2, "--ray", "auto", status=2).stderr
+
+
 def test_status_does_not_pass_an_earlier_result_off_as_the_latest(undisturbed, tmp_path):
     folder = Folder(shutil.copytree(undisturbed, tmp_path / "session"))
     assert read_status(folder)["error"] is None
