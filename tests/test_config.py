@@ -69,3 +69,8 @@ def test_stored_settings_keep_no_secret():
 
 def test_stored_settings_read_back_the_same():
     assert Settings.model_validate(storable(Settings())) == Settings()
+
+
+def test_a_url_among_a_models_parameters_loses_its_secret_too():
+    stored = storable(load_settings(assignments=['model.grid={source=["https://me:secret@host/a"]}']))
+    assert stored["model"]["grid"] == {"source": ["https://host/a"]}

@@ -115,6 +115,8 @@ job:
   set: []
   # Text files to put beside the config, by name, such as a model's Python file. At most 1 MB in all.
   files: {}
+  # Continue a session that an image with other model code began.
+  mixCode: false
   # Each retry has a new cluster, and resumes from the store.
   backoffLimit: 2
   preRunningDeadlineSeconds: 900

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from palladio_ray.cli import options as o
-from palladio_ray.cli.output import say, say_json
-from palladio_ray.errors import InputError
+from palladio_ray.cli.output import note, say, say_json
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -54,9 +53,7 @@ def run(
 
 def check_workers(workers: int | None, ray: str | None) -> None:
     if workers and ray not in (None, "local"):
-        raise InputError(
-            "--workers counts local processes, and a running Ray uses all its cores. Remove one."
-        )
+        note("Note: --workers counts local processes, and has no effect on a running Ray.")
 
 
 def analyze(

@@ -54,10 +54,16 @@ def validate(values: Mapping[str, Any]) -> Settings:
 
 def storable(settings: Settings) -> dict[str, Any]:
     """The settings as JSON values, without the secrets that a URL may hold."""
-    values = settings.model_dump(mode="json")
-    for section, key in PATH_KEYS:
-        values[section][key] = values[section][key] and public(values[section][key])
+    values: dict[str, Any] = _public(settings.model_dump(mode="json"))
     return values
+
+
+def _public(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _public(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_public(item) for item in value]
+    return public(value) if isinstance(value, str) and "://" in value else value
 
 
 def _read_config(url: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import palladio_ray
+from palladio_ray.config import Settings
 from palladio_ray.config.load import storable, validate
 from palladio_ray.errors import InputError, examples
 from palladio_ray.execution.own_code import own_digest
@@ -18,6 +19,7 @@ from palladio_ray.experiments.doubts import doubts
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.plan import make_plan
 from palladio_ray.filesystem import Folder
+from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import model_source
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import COUNTS, MANIFEST, Manifest, flatten, read_manifest
@@ -32,13 +34,10 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     """The manifest of a session that begins now."""
     settings, custom = experiments.settings, experiments.custom
     plan = make_plan(settings, selects=experiments.model.selects)
-    code: dict[str, str | None] = {"package": _package_digest()}
-    if custom:
-        code |= {"custom": custom.fingerprint, "imported": own_digest(model_source(settings, custom))}
     manifest = Manifest(
         settings=storable(settings),
         fingerprint=fingerprint,
-        code={name: digest for name, digest in code.items() if digest},
+        code={"package": _package_digest(), **(custom_digests(settings, custom) if custom else {})},
         versions={
             "palladio-ray": palladio_ray.__version__,
             "python": platform.python_version(),
@@ -52,6 +51,12 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     )
     identity = json.dumps([manifest.fixed_settings, fingerprint], sort_keys=True)
     return replace(manifest, key=hashlib.sha256(identity.encode()).hexdigest()[:10])
+
+
+def custom_digests(settings: Settings, custom: CustomCode) -> dict[str, str]:
+    """Of the user's model, and of any modules of their own that it imports."""
+    imported = own_digest(model_source(settings, custom))
+    return {"custom": custom.fingerprint, **({"imported": imported} if imported else {})}
 
 
 def _with_defaults(stored: Manifest) -> Manifest:

@@ -8,7 +8,7 @@ from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
-from palladio_ray.session.claim import refuse_other_settings
+from palladio_ray.session.claim import custom_digests, refuse_other_settings
 from palladio_ray.store.manifest import Manifest
 from palladio_ray.store.snapshot import has_snapshot
 
@@ -26,7 +26,7 @@ def restore_settings(
             f"{folder} has a custom model, and code is never run from a stored session. Supply it again: "
             "give the session's config with --config, or its [model] keys with --set; in Python, `estimator`."
         )
-    if custom.fingerprint != manifest.code["custom"] and not mix_code:
+    if not (mix_code or custom_digests(given, custom).items() <= manifest.code.items()):
         raise InputError(
             f"This is not the model that {folder} was run with: its code, model.params or model.grid has "
             "changed. Supply the version that the session was run with."

@@ -147,7 +147,7 @@ def test_a_session_from_before_a_setting_existed_keeps_its_parts(study, out):
 
 
 @pytest.mark.parametrize("command", ["run", "resume"])
-def test_workers_are_not_ignored_on_a_running_ray(command, tmp_path):
+def test_workers_are_said_to_have_no_effect_on_a_running_ray(command, tmp_path):
     assert "--workers counts" in cli(command, tmp_path, "--workers", 2, "--ray", "auto", status=2).stderr
 
 

@@ -112,6 +112,11 @@ def test_a_groups_maps_win_and_its_lists_are_added():
         assert container["securityContext"]["readOnlyRootFilesystem"] == (name == "head")
 
 
+def test_other_model_code_is_mixed_in_only_on_request():
+    assert "--mix-code" not in render(job())["RayJob"]["spec"]["entrypoint"]
+    assert "--mix-code" in render(job(mixCode=True))["RayJob"]["spec"]["entrypoint"]
+
+
 def test_numbers_stay_as_they_were_typed():
     config = f"seed = {2**63 - 1}\n[model.params]\nn_estimators = 1000000\nmax_features = 1.0\n"
     objects = render(job(config=config, activeDeadlineSeconds=2_000_000) | worker(maxReplicas=1_000_000))
@@ -180,6 +185,7 @@ def test_paths_that_the_pods_can_reach_are_taken(values):
         (job(out="sessions/a"), 'cannot reach job.out = "sessions/a"'),
         (job(out="/laboratory/a") | {"pod": SHARED_VOLUME}, "cannot reach job.out"),
         (job(out="s3://me:secret@b/a"), "job.out holds a password"),
+        (job(data="https://host/x.csv?X-Amz-Signature=secret"), "or a signed query"),
         (job(data=""), "no data"),
         (job(config='model.file = "forest.py"'), 'cannot reach model.file = "forest.py"'),
         (job(config="study.toml"), "--set-file"),

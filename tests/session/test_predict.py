@@ -165,3 +165,14 @@ def test_what_marked_a_missing_value_in_training_does_so_in_a_cohort(tmp_path):
     data = write_study(tmp_path, marked.to_numpy(), y)[1]
     cli("predict", session.folder, data, "--out", tmp_path / "p.csv")
     np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv").score, expected)
+
+
+def test_a_changed_module_behind_the_model_file_is_refused(tmp_path):
+    (tmp_path / "lab.py").write_text("from sklearn.linear_model import LogisticRegression as Model\n")
+    (tmp_path / "model.py").write_text("from lab import Model as make_estimator\n")
+    flags = [*write_study(tmp_path, *planted()), "--set", "model.file=model.py"]
+    counts = [f"--set={name}.{key}={value}" for name, keys in FEW.items() for key, value in keys.items()]
+    cli("run", *flags, *counts, "--out", "s", "--no-report", cwd=tmp_path)
+    (tmp_path / "lab.py").write_text("from sklearn.svm import LinearSVC as Model\n")
+    refused = cli("predict", "s", flags[1], "--out", "p.csv", *flags[-2:], cwd=tmp_path, status=2)
+    assert "not the model" in refused.stderr

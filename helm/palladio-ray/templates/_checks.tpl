@@ -127,7 +127,7 @@ release would then hang on an event in the operator's log.
 
 {{/* Of (list KEY URL). */}}
 {{- define "palladio.checkNoPassword" -}}
-{{- if regexMatch "://[^/]*:[^/]*@" (last .) }}
-{{- fail (printf "%s holds a password. Put credentials in a Secret, and name that in store.existingSecret." (first .)) }}
+{{- if regexMatch "://([^/]*:[^/]*@|[^?]*[?])" (last .) }}
+{{- fail (printf "%s holds a password or a signed query. Put credentials in a Secret, and name that in store.existingSecret." (first .)) }}
 {{- end }}
 {{- end }}

@@ -9,6 +9,7 @@
 {{- end }}
 {{- end }}
 {{- range $job.set }}{{ $arguments = concat $arguments (list "--set" .) }}{{ end }}
+{{- if $job.mixCode }}{{ $arguments = append $arguments "--mix-code" }}{{ end }}
 {{- $entrypoint := "palladio-ray run" }}
 {{- range $arguments }}{{ $entrypoint = print $entrypoint " " (include "palladio.word" .) }}{{ end }}
 {{- $submitter := merge (dict "cpu" "500m" "memory" "512Mi") (omit .Values.head "extraResources") }}
