@@ -123,6 +123,7 @@ def test_a_feature_that_is_low_in_one_class_points_away_from_it(tmp_path):
 
 
 def test_python_says_what_was_left_out(tmp_path, caplog):
+    caplog.set_level("WARNING", "palladio_ray")
     X, y = planted("regression")
     y[5] = np.nan
     assert quick_session(X, y, tmp_path, **FEW).summary["n_samples"] == 47

@@ -11,7 +11,7 @@ from tests.support import ROOT
 from tests.support.kubernetes import EXAMPLES, cluster_spec, pod_templates
 from tests.support.programs import program
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = pytest.mark.xdist_group("services")
 
 JOB = ["--values", EXAMPLES / "job.yaml"]
 STORES = sorted(path.stem for path in EXAMPLES.glob("*.yaml") if path.stem != "job")

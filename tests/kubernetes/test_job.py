@@ -13,7 +13,7 @@ from tests.support.kubernetes import cluster_spec, pod_templates, variables
 from tests.support.programs import Server
 from tests.support.ray_cluster import TOKEN, RayCluster
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = pytest.mark.xdist_group("services")
 
 
 def test_the_job_finishes_its_session_on_a_retry_after_losing_the_cluster(s3, namespace, tmp_path):

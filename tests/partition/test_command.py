@@ -47,7 +47,7 @@ def test_two_processes_write_the_same_bytes(files, on_one_core, tmp_path):
     assert contents(tmp_path) == contents(on_one_core[1])
 
 
-@pytest.mark.xdist_group("cluster")
+@pytest.mark.xdist_group("services")
 def test_ray_tasks_write_the_same_bytes(files, on_one_core, cluster, tmp_path):
     cli(
         "partition",
@@ -63,7 +63,7 @@ def test_ray_tasks_write_the_same_bytes(files, on_one_core, cluster, tmp_path):
     assert [job["type"] for job in cluster.get("/api/jobs/")].count("DRIVER") >= 1
 
 
-@pytest.mark.xdist_group("cluster")
+@pytest.mark.xdist_group("services")
 def test_a_job_reads_one_file_from_the_store_and_is_sent_the_other(files, on_one_core, cluster, s3, s3_url):
     s3.filesystem.put_file(str(files[0]), f"{s3_url}/north.csv")
     arguments = [f"{s3_url}/north.csv", files[1], *OPTIONS, "--out", f"{s3_url}/out"]
