@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -46,12 +45,6 @@ class Costs:
 def measure() -> Iterator[Row]:
     with TemporaryDirectory() as scratch, stage() as (address, root):
         wide, small = study(Path(scratch, "wide"), 100, 20_000), study(Path(scratch, "small"), 30, 20)
-        status, typer = race(
-            lambda: command("status", Path(scratch, "wide", "warm")),
-            lambda: subprocess.run([sys.executable, "-c", "import typer"], check=True),
-            rounds=15,
-        )
-        yield Row("`status` on a local session", status, typer, "importing typer", target=1 / 3)
         yield throughput(wide, address, root, Path(scratch))
         yield from many(small, address, f"{root}/many")
         costs = unit_costs(small, address, root)

@@ -27,8 +27,8 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folders = (Path(scratch, str(number)) for number in itertools.count())
 
-        def golub(*flags):
-            command("run", *inputs("golub"), "--out", out := next(folders), *flags)
+        def golub(*flags, out=None):
+            command("run", *inputs("golub"), "--out", out := out or next(folders), *flags)
             return out
 
         session = golub()
@@ -38,14 +38,18 @@ def measure() -> Iterator[Row]:
         (api,) = race(lambda: palladio_ray.run(data.X, data.y, out=next(folders)))
         yield Row("The same through `palladio_ray.run`, in a running Python", api, peer, "that script")
 
-        large = ["--no-report", "--set=experiments.regular=5000", "--set=experiments.permutation=4604"]
+        large = ["--no-report", "--set=experiments.regular=4802", "--set=experiments.permutation=4802"]
+        many = next(folders)
         two, one = race(
-            partial(golub, *large, "--workers=2"), partial(golub, *large, "--workers=1"), rounds=1
+            partial(golub, *large, "--workers=2", out=many), partial(golub, *large, "--workers=1"), rounds=1
         )
         yield Row("10,000 Golub experiments on two workers", two, one, "one worker", 1.8)
-        many = golub(*large)
         (analysis,) = race(partial(command, "analyze", many, "--no-report"))
         yield Row("`analyze` of those 10,000", analysis, two - analysis, "running them on two workers", 10)
+
+        command("resume", many, "--set=experiments.regular=4803", "--no-report")
+        (unequal,) = race(partial(command, "analyze", many, "--no-report"))
+        yield Row("The same with batches of unequal size", unequal, two - analysis, "running them", 10)
 
         baseline = partial(python, "-c", "import typer")
         for name, args in (("`--help`", ["--help"]), ("`status`", ["status", session])):

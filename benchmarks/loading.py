@@ -62,8 +62,8 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path, labels = Path(folder, "data.csv"), Path(folder, "labels.csv")
         for n_samples, side, spelling, what, rounds in (
+            (1000, "columns", "{:.3f}", "", 3),  # first, since the median hides a round that compiles
             (1000, "rows", "{:.3f}", "", 1),
-            (1000, "columns", "{:.3f}", "", 3),
             (400, "columns", "{!r}", ", 17 digits", 3),
         ):
             samples, features = [f"S{n}" for n in range(n_samples)], [f"G{n}" for n in range(100_000)]

@@ -91,11 +91,16 @@ def curve_rows(block: Block) -> Columns:
     return {
         "experiment": np.repeat(block.numbers, sizes),
         "candidate": candidate,
-        "params": [
-            json.dumps({name: values[at] for name, values in grid.items()})
-            for grid, size in zip(block.grids, sizes, strict=True)
-            for at in range(size)
-        ],
+        "params": [text for grid in block.grids for text in _candidates(grid)],
         "score": flat(block.rows, "curve"),
         "chosen": candidate == np.repeat(block.rows["chosen"].to_numpy(), sizes),
     }
+
+
+def _candidates(grid: dict[str, list[Any]]) -> list[str]:
+    """Each candidate as JSON. A call of `json.dumps` for each would be half of a large session's analysis."""
+    members = []
+    for name, values in grid.items():
+        key, spell = json.dumps(name), repr if set(map(type, values)) == {float} else json.dumps
+        members.append([f"{key}: {spell(value)}" for value in values])
+    return [f"{{{', '.join(candidate)}}}" for candidate in zip(*members, strict=True)] or ["{}"]
