@@ -16,7 +16,6 @@ import psutil
 
 from benchmarks.harness import COMMAND, Row, command, race, show
 from palladio_ray.execution import executor
-from palladio_ray.execution.ray_tasks import FEWEST_SENT, RayTasks
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.attempts import latest
 from palladio_ray.store.manifest import read_manifest
@@ -148,6 +147,8 @@ def unit_costs(inputs: list[str], address: str, root: str) -> Costs:
 
 def projection(costs: Costs) -> Iterator[Row]:
     """The real schedule on simulated cores. The ratio to a perfect split is the efficiency."""
+    from palladio_ray.execution.ray_tasks import FEWEST_SENT, RayTasks  # only after `loopback.apply`
+
     plan = {
         "regular": [range(MANY // 10)],
         "permutation": [range(MANY // 10)],

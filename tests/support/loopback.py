@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import socket
+import sys
 import tempfile
 from pathlib import Path
 
@@ -30,6 +31,8 @@ def apply():
     """Call before Ray or botocore is imported. A second call, or one in a child, changes nothing."""
     if "PALLADIO_LOOPBACK" in os.environ:
         return
+    if "ray" in sys.modules:
+        raise RuntimeError("Ray is imported already, and has read its settings: it would leave loopback.")
     home = short_folder()
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     make_home(home)
