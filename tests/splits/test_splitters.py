@@ -60,7 +60,7 @@ def test_every_kind_of_table_gives_the_same_folds():
         frame,
         frame.astype({"level": "category"}),
         frame.assign(level=pd.Categorical(level)),
-        frame.assign(number=pd.to_datetime(number, unit="D")),
+        frame.assign(number=pd.to_datetime(pd.array(number, dtype="Int64"), unit="D")),
         frame.set_axis(["same"] * 3, axis=1),
         frame.convert_dtypes(),
         frame.to_numpy(),
