@@ -41,7 +41,7 @@ def _lines(first: int, total: int) -> Callable[[int], None]:
     def show(done: int) -> None:
         nonlocal first, start, last
         if start is None and done > first:  # the wait for workers says nothing of the pace
-            first, start = done, time.monotonic()
+            first, start = done, (last := time.monotonic())
         if start and time.monotonic() - last >= LINE_SECONDS and first < done < total:
             last = time.monotonic()
             left = timedelta(seconds=round((last - start) * (total - done) / (done - first)))
