@@ -59,6 +59,16 @@ def public(url: str) -> str:
     return url if is_local(url) else re.sub(rf"(?<=://){login}|\?.*", "", url)
 
 
+def file_name(url: str) -> str:
+    """The last part of a path or URL, without any signed query."""
+    return re.split(r"[/\\]", public(url))[-1]
+
+
+def in_store(url: str | None, folder: "Folder") -> bool:
+    """Whether a file is in the folder's kind of store, where a cluster reads it by itself."""
+    return bool(url and not is_local(url) and scheme(url) == scheme(folder.url) and public(url) == url)
+
+
 def without_secrets(text: str) -> str:
     """Text fit to be stored or shown: its URLs public, and no secret of the environment in it."""
     text = re.sub(r"""\w+://[^\s"']+""", lambda url: public(url[0]), text)

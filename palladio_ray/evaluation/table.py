@@ -1,7 +1,6 @@
 """From a user's table to cases, and to the rule that their options ask for."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.evaluation.classes import Rule, evaluate_classes
 from palladio_ray.evaluation.mapping import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.evaluation.result import Evaluation
+from palladio_ray.filesystem import file_name
 from palladio_ray.performance.cases import Cases, Combine, combine_sequences, last_rows
 from palladio_ray.report.wording import listing, shorten
 
@@ -81,7 +81,7 @@ def evaluate_table(url: str, request: Request) -> Evaluation:
                 f"no interval. To make one case of the rows that share an id, add --sequence {repeated[0]}."
             )
     about = {
-        "source": re.split(r"[/\\]", table.source)[-1],
+        "source": file_name(table.source),
         "target": table.names[target],
         "columns": {state: table.names[column] for state, column in columns.items()},
         "n_rows": table.n_rows,

@@ -9,8 +9,8 @@ from typing import Any
 from palladio_ray.config.data import FILE_KEYS, DataSettings
 from palladio_ray.errors import InputError
 from palladio_ray.execution.jobs import run_command
-from palladio_ray.filesystem import Folder, is_local, open_file, public, scheme
-from palladio_ray.partition.request import Request, file_name, names_of
+from palladio_ray.filesystem import Folder, file_name, in_store, open_file, public
+from palladio_ray.partition.request import Request, names_of
 
 MOST_SHIPPED_BYTES = 100 * 2**20  # Ray's limit on a job's files
 
@@ -23,7 +23,7 @@ def submit_partition(
     files: dict[str, bytes] = {}
 
     def reachable(url: str) -> str:
-        if not is_local(url) and scheme(url) == scheme(out.url) and public(url) == url:
+        if in_store(url, out):
             return url
         room = MOST_SHIPPED_BYTES - sum(map(len, files.values()))
         with open_file(url) as file:

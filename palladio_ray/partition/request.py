@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from palladio_ray.errors import InputError
-from palladio_ray.filesystem import public
+from palladio_ray.filesystem import file_name, public
 from palladio_ray.splits.methods import TITLES
 
 
@@ -31,10 +31,6 @@ class Request:
             for fold in range(self.folds):
                 for part in ("tra", "tst"):
                     yield f"{stem}-{self.folds}-{fold + 1}{part}.{self.format}", repeat, fold, part == "tst"
-
-
-def file_name(url: str) -> str:
-    return re.split(r"[/\\]", public(url))[-1]
 
 
 def names_of(urls: Sequence[str]) -> list[str]:

@@ -2,13 +2,12 @@
 
 import logging
 import posixpath
-import re
 
 from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.data import load_dataset
 from palladio_ray.dataset import Dataset
-from palladio_ray.filesystem import Folder, is_local, open_file, public, resolve, without_secrets
+from palladio_ray.filesystem import Folder, file_name, is_local, open_file, public, resolve, without_secrets
 from palladio_ray.models import CustomCode
 
 logger = logging.getLogger(__name__)
@@ -54,6 +53,6 @@ def input_names(settings: Settings, config: str | None = None) -> dict[str, str]
     names: dict[str, str] = {}
     for role, url in urls.items():
         if url and url not in names:
-            own = re.split(r"[/\\]", public(url))[-1]
+            own = file_name(url)
             names[url] = f"{INPUT}/{role}-{own}" if f"{INPUT}/{own}" in names.values() else f"{INPUT}/{own}"
     return names

@@ -1,7 +1,6 @@
 """What a session's job is given: the user's own command again, and the small files that it names."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.execution.jobs import command_line
 from palladio_ray.execution.own_code import own_files
-from palladio_ray.filesystem import Folder, is_local, open_file, public, scheme
+from palladio_ray.filesystem import Folder, file_name, in_store, open_file
 from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import config_text, input_names, model_source
 from palladio_ray.session.steps import RunOptions
@@ -24,11 +23,6 @@ class Request:
     assignments: Sequence[str]
     options: RunOptions
     wait: bool = True
-
-
-def in_store(url: str | None, folder: Folder) -> bool:
-    """Whether a file is in the session's kind of store, where the cluster reads it by itself."""
-    return bool(url and not is_local(url) and scheme(url) == scheme(folder.url) and public(url) == url)
 
 
 class Parcel:
@@ -65,7 +59,7 @@ class Parcel:
     def _add_code(self, custom: CustomCode) -> None:
         self.files |= own_files(model_source(self.settings, custom))
         if custom.source is not None:
-            name = re.split(r"[/\\]", public(str(self.settings.model.file)))[-1]
+            name = file_name(str(self.settings.model.file))
             self._set("model.file", self._enclose(f"model/{name}", custom.source.encode()))
 
     def _enclose(self, name: str, content: bytes) -> str:

@@ -12,13 +12,13 @@ from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.execution.addresses import address_in_environment
 from palladio_ray.execution.jobs import Cluster, UnreachableError, new_job, run_command, seal
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.filesystem import Folder
+from palladio_ray.filesystem import Folder, in_store
 from palladio_ray.models import custom_code
 from palladio_ray.session.claim import claim, describe, refuse_other_settings, stored_manifest
 from palladio_ray.session.driver import Driver, driving, unseen
 from palladio_ray.session.follow import follow
 from palladio_ray.session.inputs import copy_inputs, load_announced
-from palladio_ray.session.parcel import Parcel, Request, in_store
+from palladio_ray.session.parcel import Parcel, Request
 from palladio_ray.session.restore import resumed_settings
 from palladio_ray.session.steps import begun, manifest_to_analyze
 from palladio_ray.session.view import Session, open_session
