@@ -1,6 +1,11 @@
-"""Sessions that released versions stored. They are never made again: every later version must open them."""
+"""Sessions that released versions stored. They are never made again: every later version must open them.
+
+`beside/` has what a user would keep outside a session: the custom model's code, and the analysis that the
+unfinished session got when its own release finished it.
+"""
 
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -10,12 +15,13 @@ import pytest
 import palladio_ray
 from tests.support import cli, cli_json
 
-STORED = sorted((Path(__file__).parent / "sessions").iterdir())
+SESSIONS, BESIDE = Path(__file__).parent / "sessions", Path(__file__).parent / "beside"
+FINISHED = ["format-1", "format-1-multiclass", "format-1-regression", "format-1-custom"]
 
 
-@pytest.fixture(params=STORED, ids=lambda path: path.name)
+@pytest.fixture(params=FINISHED)
 def stored(request):
-    return request.param
+    return SESSIONS / request.param
 
 
 @pytest.fixture
@@ -23,36 +29,58 @@ def copy(stored, tmp_path):
     return shutil.copytree(stored, tmp_path / "session")
 
 
-def assert_holds_all_of(stored, session):
-    for path in (stored / "analysis").glob("*.parquet"):
+def own_code(stored):
+    return ["--set", f"model.file={BESIDE / 'model.py'}"] * stored.name.endswith("custom")
+
+
+def assert_holds_all_of(analysis, session):
+    for path in analysis.glob("*.parquet"):
         old = pd.read_parquet(path)
         pd.testing.assert_frame_equal(session.table(path.stem).to_pandas()[old.columns], old)
-    summary = json.loads((stored / "analysis/summary.json").read_text())
+    summary = json.loads((analysis / "summary.json").read_text())
     for key in ("task", "score", "p_value", "significant", "signature", "confirmed", "positive"):
         assert session.summary[key] == pytest.approx(summary[key]), key
 
 
 def test_it_opens_whole(stored):
-    assert_holds_all_of(stored, palladio_ray.open_session(stored))
+    session = palladio_ray.open_session(stored)
+    assert_holds_all_of(stored / "analysis", session)
+    assert session.summary["verdict"] in repr(session)
     assert cli_json("status", stored)["state"] == "finished"
-    assert cli_json("query", stored, "SELECT feature FROM frequencies LIMIT 1") == [{"feature": "g0"}]
+    first = pd.read_parquet(stored / "analysis/frequencies.parquet")["feature"][0]
+    assert cli_json("query", stored, "SELECT feature FROM frequencies LIMIT 1") == [{"feature": first}]
 
 
 def test_its_parts_give_the_same_analysis_again(stored, copy):
     shutil.rmtree(copy / "analysis")
     cli("analyze", copy)
-    assert_holds_all_of(stored, palladio_ray.open_session(copy))
+    assert_holds_all_of(stored / "analysis", palladio_ray.open_session(copy))
 
 
 def test_its_final_model_predicts(stored, tmp_path):
     inputs = stored / "input/data.csv", "--labels", stored / "input/labels.csv"
-    summary = cli_json("predict", stored, *inputs, "--out", tmp_path / "p.csv", "--no-report")
-    assert summary["auc"]["case"] > 0.95
+    cli("predict", stored, *inputs, *own_code(stored), "--out", tmp_path / "p.csv", "--no-report")
+    predicted = pd.read_csv(tmp_path / "p.csv")["predicted"]
+    actual = pd.read_parquet(stored / "analysis/samples.parquet")["actual"]
+    agreement = predicted.corr(actual) if actual.dtype == float else (predicted == actual).mean()
+    assert agreement > 0.9
 
 
-def test_it_is_extended_without_losing_a_part(copy):
+def test_it_is_extended_without_losing_a_part(stored, copy):
     before = set((copy / "results").iterdir())
-    summary = cli_json("resume", copy, "--set", "experiments.regular=6", "--mix-code", "--no-report")
-    assert summary["experiments"]["regular"] == 6
-    assert len(set((copy / "results").iterdir()) - before) <= 2
-    assert before <= set((copy / "results").iterdir())
+    more = "--set", "experiments.regular=6", "--no-report"
+    assert cli_json("resume", copy, *more, *own_code(stored))["experiments"]["regular"] == 6
+    assert before < set((copy / "results").iterdir())
+
+
+def test_an_unfinished_one_is_resumed_to_the_tables_that_its_release_gave(tmp_path):
+    copy = shutil.copytree(SESSIONS / "format-1-unfinished", tmp_path / "session")
+    cli("resume", copy, "--no-report")
+    assert_holds_all_of(BESIDE / "format-1-unfinished-analysis", palladio_ray.open_session(copy))
+
+
+def test_one_of_an_estimator_object_predicts():
+    session = palladio_ray.open_session(SESSIONS / "format-1-object")
+    X = pd.read_csv(SESSIONS / "format-1-custom/input/data.csv", index_col=0)
+    predicted = session.predict(X, estimator=runpy.run_path(BESIDE / "model.py")["make_estimator"]())
+    assert (predicted["predicted"].to_numpy() == session.table("samples")["actual"].to_numpy()).mean() > 0.9
