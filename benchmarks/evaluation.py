@@ -13,8 +13,8 @@ from sklearn import metrics
 
 from benchmarks.harness import Row, command, race, show
 from palladio_ray.evaluation import evaluate_classes
-from palladio_ray.performance.cases import Cases
-from palladio_ray.performance.roc import roc_curve
+from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.roc import roc_curve
 
 # The same tables as `evaluate --no-report`, less the intervals and the checks of the input.
 PEER = """

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import OMICS
+from palladio_ray.arrays import Floats
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import load_dataset
-from palladio_ray.dataset import Floats
 from palladio_ray.splits.distance import Space
 from palladio_ray.splits.methods import TITLES, assign_folds
 from palladio_ray.splits.shift import covariate_shift

@@ -23,7 +23,7 @@ from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
 from palladio_ray.models.base import Training
 from palladio_ray.models.path.solver import solve_paths
-from palladio_ray.models.scaling import Scaling
+from palladio_ray.preprocessing.scaling import Scaling
 
 KINDS = ("regular", "permutation")
 

@@ -7,11 +7,9 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Outcome = Ints | Floats
+from palladio_ray.arrays import Floats, Ints, Mask, Values
+
 Task = Literal["binary", "multiclass", "regression"]
 
 
@@ -35,7 +33,7 @@ class Variables:
         return np.repeat(positions, [len(self.levels.get(name, ("",))) for name in self.names])
 
     @cached_property
-    def nominal(self) -> NDArray[np.bool_]:
+    def nominal(self) -> Mask:
         """For each column, whether it is the indicator of a level."""
         return np.array([name in self.levels for name in self.names], dtype=bool)[self.owner]
 
@@ -57,7 +55,7 @@ class Dataset:
     """
 
     X: Floats
-    y: Outcome
+    y: Values
     task: Task
     classes: tuple[str, ...]
     samples: tuple[str, ...]
@@ -110,7 +108,7 @@ class Dataset:
         }
 
 
-def _digest(array: Outcome | None, *labels: object) -> str:
+def _digest(array: Values | None, *labels: object) -> str:
     digest = hashlib.sha256(json.dumps(labels).encode())
     if array is not None:
         for block in np.array_split(array, array.size // 2**20 + 1):

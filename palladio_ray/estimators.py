@@ -17,8 +17,9 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings, validate
-from palladio_ray.dataset import Floats, Ints, Outcome, Task
+from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError
 from palladio_ray.models import build_model
 from palladio_ray.models.base import Prediction, Training
@@ -67,7 +68,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         model |= {"name": self.model_name, "class_weight": "balanced" if model.pop("balanced", 0) else "none"}
         return validate({"model": model, "cv": cv, "preprocess": preprocess})
 
-    def _fit(self, X: Floats, y: Outcome, task: Task, n_classes: int, groups: Any) -> Self:
+    def _fit(self, X: Floats, y: Values, task: Task, n_classes: int, groups: Any) -> Self:
         settings = self._settings()
         labels = np.asarray(y, np.int64) if n_classes else np.zeros(len(y), np.int64)
         folds = self._draw_folds(labels, settings.cv.folds, groups)
@@ -133,7 +134,7 @@ class _Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
         return self
 
-    def predict(self, X: Any) -> Outcome:
+    def predict(self, X: Any) -> Values:
         return self._predict(X).predicted
 
 

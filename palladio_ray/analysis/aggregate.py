@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palladio_ray.analysis import rows, signature
 from palladio_ray.analysis.block import Block
@@ -14,8 +13,8 @@ from palladio_ray.analysis.pooled import Pooled
 from palladio_ray.analysis.q_values import q_values
 from palladio_ray.analysis.scores import Scores
 from palladio_ray.analysis.verdict import verdict
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config import validate
-from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.plan import BATCHES, size, without
 from palladio_ray.filesystem import Folder
@@ -109,7 +108,7 @@ class Aggregation:
         )
         ranking, total = votes.ranking, size(self._manifest.plan)
 
-        def named(chosen: NDArray[np.bool_]) -> list[str]:
+        def named(chosen: Mask) -> list[str]:
             return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
 
         summary = Summary(

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
-from palladio_ray.performance.metrics import METRICS
-from palladio_ray.performance.sets import TestSets
+from palladio_ray.arrays import Floats, Ints, Values
+from palladio_ray.dataset import Dataset
+from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.metrics.sets import TestSets
 from palladio_ray.store.results import flat, lengths
 
 
@@ -73,6 +74,6 @@ class Block:
         ]
         return Picks(experiment[first], feature[first], weights[first])
 
-    def _outcomes(self, name: str) -> Outcome:
+    def _outcomes(self, name: str) -> Values:
         values = flat(self.rows, name)
         return values if self.study.task == "regression" else values.astype(np.int64)

@@ -5,8 +5,8 @@ import numpy as np
 from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.rows import Names
 from palladio_ray.dataset import Dataset
-from palladio_ray.performance.sets import TestSets
-from palladio_ray.performance.tables import confusion_table, roc_table
+from palladio_ray.metrics.sets import TestSets
+from palladio_ray.metrics.tables import confusion_table, roc_table
 from palladio_ray.store.tables import TableWriter
 
 

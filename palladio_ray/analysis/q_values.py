@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from palladio_ray.analysis.block import Block
-from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.plan import FITS_PER_DECOY
 from palladio_ray.experiments.shuffling import normalised
 

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.analysis.block import Block
-from palladio_ray.dataset import Dataset, Floats, Outcome
+from palladio_ray.arrays import Floats, Values
+from palladio_ray.dataset import Dataset
 from palladio_ray.store.results import flat, lengths
 
 Columns = dict[str, Any]
@@ -21,7 +22,7 @@ class Names:
         self.samples = pa.array(study.samples, pa.string())
         self.classes = pa.array(study.classes, pa.string())
 
-    def outcomes(self, values: Outcome) -> pa.Array:
+    def outcomes(self, values: Values) -> pa.Array:
         return self.classes.take(values) if len(self.classes) else pa.array(values)
 
 
@@ -59,7 +60,7 @@ def prediction_rows(block: Block, batch: str, names: Names) -> Columns:
     }
 
 
-def predicted_columns(predicted: Outcome, scores: Floats, names: Names) -> Columns:
+def predicted_columns(predicted: Values, scores: Floats, names: Names) -> Columns:
     n, width = scores.shape
     columns = {"predicted": names.outcomes(predicted), "score": pa.nulls(n, pa.float64())}
     if width == 1:

@@ -7,8 +7,9 @@ import numpy as np
 
 from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.significance import ks_test, relabelling_p_value
-from palladio_ray.dataset import Floats, Task
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.arrays import Floats
+from palladio_ray.dataset import Task
+from palladio_ray.metrics.metrics import METRICS
 
 
 class Scores:

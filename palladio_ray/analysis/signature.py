@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.rows import Columns, Names
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.settings import AnalysisSettings
-from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.shuffling import normalised
 
 # Pairs are sought among this many of the most selected features, each with at least this frequency.
@@ -76,7 +76,7 @@ def frequency_rows(
 def _effects(means: Floats, names: Names) -> Columns:
     """The class that each feature's high values point to, and the one that they rule out."""
 
-    def named(classes: Ints, known: NDArray[np.bool_]) -> Any:
+    def named(classes: Ints, known: Mask) -> Any:
         return names.classes.take(np.ma.array(classes, mask=~known)) if len(names.classes) else None
 
     most, least = means.max(axis=1), means.min(axis=1)

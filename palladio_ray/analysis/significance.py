@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
 
 TIE = 1e-12  # means of the same fractions, added in another order
 

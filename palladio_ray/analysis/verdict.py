@@ -1,6 +1,6 @@
 """The answer in plain words."""
 
-from palladio_ray.experiments.doubts import BLIND
+from palladio_ray.experiments.power import BLIND
 from palladio_ray.store.summary import Summary
 
 

@@ -21,7 +21,7 @@ def compare(
     """
     from palladio_ray.report.wording import listing, number, p_value
     from palladio_ray.session import open_session
-    from palladio_ray.session.compare import compare
+    from palladio_ray.session.use.compare import compare
 
     pairs = compare([open_session(url) for url in sessions], metric)
     if as_json:

@@ -59,9 +59,12 @@ def partition(
         raise InputError("--address runs the command on a cluster, and --workers or --ray here. Give one.")
 
     from palladio_ray.filesystem import Folder
-    from palladio_ray.partition.request import Request
+    from palladio_ray.partition.options import PartitionOptions
 
-    request, folder = Request(method, folds, repeats, seed, distance, file_format, compare), Folder(out)
+    request, folder = (
+        PartitionOptions(method, folds, repeats, seed, distance, file_format, compare),
+        Folder(out),
+    )
     if witness and not folder.exists(witness):
         raise InputError(
             f"{folder} is not the same place here as where the job was submitted. Give --out storage that "

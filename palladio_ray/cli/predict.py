@@ -36,8 +36,8 @@ def predict(
     from palladio_ray.config.load import given_values, load_settings
     from palladio_ray.filesystem import Folder, public
     from palladio_ray.report.evaluation import evaluation_lines
-    from palladio_ray.session import export
-    from palladio_ray.session.predict import FinalModel
+    from palladio_ray.session.use import export
+    from palladio_ray.session.use.predict import FinalModel
 
     # The config's [data] describes the training files, so only the flags describe the cohort's.
     files = load_settings(data=data, labels=labels, assignments=assignments or ()).data

@@ -33,8 +33,8 @@ def query(
       palladio-ray query results "SELECT feature, q_value FROM frequencies WHERE in_signature"
     """
     from palladio_ray.filesystem import Folder
-    from palladio_ray.session import export
-    from palladio_ray.session.query import query
+    from palladio_ray.session.use import export
+    from palladio_ray.session.use.query import query
 
     table = query(Folder(session), sql)
     if as_json or form is Format.json:

@@ -86,7 +86,7 @@ def analyze(
         workers = 1 if JOB_VARIABLE in os.environ else None  # a cluster's head has no cores to spare
         show(steps.analyze(Folder(session), given, report=not no_report, workers=workers), as_json)
     else:
-        from palladio_ray.session.submit import submit_analysis
+        from palladio_ray.session.cluster.submit import submit_analysis
 
         show(submit_analysis(address, Folder(session), report=not no_report, **given), as_json)
 

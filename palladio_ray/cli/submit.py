@@ -43,12 +43,12 @@ def submit(
 
     cluster, folder = Cluster(address), Folder(out)
 
-    from palladio_ray.session.parcel import Request
+    from palladio_ray.session.cluster.job import Submission
+    from palladio_ray.session.cluster.submit import submit
     from palladio_ray.session.steps import RunOptions
-    from palladio_ray.session.submit import submit
 
     options = RunOptions(report=not no_report, mix_code=mix_code)
-    request = Request(config, assignments or (), options, wait=not no_wait)
+    request = Submission(config, assignments or (), options, wait=not no_wait)
     _show(submit(cluster, folder, settings, request), out, as_json)
 
 
@@ -87,10 +87,10 @@ def resume(
     options = steps.RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
     last = latest(folder)
     if address or (last and last.job and not (workers or ray)):
-        from palladio_ray.session.parcel import Request
-        from palladio_ray.session.submit import resubmit
+        from palladio_ray.session.cluster.job import Submission
+        from palladio_ray.session.cluster.submit import resubmit
 
-        request = Request(config, assignments or (), options, wait=not no_wait)
+        request = Submission(config, assignments or (), options, wait=not no_wait)
         _show(resubmit(address, folder, given, request), session, as_json)
     elif no_wait:
         raise InputError("--no-wait is for a session on a cluster. Add --address, or leave it out.")

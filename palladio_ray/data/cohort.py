@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.cells import MISSING
-from palladio_ray.data.encoding import encode
 from palladio_ray.data.frames import as_table
-from palladio_ray.data.ids import candidates, overlap, positions_of
-from palladio_ray.data.joined import Joined, Tables, join_tables, read_tables
-from palladio_ray.data.names import class_key, composed, distinct
-from palladio_ray.data.orientation import feature_ids
-from palladio_ray.data.samples import Column
-from palladio_ray.data.table import Table, missing_words
-from palladio_ray.dataset import Floats, Task, Variables
+from palladio_ray.data.inference.ids import candidates, overlap, positions_of
+from palladio_ray.data.inference.names import class_key, composed, distinct
+from palladio_ray.data.inference.orientation import feature_ids
+from palladio_ray.data.joined import Inputs, Joined, join_tables, read_tables
+from palladio_ray.data.matrix import encode
+from palladio_ray.data.tables.cells import MISSING
+from palladio_ray.data.tables.samples import Column
+from palladio_ray.data.tables.table import Table, missing_words
+from palladio_ray.dataset import Task, Variables
 from palladio_ray.errors import InputError, examples
 
 
@@ -57,13 +58,13 @@ def cohort_from_arrays(
     X: Any, features: Variables, covariates: Variables, missing: tuple[str, ...] = ()
 ) -> Cohort:
     """The same for an array or data frame with samples in rows, and no outcomes."""
-    tables = Tables(replace(as_table("X", X), missing=MISSING | missing_words(missing)))
+    tables = Inputs(replace(as_table("X", X), missing=MISSING | missing_words(missing)))
     settings = DataSettings(samples_on="rows", missing=missing)
     return _cohort(tables, settings, features, covariates, None, (), None)
 
 
 def _cohort(
-    tables: Tables,
+    tables: Inputs,
     settings: DataSettings,
     features: Variables,
     covariates: Variables,

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import arrow, limits
-from palladio_ray.data.cells import MISSING
-from palladio_ray.data.columnar import from_columns
-from palladio_ray.data.ids import positions_of
-from palladio_ray.data.joined import Tables, read_metadata
+from palladio_ray.data.inference.ids import positions_of
+from palladio_ray.data.joined import Inputs, read_metadata
 from palladio_ray.data.study import assemble
-from palladio_ray.data.table import Table, missing_words
+from palladio_ray.data.tables import arrow, limits
+from palladio_ray.data.tables.cells import MISSING
+from palladio_ray.data.tables.columnar import from_columns
+from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, examples
 
@@ -39,7 +39,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     metadata = read_metadata(settings)
     if isinstance(groups, str):
         update["groups"] = groups
-    study = assemble(Tables(data, labels, metadata), settings.model_copy(update=update))
+    study = assemble(Inputs(data, labels, metadata), settings.model_copy(update=update))
     if groups is None or isinstance(groups, str):
         return study.dataset
     table = as_table("groups", groups, vector=True)

@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.cells import is_number
 from palladio_ray.data.formats import read_table
-from palladio_ray.data.ids import check_distinct, join, join_metadata
-from palladio_ray.data.orientation import orient
-from palladio_ray.data.outcome import guess_target
-from palladio_ray.data.samples import Column, Samples
-from palladio_ray.data.table import Table
-from palladio_ray.dataset import Ints
+from palladio_ray.data.inference.ids import check_distinct, join, join_metadata
+from palladio_ray.data.inference.orientation import orient
+from palladio_ray.data.inference.outcome import guess_target
+from palladio_ray.data.tables.cells import is_number
+from palladio_ray.data.tables.samples import Column, Samples
+from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, suggest
 
 
 @dataclass(frozen=True)
-class Tables:
+class Inputs:
     data: Table
     labels: Table | None = None
     metadata: Table | None = None
@@ -65,7 +65,7 @@ class Joined:
         return [*([] if self.labels is None else [self.labels]), self.data, *self.others]
 
 
-def read_tables(settings: DataSettings) -> Tables:
+def read_tables(settings: DataSettings) -> Inputs:
     if settings.path is None:
         raise InputError(
             "No data file is given. Name it after --data, or as `path` in the config's [data] section."
@@ -81,7 +81,7 @@ def read_tables(settings: DataSettings) -> Tables:
             labels = _read_beside(settings.labels, own.model_copy(update={"header": False}), settings.decimal)
         if settings.header is None and is_number(data.names[-1]) and _header_is_a_sample(data, labels):
             data = read_table(settings.path, settings.model_copy(update={"header": False}))
-    return Tables(data, labels, read_metadata(settings))
+    return Inputs(data, labels, read_metadata(settings))
 
 
 def read_metadata(settings: DataSettings) -> Table | None:
@@ -110,7 +110,7 @@ def _header_is_a_sample(table: Table, other: Table) -> bool:
     )
 
 
-def check_not_swapped(tables: Tables, settings: DataSettings) -> None:
+def check_not_swapped(tables: Inputs, settings: DataSettings) -> None:
     """Labels that are a matrix of numbers beside data that is a column or two, where no setting says so."""
     data, labels = tables.data, tables.labels
     if labels is None or not data.format or settings.target in labels.names:
@@ -124,11 +124,11 @@ def check_not_swapped(tables: Tables, settings: DataSettings) -> None:
         )
 
 
-def join_tables(tables: Tables, settings: DataSettings, notes: list[str]) -> Joined:
+def join_tables(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joined:
     for table in (tables.data, tables.labels, tables.metadata):
         notes += table.notes if table else ()
     if tables.labels is None and tables.metadata and settings.target in tables.metadata.names:
-        tables = Tables(tables.data, tables.metadata)
+        tables = Inputs(tables.data, tables.metadata)
     data, labels = orient(tables.data, tables.labels, settings, notes)
     if not len(data):
         raise InputError(

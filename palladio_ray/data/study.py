@@ -6,17 +6,19 @@ from typing import Literal
 
 import numpy as np
 
+from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import checks, limits
-from palladio_ray.data.encoding import encode
-from palladio_ray.data.features import Levels, choose_features, levels_of
-from palladio_ray.data.joined import Joined, Tables, check_not_swapped, join_tables, read_tables
-from palladio_ray.data.names import SUBJECT_NAME, any_of, composed, matches
-from palladio_ray.data.orientation import for_features
-from palladio_ray.data.outcome import read_outcome
-from palladio_ray.data.samples import Column
-from palladio_ray.data.table import Table
-from palladio_ray.dataset import Dataset, Ints, Variables
+from palladio_ray.data.inference import checks
+from palladio_ray.data.inference.features import Levels, choose_features, levels_of
+from palladio_ray.data.inference.names import SUBJECT_NAME, any_of, composed, matches
+from palladio_ray.data.inference.orientation import for_features
+from palladio_ray.data.inference.outcome import read_outcome
+from palladio_ray.data.joined import Inputs, Joined, check_not_swapped, join_tables, read_tables
+from palladio_ray.data.matrix import encode
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.samples import Column
+from palladio_ray.data.tables.table import Table
+from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.errors import InputError, examples
 
 
@@ -43,7 +45,7 @@ def load_study(settings: DataSettings) -> Study:
         raise limits.out_of_memory(tables.data.source) from None
 
 
-def assemble(tables: Tables, settings: DataSettings) -> Study:
+def assemble(tables: Inputs, settings: DataSettings) -> Study:
     notes: list[str] = []
     check_not_swapped(tables, settings)
     joined = join_tables(tables, settings, notes)

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
 from palladio_ray.evaluation.result import Evaluation
-from palladio_ray.performance import assignment as rules
-from palladio_ray.performance.assignment import Assignment
-from palladio_ray.performance.cases import Cases
-from palladio_ray.performance.tables import curves_table, matrix_table
+from palladio_ray.metrics import assignment as rules
+from palladio_ray.metrics.assignment import Assignment
+from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.tables import curves_table, matrix_table
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.evaluation import classes_report
 

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from palladio_ray.data.cells import is_number, spell
-from palladio_ray.data.names import composed
-from palladio_ray.data.table import Table
+from palladio_ray.data.inference.names import composed
+from palladio_ray.data.tables.cells import is_number, spell
+from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, examples
 
 _SCORE = r"(?:p|pr|prob|proba|probability|score)"

@@ -10,19 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import read_table
-from palladio_ray.data.names import class_key, composed, is_id_name
-from palladio_ray.data.outcome import choose_positive
-from palladio_ray.data.samples import Column, Samples
-from palladio_ray.data.table import Table, Text
-from palladio_ray.dataset import Floats, Ints
+from palladio_ray.data.inference.names import class_key, composed, is_id_name
+from palladio_ray.data.inference.outcome import choose_positive
+from palladio_ray.data.tables.samples import Column, Samples
+from palladio_ray.data.tables.table import Table, Text
 from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.evaluation.classes import Rule, evaluate_classes
 from palladio_ray.evaluation.mapping import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.evaluation.result import Evaluation
 from palladio_ray.filesystem import file_name
-from palladio_ray.performance.cases import Cases, Combine, combine_sequences, last_rows
+from palladio_ray.metrics.cases import Cases, Combine, combine_sequences, last_rows
 from palladio_ray.report.wording import listing, shorten
 
 MOST_STATES = 1000
@@ -114,7 +114,7 @@ def _check_number(table: Table, n_states: int, what: str) -> None:
         )
 
 
-def _refuse_missing(table: Table, column: int, missing: np.typing.NDArray[np.bool_], what: str) -> None:
+def _refuse_missing(table: Table, column: int, missing: Mask, what: str) -> None:
     if n := np.count_nonzero(missing):
         more = f", and in {n - 1:,} more" if n > 1 else ""
         raise InputError(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
 from palladio_ray.evaluation.result import Evaluation
-from palladio_ray.performance.metrics import METRICS
-from palladio_ray.performance.sets import TestSets
+from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.metrics.sets import TestSets
 from palladio_ray.report.evaluation import values_report
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.shuffling import BLOCK, Exchange, normalised, shuffled_features
 
 # Beyond this, only the columns most associated with the outcome are kept, real or decoy alike.

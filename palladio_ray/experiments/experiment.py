@@ -7,15 +7,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings, validate
-from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
+from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.experiments.decoys import MOST_COLUMNS, with_decoys
 from palladio_ray.experiments.plan import FITS_PER_DECOY
 from palladio_ray.experiments.shuffling import Exchange, shuffled_features
-from palladio_ray.models import CustomCode, build_model, transform
+from palladio_ray.models import CustomCode, build_model
 from palladio_ray.models.base import Fit, Model, Prediction, Search, Selection, Training
 from palladio_ray.models.linear import Linear, LinearFit
+from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.splits.design import Design
 
 T = TypeVar("T")
@@ -32,7 +34,7 @@ class Result:
 
     number: int
     test: Ints
-    actual: Outcome
+    actual: Values
     prediction: Prediction | None
     selection: Selection | None
     search: Search
@@ -103,7 +105,7 @@ class Experiments:
         train, test = self._split(study, split, y, X)
         return _tested(number, self._fit(("relabelled", number), X, train, y[train], split_on=X), X, y, test)
 
-    def _relabel(self, rng: np.random.Generator) -> tuple[Floats, Outcome]:
+    def _relabel(self, rng: np.random.Generator) -> tuple[Floats, Values]:
         dataset, X, y = self.dataset, self.dataset.X, self.dataset.y
         if not dataset.covariates.names:
             return X, y[Exchange(dataset, self._rows, y).draw(rng)]
@@ -138,7 +140,7 @@ class Experiments:
         linear = fit.linear if isinstance(fit, LinearFit) else None
         return Result(number, nobody, nobody, None, fit.selection, fit.search, fit.warning, linear)
 
-    def _split(self, study: Item, number: int, y: Outcome, X: Floats | None = None) -> tuple[Ints, Ints]:
+    def _split(self, study: Item, number: int, y: Values, X: Floats | None = None) -> tuple[Ints, Ints]:
         """The training and test rows of a study's split. Splits are drawn a round at a time."""
         repeat, fold = divmod(number, self.design.round_size)
         tests = self._keep(
@@ -153,7 +155,7 @@ class Experiments:
         item: Item,
         X: Floats,
         rows: Ints,
-        y: Outcome,
+        y: Values,
         model: Model | None = None,
         split_on: Floats | None = None,
     ) -> Fit:
@@ -182,7 +184,7 @@ class Experiments:
         return value
 
 
-def _tested(number: int, fit: Fit, X: Floats, y: Outcome, test: Ints) -> Result:
+def _tested(number: int, fit: Fit, X: Floats, y: Values, test: Ints) -> Result:
     prediction = fit.predict(X, test)
     if np.isnan(prediction.scores).any() or not np.isfinite(prediction.predicted).all():
         raise ArithmeticError("the model's prediction is not a number")

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
+from palladio_ray.arrays import Floats, Ints, Mask, Values
+from palladio_ray.dataset import Dataset
 
 BLOCK = 4096  # columns at a time
 # Where too few groups share a size, features are traded among at least this many, of the nearest sizes.
@@ -25,7 +25,7 @@ class Exchange:
     took this from them would make them seem to add to the covariates.
     """
 
-    def __init__(self, dataset: Dataset, rows: Ints, labels: Outcome | None = None) -> None:
+    def __init__(self, dataset: Dataset, rows: Ints, labels: Values | None = None) -> None:
         self._identity = np.arange(len(rows))
         free = np.ones(len(rows), dtype=bool) if labels is not None else _complete(dataset)[rows]
         if dataset.groups is None and dataset.strata is None:
@@ -57,14 +57,14 @@ class Exchange:
             source[pool[own]] = pool[rng.permutation(len(pool))][own]
         return source
 
-    def log_arrangements(self, values: Outcome) -> float:
+    def log_arrangements(self, values: Values) -> float:
         """The logarithm of the number of distinct ways in which `values` can be drawn."""
         return sum(
             math.lgamma(alike.total() + 1) - sum(math.lgamma(count + 1) for count in alike.values())
             for alike in self._tallies(values)
         )
 
-    def can_draw(self, values: Outcome, wanted: Outcome) -> bool:
+    def can_draw(self, values: Values, wanted: Values) -> bool:
         """Whether some draw turns the labels `values` into `wanted`."""
         return self._tallies(values) == self._tallies(wanted)
 
@@ -76,7 +76,7 @@ class Exchange:
             expected[pool[own]] = (unit[pool].sum(axis=0) / max(len(pool), 1))[own.nonzero()[1]]
         return float((unit * expected).sum(axis=0).mean())
 
-    def _tallies(self, values: Outcome) -> list[Counter[bytes]]:
+    def _tallies(self, values: Values) -> list[Counter[bytes]]:
         return [Counter(unit.tobytes() for unit in values[pool]) for pool, _ in self._pools]
 
 
@@ -90,20 +90,20 @@ def _of_near_sizes(units: list[Ints]) -> Iterator[list[Ints]]:
     yield units[start:]
 
 
-def _padded(units: list[Ints]) -> tuple[Ints, NDArray[np.bool_]]:
+def _padded(units: list[Ints]) -> tuple[Ints, Mask]:
     """Units by rows, each repeated to the length of the longest; and which entries are not repeats."""
     sizes = np.array([len(members) for members in units])[:, None]
     places = np.arange(sizes.max())
     return np.concatenate(units)[sizes.cumsum()[:, None] - sizes + places % sizes], places < sizes
 
 
-def _determines(key: Ints, value: Outcome) -> bool:
+def _determines(key: Ints, value: Values) -> bool:
     """Whether rows with the same key all have the same value."""
     _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
     return bool((value == value[first][inverse]).all())
 
 
-def _complete(dataset: Dataset) -> NDArray[np.bool_]:
+def _complete(dataset: Dataset) -> Mask:
     """Which rows have every covariate."""
     return np.asarray(~np.isnan(dataset.X[:, dataset.features.n_columns :]).any(axis=1))
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from palladio_ray.dataset import Floats, Ints, Outcome, Task
+from palladio_ray.arrays import Floats, Ints, Values
+from palladio_ray.dataset import Task
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Training:
 
     X: Floats
     rows: Ints
-    y: Outcome
+    y: Values
     folds: Ints
     task: Task
     n_classes: int  # 0 for regression
@@ -51,7 +52,7 @@ class Search:
 class Prediction:
     """`scores` has a column for each class if multiclass, one if binary, none for regression."""
 
-    predicted: Outcome
+    predicted: Values
     scores: Floats
     probabilities: bool  # else the scores are decision values
 

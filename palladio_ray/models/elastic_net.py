@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config.settings import Settings
-from palladio_ray.dataset import Floats
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.models.base import Search, Training
 from palladio_ray.models.linear import LinearFit, Link
 from palladio_ray.models.path.solver import Path, solve_paths
-from palladio_ray.models.scaling import Scaling
 from palladio_ray.models.tuning import choose, held_out_scores
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.preprocessing.scaling import Scaling
 
 # As in cv.glmnet, no probability counts as less than this, so that one sample cannot decide the search.
 LEAST_PROBABILITY = 1e-5

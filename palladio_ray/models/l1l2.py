@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
 from palladio_ray.config.model import ModelSettings
-from palladio_ray.dataset import Floats, Ints
 from palladio_ray.models.base import Training
 from palladio_ray.models.elastic_net import ElasticNet, unconverged
 from palladio_ray.models.linear import LinearFit
 from palladio_ray.models.path.solver import Path, solve_paths
-from palladio_ray.models.scaling import Scaling
 from palladio_ray.models.tuning import choose, held_out_scores, signs
+from palladio_ray.preprocessing.scaling import Scaling
 
 
 class L1L2:

@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from palladio_ray.dataset import Floats, Ints, Outcome, Task
+from palladio_ray.arrays import Floats, Ints, Values
+from palladio_ray.dataset import Task
 from palladio_ray.models.base import Prediction, Search, Selection
 
 Link = Literal["logit", "identity"]
@@ -44,7 +45,7 @@ class Linear:
         return Prediction(predicted, output, probabilities=logit)
 
 
-def plausible_range(y: Outcome) -> tuple[float, float]:
+def plausible_range(y: Values) -> tuple[float, float]:
     """The training outcomes' range, widened on each side by its own width.
 
     One test value hundreds of standard deviations out would otherwise decide a whole session's mean R².

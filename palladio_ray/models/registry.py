@@ -6,16 +6,16 @@ from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM, ModelSettings
 from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError, examples, suggest
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.models.base import Model
-from palladio_ray.models.custom import CustomCode
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.models.custom.code import CustomCode
 
 # A class takes the Settings. It lists its own [model] keys as `keys`, and may limit its `tasks`.
 MODELS = {
     "elastic_net": "palladio_ray.models.elastic_net:ElasticNet",
     "l1l2": "palladio_ray.models.l1l2:L1L2",
     "svm_rfe": "palladio_ray.models.svm_rfe:SvmRfe",
-    CUSTOM: "palladio_ray.models.adapter:Adapter",
+    CUSTOM: "palladio_ray.models.custom.adapter:Adapter",
 }
 
 

@@ -7,12 +7,10 @@ ridge regression, which is solved for w or, in kernel form, for the samples' coe
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.compiled import kernel
-from palladio_ray.dataset import Floats, Ints
 
-Mask = NDArray[np.bool_]
 MOST_STEPS = 500
 LEAST_STEP = 1e-9
 TOLERANCE = 1e-6

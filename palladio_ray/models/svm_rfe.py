@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config import Settings
-from palladio_ray.dataset import Floats, Ints
 from palladio_ray.errors import InputError
 from palladio_ray.models import svm
 from palladio_ray.models.base import Training
 from palladio_ray.models.linear import LinearFit
-from palladio_ray.models.scaling import Scaling, largest
 from palladio_ray.models.tuning import choose, held_out_scores, signs
+from palladio_ray.preprocessing.scaling import Scaling, largest
 
 # A covariate enters at this standard deviation, which leaves it a millionth of a feature's penalty.
 COVARIATE_SPREAD = 1000.0
@@ -122,7 +122,7 @@ class Elimination:
         rows = self.A if len(features) == self.n_features else self.A[np.concatenate([features, self.fixed])]
         return rows.T @ rows
 
-    def _weights(self, features: Ints, kernel: Floats | None, costs: Floats, inside: svm.Mask) -> Floats:
+    def _weights(self, features: Ints, kernel: Floats | None, costs: Floats, inside: Mask) -> Floats:
         """Each class against the rest: a row for each of the features and fixed variables."""
         variables = np.concatenate([features, self.fixed])
         M = self.A[variables] if kernel is None else kernel
@@ -136,7 +136,7 @@ class Elimination:
         return solutions.T if kernel is None else svm.weights(self.A, variables, solutions)
 
 
-def _strongest(weights: Floats, count: int) -> svm.Mask:
+def _strongest(weights: Floats, count: int) -> Mask:
     """Marks the `count` rows of the greatest norm; among equals, the first."""
     if not 0 < count < len(weights):
         return np.full(len(weights), count > 0)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
+from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.metrics.sets import TestSets
 from palladio_ray.models.base import Search, Training
-from palladio_ray.performance.metrics import METRICS
-from palladio_ray.performance.sets import TestSets
 
 TIE = 1e-9
 

@@ -10,13 +10,13 @@ from palladio_ray.config.data import FILE_KEYS, DataSettings
 from palladio_ray.errors import InputError
 from palladio_ray.execution.jobs import run_command
 from palladio_ray.filesystem import Folder, file_name, in_store, open_file, public
-from palladio_ray.partition.request import Request, names_of
+from palladio_ray.partition.options import PartitionOptions, names_of
 
 MOST_SHIPPED_BYTES = 100 * 2**20  # Ray's limit on a job's files
 
 
 def submit_partition(
-    urls: Sequence[str], settings: DataSettings, request: Request, out: Folder, address: str
+    urls: Sequence[str], settings: DataSettings, request: PartitionOptions, out: Folder, address: str
 ) -> dict[str, Any]:
     """Files in the store of `out` are read there; others travel with the job. Returns the summary."""
     names_of(urls)

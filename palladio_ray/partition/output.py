@@ -10,15 +10,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from palladio_ray import __version__
-from palladio_ray.data import Study, arrow
-from palladio_ray.dataset import Floats, Ints
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.data import Study
+from palladio_ray.data.tables import arrow
 from palladio_ray.errors import InputError, examples
 from palladio_ray.filesystem import Folder
-from palladio_ray.partition.request import Request
+from palladio_ray.metrics.tables import INTEGER, REAL, TEXT, column, table
+from palladio_ray.partition.options import PartitionOptions
 from palladio_ray.partition.sheet import sheet_of
 from palladio_ray.partition.task import Repeat
 from palladio_ray.partition.writers import WRITERS
-from palladio_ray.performance.tables import INTEGER, REAL, TEXT, column, table
 from palladio_ray.splits.methods import TITLES
 from palladio_ray.splits.shift import is_estimated
 
@@ -45,7 +46,7 @@ SHIFT = table(
 class Output:
     """Checks at once that its files' names are free, or were taken by this very request."""
 
-    def __init__(self, folder: Folder, name: str, study: Study, request: Request) -> None:
+    def __init__(self, folder: Folder, name: str, study: Study, request: PartitionOptions) -> None:
         self._folder, self._name, self._study, self._request = folder, name, study, request
         self._sheet, self._in_file_order = sheet_of(study), np.argsort(study.positions)
         data = study.dataset.fingerprint | {"rows": self._sheet.digest}

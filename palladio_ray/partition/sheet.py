@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from palladio_ray.arrays import Floats
 from palladio_ray.data import Study, Text
-from palladio_ray.data.cells import among, spelled_like_ids
-from palladio_ray.data.names import class_key, composed, distinct
-from palladio_ray.dataset import Dataset, Floats
+from palladio_ray.data.inference.names import class_key, composed, distinct
+from palladio_ray.data.tables.cells import among, spelled_like_ids
+from palladio_ray.dataset import Dataset
 from palladio_ray.splits.distance import one_column_each
 
 

@@ -13,9 +13,9 @@ from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.execution import executor
 from palladio_ray.filesystem import Folder
+from palladio_ray.partition.options import PartitionOptions, names_of
 from palladio_ray.partition.output import Output
-from palladio_ray.partition.request import Request, names_of
-from palladio_ray.partition.task import Repeat, Work
+from palladio_ray.partition.task import Partitioner, Repeat
 from palladio_ray.splits.distance import Space
 from palladio_ray.splits.methods import DISTANCE_METHODS, TITLES, check_folds
 
@@ -29,7 +29,7 @@ _WORTH_PROCESSES = 1e10
 def partition_files(
     urls: Sequence[str],
     settings: DataSettings,
-    request: Request,
+    request: PartitionOptions,
     out: Folder,
     *,
     workers: int | None = None,
@@ -54,7 +54,9 @@ def partition_files(
     pending: dict[int, dict[int, Repeat]] = defaultdict(dict)
     summaries = {}
     with executor(workers, ray) as tasks:
-        for (index, repeat), result in tasks.map(Work.partition, Work(datasets, request), items):
+        for (index, repeat), result in tasks.map(
+            Partitioner.partition, Partitioner(datasets, request), items
+        ):
             pending[index][repeat] = result
             if len(pending[index]) == request.repeats:
                 summaries[index] = outputs[index].write(
@@ -63,7 +65,7 @@ def partition_files(
     return asdict(request) | {"data_sets": [summary for _, summary in sorted(summaries.items())]}
 
 
-def _load(name: str, settings: DataSettings, request: Request) -> Study:
+def _load(name: str, settings: DataSettings, request: PartitionOptions) -> Study:
     study = load_study(settings)
     dataset = study.dataset
     logger.info("%s: %s", name, dataset.headline)
@@ -80,7 +82,7 @@ def _load(name: str, settings: DataSettings, request: Request) -> Study:
     return study
 
 
-def _check(dataset: Dataset, request: Request) -> None:
+def _check(dataset: Dataset, request: PartitionOptions) -> None:
     for method in request.methods:
         if method in DISTANCE_METHODS and dataset.task == "regression":
             raise InputError(

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palladio_ray.dataset import Dataset, Floats, Ints
-from palladio_ray.partition.request import Request
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.dataset import Dataset
+from palladio_ray.partition.options import PartitionOptions
 from palladio_ray.splits.distance import Space
 from palladio_ray.splits.methods import assign_folds, labels_of
 from palladio_ray.splits.shift import covariate_shift, prior_shift
@@ -20,10 +21,10 @@ class Repeat(NamedTuple):
     covariate: Floats
 
 
-class Work:
+class Partitioner:
     """What the tasks share. A process keeps the distances of the data set that it last worked on."""
 
-    def __init__(self, datasets: Sequence[Dataset], request: Request) -> None:
+    def __init__(self, datasets: Sequence[Dataset], request: PartitionOptions) -> None:
         self.datasets, self.request = datasets, request
         self._spaces: dict[int, dict[str, Space]] = {}
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from palladio_ray.data import arrow
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
+from palladio_ray.data.tables import arrow
 from palladio_ray.partition.sheet import Sheet
 from palladio_ray.spreadsheet import csv_cell
 

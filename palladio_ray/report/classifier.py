@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.dataset import Floats, Ints
-from palladio_ray.performance.assignment import Assignment, deciding_scores
-from palladio_ray.performance.cases import Cases
-from palladio_ray.performance.roc import Roc
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.metrics.assignment import Assignment, deciding_scores
+from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.roc import Roc
 from palladio_ray.report.page import within
 from palladio_ray.report.wording import shorten
 

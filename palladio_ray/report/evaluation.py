@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from palladio_ray.dataset import Floats
-from palladio_ray.performance.assignment import Assignment
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.arrays import Floats
+from palladio_ray.metrics.assignment import Assignment
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.page import Files, assemble, render
 from palladio_ray.report.wording import count, number, percent, shorten

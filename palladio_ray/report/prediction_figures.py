@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from palladio_ray.dataset import Floats
-from palladio_ray.performance.assignment import Assignment
-from palladio_ray.performance.calibration import Calibration
-from palladio_ray.performance.roc import Roc
+from palladio_ray.arrays import Floats
+from palladio_ray.metrics.assignment import Assignment
+from palladio_ray.metrics.calibration import Calibration
+from palladio_ray.metrics.roc import Roc
 from palladio_ray.report import style
 from palladio_ray.report.style import literal
 from palladio_ray.report.wording import count

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from palladio_ray.data.arrow import to_numpy
-from palladio_ray.dataset import Floats, Ints
-from palladio_ray.performance.assignment import Assignment, given
-from palladio_ray.performance.cases import Cases
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.data.tables.arrow import to_numpy
+from palladio_ray.metrics.assignment import Assignment, given
+from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.report.wording import count
 from palladio_ray.store.summary import Summary
 
@@ -35,7 +35,7 @@ def _whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
-def _in_batch(table: pa.Table, batch: str) -> NDArray[np.bool_]:
+def _in_batch(table: pa.Table, batch: str) -> Mask:
     codes, batches = encode(table["batch"])
     return np.array([name == batch for name in batches], dtype=bool)[codes]
 
@@ -77,7 +77,7 @@ class Results:
         return f"{count(int(self._regular.sum()), 'prediction')}, {count(self.n_experiments(), 'test set')}"
 
     @cached_property
-    def _regular(self) -> NDArray[np.bool_]:
+    def _regular(self) -> Mask:
         return _in_batch(self.tables["predictions"], "regular")
 
     def predicted_numbers(self, name: str) -> Floats:

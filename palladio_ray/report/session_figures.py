@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
 from palladio_ray.report import style
 from palladio_ray.report.results import Results, numbers
 from palladio_ray.report.wording import number, p_value, percent

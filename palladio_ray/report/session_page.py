@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.performance.assignment import as_chosen
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.metrics.assignment import as_chosen
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.report import search
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.methods import methods, references

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.data.arrow import from_numpy
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
+from palladio_ray.data.tables.arrow import from_numpy
 from palladio_ray.report.page import within
 from palladio_ray.report.results import Results, numbers
 
@@ -15,7 +15,7 @@ _MOST_FEATURES, _FEATURE_BYTES = 30_000, 1_600_000
 _MOST_ROWS, _BYTES = 2000, 120_000
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     """`name` heads the CSV and `label` the page. `kind` is a format in table.js; `csv` hides the column."""
 
     name: str
@@ -32,7 +32,7 @@ def session_tables(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def _table(
-    columns: list[Column], values: dict[str, list[Any]], total: int, most_bytes: int
+    columns: list[Heading], values: dict[str, list[Any]], total: int, most_bytes: int
 ) -> dict[str, Any]:
     """Without the columns that are null throughout."""
     columns = [column for column in columns if any(value is not None for value in values[column.name])]
@@ -45,11 +45,11 @@ def _finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _values(table: pa.Table, columns: list[Column]) -> dict[str, list[Any]]:
+def _values(table: pa.Table, columns: list[Heading]) -> dict[str, list[Any]]:
     return {name: table[name].to_pylist() if name in table.column_names else [] for name, _, _ in columns}
 
 
-def _sorted(table: pa.Table, columns: list[Column], key: Floats) -> dict[str, Any]:
+def _sorted(table: pa.Table, columns: list[Heading], key: Floats) -> dict[str, Any]:
     first = table.take(from_numpy(np.argsort(key, kind="stable")[:_MOST_ROWS]))
     return _table(columns, _values(first, columns), len(table), _BYTES)
 
@@ -57,15 +57,15 @@ def _sorted(table: pa.Table, columns: list[Column], key: Floats) -> dict[str, An
 def _features(results: Results) -> dict[str, Any]:
     table = results.tables["frequencies"]
     columns = [
-        Column("feature", "Feature"),
-        Column("regular_frequency", "Selected", "bar"),
-        Column("permutation_frequency", "With labels shuffled", "percent"),
-        Column("in_signature", "Signature", "flag"),
-        Column("q_value", "q\N{NON-BREAKING HYPHEN}value", "number"),
-        Column("confirmed", "Confirmed", "flag"),
-        Column("mean_weight", "Mean weight", "number"),
-        Column("toward", "High values point to"),
-        Column("away_from", "Low values point to"),
+        Heading("feature", "Feature"),
+        Heading("regular_frequency", "Selected", "bar"),
+        Heading("permutation_frequency", "With labels shuffled", "percent"),
+        Heading("in_signature", "Signature", "flag"),
+        Heading("q_value", "q\N{NON-BREAKING HYPHEN}value", "number"),
+        Heading("confirmed", "Confirmed", "flag"),
+        Heading("mean_weight", "Mean weight", "number"),
+        Heading("toward", "High values point to"),
+        Heading("away_from", "Low values point to"),
     ]
     values = _values(table.slice(0, _MOST_FEATURES), columns)
     if not results.n_experiments("permutation"):
@@ -81,11 +81,11 @@ def _features(results: Results) -> dict[str, Any]:
 def _correlations(results: Results) -> dict[str, Any]:
     table = results.tables["correlations"]
     columns = [
-        Column("feature", "Feature"),
-        Column("partner", "Partner"),
-        Column("correlation", "Correlation", "number"),
-        Column("either_frequency", "Either selected", "bar"),
-        Column("splits_vote", "Splits a vote", "flag"),
+        Heading("feature", "Feature"),
+        Heading("partner", "Partner"),
+        Heading("correlation", "Correlation", "number"),
+        Heading("either_frequency", "Either selected", "bar"),
+        Heading("splits_vote", "Splits a vote", "flag"),
     ]
     key = -2 * numbers(table["splits_vote"]) - numbers(table["either_frequency"])
     return _sorted(table, columns, key)
@@ -94,10 +94,10 @@ def _correlations(results: Results) -> dict[str, Any]:
 def _samples(results: Results) -> dict[str, Any]:
     table, regression = results.tables["samples"], results.summary["task"] == "regression"
     columns = [
-        Column("sample", "Sample"),
-        Column("actual", "Actual", "value" if regression else "text"),
-        Column("times_tested", "Times tested", "count"),
-        Column("error", *(("Mean absolute error", "number") if regression else ("Misclassified", "bar"))),
+        Heading("sample", "Sample"),
+        Heading("actual", "Actual", "value" if regression else "text"),
+        Heading("times_tested", "Times tested", "count"),
+        Heading("error", *(("Mean absolute error", "number") if regression else ("Misclassified", "bar"))),
     ]
     return _sorted(table, columns, -numbers(table["error"]))
 
@@ -105,13 +105,13 @@ def _samples(results: Results) -> dict[str, Any]:
 def _final_model(results: Results) -> dict[str, Any]:
     table = results.tables["final_model"]
     columns = [
-        Column("feature", "Term", "term"),
-        Column("level", "Level"),
-        Column("state", "Class"),
-        Column("weight", "Weight", "number"),
-        Column("slope", "Slope", "value"),
-        Column("centre", "Centre", "value"),
-        Column("fill", "Value if missing", "csv"),
+        Heading("feature", "Term", "term"),
+        Heading("level", "Level"),
+        Heading("state", "Class"),
+        Heading("weight", "Weight", "number"),
+        Heading("slope", "Slope", "value"),
+        Heading("centre", "Centre", "value"),
+        Heading("fill", "Value if missing", "csv"),
     ]
     # The intercept and covariates have no weight, and come first.
     key = -np.nan_to_num(np.abs(numbers(table["weight"])), nan=np.inf)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
 from palladio_ray.report import style
 
 _TIMES = "\N{MULTIPLICATION SIGN}"

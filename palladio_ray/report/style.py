@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
-from palladio_ray.dataset import Floats, Ints
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.report.wording import shorten
 
 # Okabe and Ito's palette, in an order that keeps neighbours apart.

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from palladio_ray.performance.metrics import METRICS
+from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.report.wording import count, number, p_value, percent
 from palladio_ray.store.summary import Summary
 

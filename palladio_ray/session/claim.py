@@ -15,9 +15,9 @@ from palladio_ray.config import Settings
 from palladio_ray.config.load import storable, validate
 from palladio_ray.errors import InputError, examples
 from palladio_ray.execution.own_code import own_digest
-from palladio_ray.experiments.doubts import doubts
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.plan import make_plan
+from palladio_ray.experiments.power import doubts
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import model_source

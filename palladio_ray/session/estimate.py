@@ -9,9 +9,9 @@ from palladio_ray.config import Settings
 from palladio_ray.data import load_study
 from palladio_ray.dataset import Dataset
 from palladio_ray.execution.local import LocalCores
-from palladio_ray.experiments.doubts import doubts
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.plan import make_plan, size
+from palladio_ray.experiments.power import doubts
 from palladio_ray.models import custom_code
 
 # Starting, analysing and drawing the report.

@@ -30,7 +30,7 @@ class Session:
         A session of a custom model needs its `estimator` again. With `allow_missing`, a feature that the
         model needs and X lacks takes its training median.
         """
-        from palladio_ray.session.predict import FinalModel
+        from palladio_ray.session.use.predict import FinalModel
 
         return FinalModel(self.folder, estimator=estimator).predict_arrays(X, allow_missing=allow_missing)
 

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats, Mask
 from palladio_ray.errors import InputError, suggest
 
 
-def encode(X: Any, declared: Iterable[int | str] = ()) -> tuple[Floats, NDArray[np.bool_]]:
+def encode(X: Any, declared: Iterable[int | str] = ()) -> tuple[Floats, Mask]:
     """A column for each variable, and which are nominal: text, categories, booleans and those `declared`."""
     names = list(getattr(X, "column_names", getattr(X, "columns", ())))
     if not names:

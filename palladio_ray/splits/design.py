@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
+from palladio_ray.arrays import Floats, Ints, Mask, Values
 from palladio_ray.config import Settings
-from palladio_ray.dataset import Dataset, Floats, Ints, Outcome
+from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.methods import DISTANCE_METHODS, labels_of
@@ -41,7 +41,7 @@ class Design:
         if dataset.groups is not None:
             self.warnings = self._check_groups(dataset.groups, labels)
 
-    def outer(self, y: Outcome, rng: Generator, X: Floats | None = None) -> list[Ints]:
+    def outer(self, y: Values, rng: Generator, X: Floats | None = None) -> list[Ints]:
         """One round of splits: each one's test rows, ascending."""
         labels, n_splits = labels_of(self._dataset, y), self.round_size
         if self._dataset.groups is not None:
@@ -58,7 +58,7 @@ class Design:
         # The first folds are the larger ones, and a round that is cut short must not favour them.
         return [(folds == fold).nonzero()[0] for fold in rng.permutation(n_splits).tolist()]
 
-    def inner(self, rows: Ints, y: Outcome, rng: Generator, X: Floats | None = None) -> Ints:
+    def inner(self, rows: Ints, y: Values, rng: Generator, X: Floats | None = None) -> Ints:
         """The inner fold of each of `rows`, whose outcomes are `y`. No other row has any influence.
 
         No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds. There are
@@ -167,6 +167,6 @@ class Design:
             warnings.append("Some test sets lack a class, because the groups cannot be divided more evenly.")
         return tuple(warnings)
 
-    def _named(self, counts: Ints, chosen: NDArray[np.bool_]) -> str:
+    def _named(self, counts: Ints, chosen: Mask) -> str:
         named = [f"{self._dataset.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(chosen)]
         return ", ".join(named[:10]) + (f" (and {len(named) - 10:,} more classes)" if named[10:] else "")

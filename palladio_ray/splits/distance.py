@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from palladio_ray.dataset import Dataset, Floats, Ints
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, suggest
 from palladio_ray.splits.kernels import pairwise, scale_into, walk
 from palladio_ray.splits.stratified import deal, shuffled_by_class
@@ -24,7 +24,7 @@ class Space:
     is missing. Euclidean distance leaves differences in their own units, and has no rule for missing values.
     """
 
-    def __init__(self, values: Floats, nominal: NDArray[np.bool_], distance: str = "heom") -> None:
+    def __init__(self, values: Floats, nominal: Mask, distance: str = "heom") -> None:
         if distance not in DISTANCES:
             raise InputError(f"There is no distance {distance!r}. {suggest(distance, DISTANCES)}")
         if distance == "euclidean" and (n_missing := np.isnan(values).sum()):
@@ -94,7 +94,7 @@ class Space:
         return pairwise(self._values, chosen, self._ranged, self._caps, labels), np.empty(0), own
 
 
-def one_column_each(dataset: Dataset, X: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def one_column_each(dataset: Dataset, X: Floats) -> tuple[Floats, Mask]:
     """`X` with each nominal variable's indicators as one column of codes, and which columns those are."""
     features, covariates = dataset.features, dataset.covariates
     indicator = np.concatenate([features.nominal, covariates.nominal])

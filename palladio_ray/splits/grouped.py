@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
 from palladio_ray.errors import InputError
 
 _ATTEMPTS_TO_COVER = 40

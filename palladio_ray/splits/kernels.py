@@ -5,10 +5,9 @@ to [0, 1], levels as whole numbers and caps of 1, that one formula is all three 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.compiled import kernel
-from palladio_ray.dataset import Floats, Ints
 
 # Samples scanned at a time, and columns compared at a time: either way the work stays in the nearest caches.
 _TILE = 256
@@ -26,7 +25,7 @@ def _term(a: float, b: float, cap: float) -> float:
 
 
 @kernel()
-def scale_into(out: Floats, values: Floats, rows: Ints, start: int, ranged: NDArray[np.bool_]) -> None:
+def scale_into(out: Floats, values: Floats, rows: Ints, start: int, ranged: Mask) -> None:
     """Copy `rows`, from column `start` on, scaling the `ranged` columns by their range in those rows."""
     width = len(ranged)
     low, high = np.full(width, np.inf), np.full(width, -np.inf)
@@ -55,7 +54,7 @@ def _add_pairs(squares: Floats, points: Floats, caps: Floats, labels: Ints) -> N
 
 
 @kernel()
-def pairwise(values: Floats, rows: Ints, ranged: NDArray[np.bool_], caps: Floats, labels: Ints) -> Floats:
+def pairwise(values: Floats, rows: Ints, ranged: Mask, caps: Floats, labels: Ints) -> Floats:
     """Squared distances between `rows` that have the same label, else 0. No other row is read."""
     squares = np.zeros((len(rows), len(rows)))
     points = np.empty((len(rows), _TILE))

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from palladio_ray.dataset import Dataset, Ints, Outcome
+from palladio_ray.arrays import Ints, Values
+from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.stratified import deal, shuffled_by_class
@@ -16,7 +17,7 @@ TITLES = {"scv": "SCV", "dbscv": "DB-SCV", "dobscv": "DOB-SCV", "msscv": "MS-SCV
 DISTANCE_METHODS = ("dbscv", "dobscv", "msscv")
 
 
-def labels_of(dataset: Dataset, y: Outcome) -> Ints:
+def labels_of(dataset: Dataset, y: Values) -> Ints:
     """What to stratify by. Regression is split as if it had one class."""
     return np.zeros(len(y), np.int64) if dataset.task == "regression" else np.asarray(y, np.int64)
 

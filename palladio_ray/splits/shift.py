@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.compiled import kernel
-from palladio_ray.dataset import Floats, Ints
 from palladio_ray.splits.distance import MOST_TABULATED, Space
 
 N_DIRECTIONS = 256

@@ -10,7 +10,7 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
 from palladio_ray.errors import InputError
 from palladio_ray.splits.columns import encode
 from palladio_ray.splits.distance import Space

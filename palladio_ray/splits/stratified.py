@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.random import Generator
 
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
 
 
 def shuffled_by_class(labels: Ints, rng: Generator) -> Ints:

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
-from palladio_ray.performance.tables import FLAG, INTEGER, REAL, TEXT, column, table
+from palladio_ray.metrics.tables import FLAG, INTEGER, REAL, TEXT, column, table
 from palladio_ray.store.parts import Part
 
 if TYPE_CHECKING:

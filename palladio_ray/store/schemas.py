@@ -3,8 +3,8 @@
 import pyarrow as pa
 
 from palladio_ray.dataset import Task
-from palladio_ray.performance.metrics import METRICS
-from palladio_ray.performance.tables import CONFUSION, FLAG, INTEGER, REAL, ROC, TEXT, column, table
+from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.metrics.tables import CONFUSION, FLAG, INTEGER, REAL, ROC, TEXT, column, table
 
 _BATCH = column("batch", TEXT, "`regular`, `permutation` or `relabelled`")
 _EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its batch, from 0")

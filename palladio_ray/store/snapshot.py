@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.data import count_missing
-from palladio_ray.dataset import Dataset, Floats, Ints, Variables
+from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
-from palladio_ray.models import transform
+from palladio_ray.preprocessing.transforms import transform
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
 _BLOCK_CELLS = 2**22

@@ -6,8 +6,8 @@ import fsspec
 import numpy as np
 import pytest
 
-from palladio_ray.data import source
 from palladio_ray.data.formats import grid
+from palladio_ray.data.tables import source
 from tests.data.forms import FORMS, Study, load, small_study
 from tests.support import cli, shared
 

@@ -16,11 +16,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import arrow, read_table
-from palladio_ray.data.cells import parse_numbers
+from palladio_ray.data import read_table
 from palladio_ray.data.formats import grid
 from palladio_ray.data.formats.scan import scan
 from palladio_ray.data.formats.tokens import whole_rows
+from palladio_ray.data.tables import arrow
+from palladio_ray.data.tables.cells import parse_numbers
 from palladio_ray.errors import InputError
 from tests.data.forms import FORMS, lines, load, small_study, write
 
@@ -60,7 +61,7 @@ def test_quotes_that_are_only_text():
 @settings(max_examples=100)
 def test_numbers_are_rounded_as_python_rounds_them(tmp_path, monkeypatch, numbers, compiled_from, decimal):
     monkeypatch.setattr(grid, "COMPILED_FROM_BYTES", compiled_from)
-    monkeypatch.setattr("palladio_ray.data.source.BLOCK_BYTES", 16)
+    monkeypatch.setattr("palladio_ray.data.tables.source.BLOCK_BYTES", 16)
     rows = [("id", "x"), *[("s", "0")] * 9, *(("s", number.replace(".", decimal)) for number in numbers)]
     table = read_table(str(write(tmp_path / "x.csv", lines(rows, ";"))), DataSettings(decimal=decimal))
     assert table.numbers(1)[9:].tolist() == [float(number) for number in numbers]
@@ -158,7 +159,7 @@ def test_a_damaged_file_loads_or_gives_a_clear_error(form, tmp_path, monkeypatch
     @settings(max_examples=120)
     def damage(victim, edits, large):
         monkeypatch.setattr(grid, "COMPILED_FROM_BYTES", 0 if large else 2**40)
-        monkeypatch.setattr("palladio_ray.data.source.BLOCK_BYTES", 200 if large else 2**20)
+        monkeypatch.setattr("palladio_ray.data.tables.source.BLOCK_BYTES", 200 if large else 2**20)
         for path, content in contents.items():
             for position, length, piece in edits if path == victim else ():
                 position %= len(content) + 1

@@ -8,7 +8,7 @@ from sklearn import metrics
 from palladio_ray.errors import InputError
 from palladio_ray.evaluation import evaluate_classes, evaluate_values
 from palladio_ray.filesystem import Folder
-from palladio_ray.performance.cases import Cases
+from palladio_ray.metrics.cases import Cases
 from tests.support import cli, cli_json
 
 CASES = Cases(("no", "yes"), np.array([0, 1, 1]), np.array([[0.2], [0.9], [0.4]]))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from palladio_ray.errors import PalladioError
-from palladio_ray.experiments.doubts import doubts
+from palladio_ray.experiments.power import doubts
 from tests.support.studies import experiments_of, planted, quick_session
 
 

@@ -14,7 +14,7 @@ from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet, unconverged
 from palladio_ray.models.path import scratch
 from palladio_ray.models.path.solver import solve_paths
-from palladio_ray.models.scaling import Scaling
+from palladio_ray.preprocessing.scaling import Scaling
 from tests.support import ROOT
 from tests.support.solver import simulated
 from tests.support.trainings import fitted, unseen

@@ -13,7 +13,7 @@ from palladio_ray.config.settings import Settings
 from palladio_ray.models.path import solver
 from palladio_ray.models.path.newton import RIDGE
 from palladio_ray.models.path.solver import solve_paths
-from palladio_ray.models.scaling import Scaling
+from palladio_ray.preprocessing.scaling import Scaling
 from tests.support.solver import simulated
 
 

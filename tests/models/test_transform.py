@@ -4,7 +4,7 @@ import pytest
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.dataset import Variables
 from palladio_ray.errors import InputError
-from palladio_ray.models import transform
+from palladio_ray.preprocessing.transforms import transform
 
 FEATURES = Variables(("a", "sex", "b"), {"sex": ("f", "m")})
 X = np.array([[1, 0, 1, 3, -5], [np.nan, 1, 0, 7, 2], [0, 1, 0, 0, 9]])

@@ -6,7 +6,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.partition import job
-from palladio_ray.partition.request import Request
+from palladio_ray.partition.options import PartitionOptions
 from tests.partition.files import clinic, contents
 from tests.support import cli, cli_json
 from tests.support.ray_cluster import RayCluster
@@ -86,7 +86,9 @@ def test_a_job_that_does_not_share_the_folder_writes_nothing(files, tmp_path):
 def test_files_too_large_to_send_are_refused(files, tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MOST_SHIPPED_BYTES", files[0].stat().st_size + 1)
     with pytest.raises(InputError, match=r"south east\.csv, the files to send .* give their URLs"):
-        job.submit_partition(list(map(str, files)), DataSettings(), Request("scv", 5), Folder(tmp_path), "")
+        job.submit_partition(
+            list(map(str, files)), DataSettings(), PartitionOptions("scv", 5), Folder(tmp_path), ""
+        )
 
 
 def test_the_comparison_is_printed(files, tmp_path):

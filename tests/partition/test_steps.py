@@ -11,7 +11,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import load_dataset
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
-from palladio_ray.partition.request import Request, names_of
+from palladio_ray.partition.options import PartitionOptions, names_of
 from palladio_ray.partition.steps import partition_files
 from palladio_ray.splits import DOBSCV
 from tests.partition.files import clinic, contents
@@ -19,7 +19,7 @@ from tests.support import shared
 
 
 def partition(path, out, method="dobscv", folds=3, data=None, **options):
-    request = Request(method, folds, **options)
+    request = PartitionOptions(method, folds, **options)
     return partition_files([str(path)], DataSettings(**data or {}), request, Folder(out))["data_sets"][0]
 
 

@@ -7,8 +7,8 @@ import pytest
 from sklearn import metrics
 
 from palladio_ray.evaluation import evaluate_classes, evaluate_values
-from palladio_ray.performance import assignment as rules
-from palladio_ray.performance.cases import Cases
+from palladio_ray.metrics import assignment as rules
+from palladio_ray.metrics.cases import Cases
 from palladio_ray.report.wording import number
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, rates, table_rows
 

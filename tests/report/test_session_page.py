@@ -11,7 +11,7 @@ import pytest
 from sklearn import metrics
 
 from palladio_ray.analysis.verdict import verdict
-from palladio_ray.experiments.doubts import BLIND
+from palladio_ray.experiments.power import BLIND
 from palladio_ray.filesystem import Folder
 from palladio_ray.report import session_report
 from palladio_ray.report.results import Results

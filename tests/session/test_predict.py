@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import palladio_ray
-from palladio_ray.session import export
+from palladio_ray.session.use import export
 from tests.support import cli, cli_json
 from tests.support.studies import planted, quick_session, write_study
 

@@ -11,8 +11,8 @@ from scipy import stats
 
 from palladio_ray import InputError
 from palladio_ray.filesystem import Folder
-from palladio_ray.session.compare import compare
-from palladio_ray.session.query import query
+from palladio_ray.session.use.compare import compare
+from palladio_ray.session.use.query import query
 from tests.support import cli, cli_json
 from tests.support.studies import planted, quick_session
 

@@ -12,9 +12,9 @@ from typing import Literal
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import limits
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, missing_words
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import open_file, public
 

@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from palladio_ray.data import limits
-from palladio_ray.data.cells import MISSING
 from palladio_ray.data.formats.grid import build_table
 from palladio_ray.data.formats.tokens import whole_rows
-from palladio_ray.data.names import class_key
-from palladio_ray.data.source import BLOCK_BYTES, Source
-from palladio_ray.data.table import Attribute, Kind, Table, missing_words
+from palladio_ray.data.inference.names import class_key
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import MISSING
+from palladio_ray.data.tables.source import BLOCK_BYTES, Source
+from palladio_ray.data.tables.table import Attribute, Kind, Table, missing_words
 from palladio_ray.errors import InputError, examples
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, text_table
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, text_table
 from palladio_ray.errors import InputError, examples
 
 

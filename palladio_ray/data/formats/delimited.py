@@ -8,8 +8,8 @@ from itertools import chain
 
 from palladio_ray.data.formats.layout import find_table
 from palladio_ray.data.formats.tokens import single_spaced, whole_rows
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError
 
 _HEAD_LINES = 100

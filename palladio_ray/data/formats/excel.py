@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.data import arrow, limits
-from palladio_ray.data.cells import spell
 from palladio_ray.data.formats.layout import find_table
 from palladio_ray.data.formats.tokens import Rows
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table
+from palladio_ray.data.tables import arrow, limits
+from palladio_ray.data.tables.cells import spell
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, examples, suggest
 
 

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 
 from palladio_ray.data.formats.delimited import read_text
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, text_table
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, text_table
 from palladio_ray.errors import InputError
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from palladio_ray.data.formats.delimited import read_text
 from palladio_ray.data.formats.tokens import whole_rows
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, text_table
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, text_table
 from palladio_ray.errors import InputError
 
 _FIELDS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source name"}

@@ -9,14 +9,14 @@ from itertools import islice
 
 import numpy as np
 
-from palladio_ray.data import arrow, limits
-from palladio_ray.data.arrow import Mask, Strings
-from palladio_ray.data.cells import MISSING, among, matching, parse_numbers, spelled_like_ids
-from palladio_ray.data.formats.tokens import Block, Rows
-from palladio_ray.data.memory import THREADS, new_matrix
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, Written
-from palladio_ray.dataset import Floats, Ints
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.data.formats.tokens import Lines, Rows
+from palladio_ray.data.tables import arrow, limits
+from palladio_ray.data.tables.arrow import Strings
+from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers, spelled_like_ids
+from palladio_ray.data.tables.memory import THREADS, new_matrix
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, Written
 from palladio_ray.errors import InputError
 
 # Below this, loading numba would take longer than it saves.
@@ -26,7 +26,7 @@ COMPILED_FROM_BYTES = 2**26
 def build_table(
     source: Source,
     names: Sequence[str],
-    blocks: Iterable[Block | Rows],
+    blocks: Iterable[Lines | Rows],
     *,
     decimal: str = ".",
     as_text: Iterable[int] = (),
@@ -74,7 +74,7 @@ class _Converter:
     verbatim: Mask
     large: bool
 
-    def convert_all(self, blocks: Iterable[Block | Rows]) -> Iterator[tuple[Floats, Written]]:
+    def convert_all(self, blocks: Iterable[Lines | Rows]) -> Iterator[tuple[Floats, Written]]:
         """In order, and a few blocks ahead: numpy and Arrow work outside the interpreter's lock."""
         blocks = iter(blocks)
         yield from map(self._convert, islice(blocks, 2))
@@ -86,15 +86,15 @@ class _Converter:
                     yield running.popleft().result()
             yield from (future.result() for future in running)
 
-    def _convert(self, block: Block | Rows) -> tuple[Floats, Written]:
+    def _convert(self, block: Lines | Rows) -> tuple[Floats, Written]:
         pick: Callable[[Ints], Strings]
-        if self.large and isinstance(block, Block) and (scanned := self._scanned(block)):
+        if self.large and isinstance(block, Lines) and (scanned := self._scanned(block)):
             values, pick = scanned
             rest = np.flatnonzero(np.isnan(values))
             cells = pick(rest)
             numbers = values[rest] = parse_numbers(cells, self.decimal)
         else:
-            cells = self._rectangle(block.split() if isinstance(block, Block) else block)
+            cells = self._rectangle(block.split() if isinstance(block, Lines) else block)
             pick, rest = partial(arrow.take, cells), np.arange(len(cells))
             numbers = values = parse_numbers(cells, self.decimal)
         others = np.flatnonzero(np.isnan(numbers))
@@ -106,7 +106,7 @@ class _Converter:
         rows, columns = np.tile(np.arange(n_rows, dtype=np.int32), len(columns)), np.repeat(columns, n_rows)
         return values.reshape(n_rows, self.width), Written(rows, columns, pick(rows * self.width + columns))
 
-    def _scanned(self, block: Block) -> tuple[Floats, Callable[[Ints], Strings]] | None:
+    def _scanned(self, block: Lines) -> tuple[Floats, Callable[[Ints], Strings]] | None:
         from palladio_ray.data.formats.scan import scan
 
         room = min(block.n_lines * self.width, len(block.text))

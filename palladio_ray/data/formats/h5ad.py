@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.data import arrow, limits
-from palladio_ray.data.columnar import from_columns
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table
-from palladio_ray.dataset import Floats
+from palladio_ray.arrays import Floats
+from palladio_ray.data.tables import arrow, limits
+from palladio_ray.data.tables.columnar import from_columns
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, suggest
 
 

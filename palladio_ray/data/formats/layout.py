@@ -7,13 +7,14 @@ from itertools import chain
 
 import numpy as np
 
-from palladio_ray.data import arrow
-from palladio_ray.data.cells import MISSING, among, matching, parse_numbers
+from palladio_ray.arrays import Mask
 from palladio_ray.data.formats.grid import build_table
-from palladio_ray.data.formats.tokens import Block, Rows
-from palladio_ray.data.names import is_id_name
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, numbered
+from palladio_ray.data.formats.tokens import Lines, Rows
+from palladio_ray.data.inference.names import is_id_name
+from palladio_ray.data.tables import arrow
+from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, numbered
 from palladio_ray.errors import InputError
 
 _HEAD_ROWS = 200
@@ -22,7 +23,7 @@ _THOUSANDS = r"^[+\-\x{2212}]?[1-9][0-9]{0,2}[,.][0-9]{3}$"
 
 
 def find_table(
-    source: Source, header: bool | None, first: Rows, rest: Iterable[Block] = (), delimiter: str = ""
+    source: Source, header: bool | None, first: Rows, rest: Iterable[Lines] = (), delimiter: str = ""
 ) -> Table:
     """The table in these rows, below any title and without empty rows and columns."""
     head = first.between(0, _HEAD_ROWS)
@@ -102,7 +103,7 @@ def _has_number(head: Rows, row: int) -> bool:
     return not np.isnan(parse_numbers(head.row(row))).all()
 
 
-def _words(head: Rows, row: int, decimal: str) -> tuple[arrow.Mask, arrow.Mask]:
+def _words(head: Rows, row: int, decimal: str) -> tuple[Mask, arrow.Mask]:
     """Which of a row's cells are words, and which are numbers."""
     number = ~np.isnan(parse_numbers(head.row(row), decimal))
     return ~number & ~among(head.row(row), MISSING), number

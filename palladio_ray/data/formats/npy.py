@@ -6,10 +6,10 @@ from tokenize import TokenError
 
 import numpy as np
 
-from palladio_ray.data import limits
-from palladio_ray.data.columnar import from_columns
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table, numbered
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.columnar import from_columns
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table, numbered
 from palladio_ray.errors import InputError
 
 

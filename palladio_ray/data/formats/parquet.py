@@ -2,10 +2,10 @@
 
 import io
 
-from palladio_ray.data import limits
-from palladio_ray.data.columnar import from_columns
-from palladio_ray.data.source import Source
-from palladio_ray.data.table import Table
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.columnar import from_columns
+from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.table import Table
 
 
 def recognises(source: Source) -> bool:

@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from palladio_ray.data import arrow, limits
-from palladio_ray.data.arrow import Strings
-from palladio_ray.dataset import Ints
+from palladio_ray.arrays import Ints
+from palladio_ray.data.tables import arrow, limits
+from palladio_ray.data.tables.arrow import Strings
 from palladio_ray.errors import InputError
 
 _QUOTE, _LINE_END = b'"\n'
@@ -66,7 +66,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Block:
+class Lines:
     """Whole rows of text, with the positions of the quotes that open and close their cells."""
 
     text: bytes
@@ -102,7 +102,7 @@ class Block:
         return cells
 
 
-def whole_rows(source: str, texts: Iterable[bytes], delimiter: str, line: int = 1) -> Iterator[Block]:
+def whole_rows(source: str, texts: Iterable[bytes], delimiter: str, line: int = 1) -> Iterator[Lines]:
     """Blocks of whole lines, regrouped so that none ends inside quotes."""
     pending = b""
     for text in texts:
@@ -113,7 +113,7 @@ def whole_rows(source: str, texts: Iterable[bytes], delimiter: str, line: int = 
             text, pending, quotes = text[:end], text[end:] + pending, quotes[quotes < end]
         if text:
             n_lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == _LINE_END))
-            yield Block(text, delimiter, quotes, line, n_lines)
+            yield Lines(text, delimiter, quotes, line, n_lines)
             line += n_lines
         if len(pending) > limits.MOST_LINE_BYTES // 4:
             break

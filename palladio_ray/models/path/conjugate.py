@@ -5,9 +5,8 @@ With signs fixed the l1 term is linear, so the model is smooth. Each line search
 
 import math
 
-from palladio_ray.models.path.compiling import hot_kernel, inlined_kernel
-from palladio_ray.models.path.inverse import extend, freeze, multiply
-from palladio_ray.models.path.lanes import (
+from palladio_ray.compiled.kernels import hot_kernel, inlined_kernel
+from palladio_ray.compiled.lanes import (
     ROWS,
     exceeds,
     fma,
@@ -19,6 +18,7 @@ from palladio_ray.models.path.lanes import (
     store,
     total,
 )
+from palladio_ray.models.path.inverse import extend, freeze, multiply
 from palladio_ray.models.path.loss import bend
 from palladio_ray.models.path.products import clear, combine, correlate
 from palladio_ray.models.path.state import (
@@ -36,7 +36,7 @@ from palladio_ray.models.path.state import (
     SCALE,
     SIGN,
     SLACK,
-    Fit,
+    Slot,
 )
 from palladio_ray.models.path.working_set import pin
 
@@ -44,7 +44,7 @@ MOST_ITERATIONS = 500
 
 
 @inlined_kernel
-def _tend_inverse(fit: Fit) -> bool:
+def _tend_inverse(fit: Slot) -> bool:
     """Begin a new inverse once the iterations spent without it would have paid for it. Says if it changed.
 
     One that has outgrown the size at which it was judged worthwhile is dropped, and judged again.
@@ -67,7 +67,7 @@ def _tend_inverse(fit: Fit) -> bool:
 
 
 @hot_kernel
-def _precondition(fit: Fit) -> float:
+def _precondition(fit: Slot) -> float:
     """GUESS = M SLACK, M being the inverse or the diagonal. Returns GUESS . SLACK."""
     state, table = fit.state, fit.table
     if state.inverted:
@@ -82,7 +82,7 @@ def _precondition(fit: Fit) -> float:
 
 
 @hot_kernel
-def _first_zero(fit: Fit, length: float) -> tuple[float, int]:
+def _first_zero(fit: Slot, length: float) -> tuple[float, int]:
     """How far along the direction a variable first reaches zero, and which; (length, -1) if none does."""
     table, blocking = fit.table, -1
     for j in range(0, fit.state.free, ROWS):
@@ -97,7 +97,7 @@ def _first_zero(fit: Fit, length: float) -> tuple[float, int]:
 
 
 @hot_kernel
-def _search(fit: Fit) -> None:
+def _search(fit: Slot) -> None:
     """Go to the model's first minimum along the direction, pinning variables that reach zero on the way."""
     state, table, samples = fit.state, fit.table, fit.samples
     clear(fit, CHANGE)
@@ -131,7 +131,7 @@ def _search(fit: Fit) -> None:
 
 
 @hot_kernel
-def _update_slack(fit: Fit, goal: float) -> bool:
+def _update_slack(fit: Slot, goal: float) -> bool:
     """SLACK = PULL - l2 beta - x . H MOVED. Says whether any is larger than `goal`."""
     table, free, over = fit.table, fit.state.free, 0
     bend(fit, MOVED, MEAN, BENT)
@@ -145,7 +145,7 @@ def _update_slack(fit: Fit, goal: float) -> bool:
 
 
 @inlined_kernel
-def minimise_model(fit: Fit, goal: float, hasty: bool) -> None:
+def minimise_model(fit: Slot, goal: float, hasty: bool) -> None:
     """Move the free variables until no slack is larger than `goal`. If `hasty`, trust the inverse to."""
     state, table = fit.state, fit.table
     clear(fit, MOVED)

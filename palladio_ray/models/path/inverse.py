@@ -4,8 +4,8 @@ Its curvatures are frozen when it is begun, and it follows variables in and out 
 has to be roughly right, since it steers the search and has no part in the certificate.
 """
 
-from palladio_ray.models.path.compiling import hot_kernel, inner_kernel
-from palladio_ray.models.path.lanes import (
+from palladio_ray.compiled.kernels import hot_kernel, inner_kernel
+from palladio_ray.compiled.lanes import (
     BLOCK,
     ROWS,
     block_of,
@@ -16,14 +16,14 @@ from palladio_ray.models.path.lanes import (
 )
 from palladio_ray.models.path.loss import bend
 from palladio_ray.models.path.products import clear, combine, correlate
-from palladio_ray.models.path.state import BENT, CHANGE, FACTOR, FROZEN_MEAN, GUESS, L2, MEAN, PRODUCT, Fit
+from palladio_ray.models.path.state import BENT, CHANGE, FACTOR, FROZEN_MEAN, GUESS, L2, MEAN, PRODUCT, Slot
 
 DAMPING = 1e-6  # keeps the inverse finite for duplicate columns, or more columns than rows
 CACHED_VALUES = 2**13  # how much of the columns is reused while it is near at hand
 
 
 @hot_kernel
-def multiply(fit: Fit, field: int) -> None:
+def multiply(fit: Slot, field: int) -> None:
     """GUESS = inverse @ table[field], followed by a zero."""
     size = fit.state.inverted
     for i in range(0, size + 1, BLOCK):
@@ -35,7 +35,7 @@ def multiply(fit: Fit, field: int) -> None:
 
 
 @hot_kernel
-def _add_outer(fit: Fit, scale: float) -> None:
+def _add_outer(fit: Slot, scale: float) -> None:
     """inverse += scale * GUESS GUESS'."""
     size = fit.state.inverted
     for j in range(size):
@@ -46,7 +46,7 @@ def _add_outer(fit: Fit, scale: float) -> None:
 
 
 @inner_kernel
-def freeze(fit: Fit) -> None:
+def freeze(fit: Slot) -> None:
     """Begin an empty inverse at the present curvatures."""
     fit.state.inverted, fit.state.frozen_l2 = 0, fit.state.l2
     for c in range(fit.samples.shape[1]):
@@ -55,7 +55,7 @@ def freeze(fit: Fit) -> None:
 
 
 @inner_kernel
-def _border(fit: Fit) -> None:
+def _border(fit: Slot) -> None:
     """Take in the next variable, whose Hessian row (h, d) is waiting in its row of M.
 
     M gains (M h, -1)(M h, -1)' / (d - h' M h).
@@ -79,7 +79,7 @@ def _border(fit: Fit) -> None:
 
 
 @inner_kernel
-def extend(fit: Fit, count: int) -> None:
+def extend(fit: Slot, count: int) -> None:
     """Take in the next variables, at most BATCH. Their Hessian rows share one trip through the columns."""
     state, first = fit.state, fit.state.inverted
     for k in range(count):
@@ -99,7 +99,7 @@ def extend(fit: Fit, count: int) -> None:
 
 
 @inner_kernel
-def eliminate(fit: Fit, j: int) -> None:
+def eliminate(fit: Slot, j: int) -> None:
     """Take out variable j, by M -= m_j m_j' / m_jj, and move the last one's row and column to its place."""
     inverse, last = fit.inverse, fit.state.inverted - 1
     for i in range(0, last + 1, ROWS):

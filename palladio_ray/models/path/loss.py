@@ -2,8 +2,8 @@
 
 import math
 
-from palladio_ray.models.path.compiling import hot_kernel, inner_kernel
-from palladio_ray.models.path.lanes import ROWS, fma, load_rows, rows_of, store, total
+from palladio_ray.compiled.kernels import hot_kernel, inner_kernel
+from palladio_ray.compiled.lanes import ROWS, fma, load_rows, rows_of, store, total
 from palladio_ray.models.path.state import (
     ETA,
     LOGISTIC,
@@ -14,12 +14,12 @@ from palladio_ray.models.path.state import (
     SQUARED,
     TARGET,
     WEIGHT,
-    Fit,
+    Slot,
 )
 
 
 @inner_kernel
-def update_residuals(fit: Fit) -> float:
+def update_residuals(fit: Slot) -> float:
     """mean = eta, its logistic or its softmax; residual = w (y - mean). Returns the mean curvature."""
     samples, outputs, loss = fit.samples, fit.samples.shape[1], fit.state.loss
     for i in range(fit.state.height):
@@ -46,7 +46,7 @@ def update_residuals(fit: Fit) -> float:
 
 
 @hot_kernel
-def bend(fit: Fit, field: int, means: int, into: int) -> tuple[float, float]:
+def bend(fit: Slot, field: int, means: int, into: int) -> tuple[float, float]:
     """samples[into] = H u, for u = samples[field]. Returns (H u . u, H u . MOVED).
 
     A row's H is w, w p (1 - p) or w (diag p - p p'), with p = samples[means].
@@ -73,7 +73,7 @@ def bend(fit: Fit, field: int, means: int, into: int) -> tuple[float, float]:
 
 
 @inner_kernel
-def log_loss(fit: Fit, share: float) -> float:
+def log_loss(fit: Slot, share: float) -> float:
     """sum w (log sum exp(z) - y . z) at z = eta + share * MOVED. The logistic loss has a second z, of 0."""
     samples, outputs = fit.samples, fit.samples.shape[1]
     result = 0.0

@@ -2,9 +2,8 @@
 
 import math
 
-from palladio_ray.models.path.compiling import hot_kernel, inlined_kernel, inner_kernel
-from palladio_ray.models.path.conjugate import minimise_model
-from palladio_ray.models.path.lanes import (
+from palladio_ray.compiled.kernels import hot_kernel, inlined_kernel, inner_kernel
+from palladio_ray.compiled.lanes import (
     ROWS,
     filled,
     highest,
@@ -15,6 +14,7 @@ from palladio_ray.models.path.lanes import (
     rows_of,
     store,
 )
+from palladio_ray.models.path.conjugate import minimise_model
 from palladio_ray.models.path.loss import log_loss, update_residuals
 from palladio_ray.models.path.products import clear, combine, correlate
 from palladio_ray.models.path.state import (
@@ -31,7 +31,7 @@ from palladio_ray.models.path.state import (
     SLACK,
     SQUARED,
     START,
-    Fit,
+    Slot,
 )
 from palladio_ray.models.path.working_set import release
 
@@ -44,20 +44,20 @@ SAFE_MOVE = 0.25  # curvatures change too little within this move of eta for a s
 
 
 @inner_kernel
-def predict(fit: Fit, top: int, bottom: int) -> None:
+def predict(fit: Slot, top: int, bottom: int) -> None:
     """eta = columns @ beta at places [top, bottom), and 0 elsewhere."""
     clear(fit, ETA)
     combine(fit, BETA, 0, fit.state.free, ETA, top, bottom)
 
 
 @hot_kernel
-def excess(fit: Fit, j: int) -> float:
+def excess(fit: Slot, j: int) -> float:
     """|x . residual| - l1 for variable j, once `correlate` has given the product."""
     return float(abs(fit.table[PRODUCT, j]) - fit.table[FACTOR, j] * fit.state.l1)
 
 
 @inner_kernel
-def _release_breaches(fit: Fit) -> None:
+def _release_breaches(fit: Slot) -> None:
     """Free the zero variables that want to move: the worst only, when correlated ones come in a crowd."""
     state = fit.state
     bar = state.tolerance
@@ -76,7 +76,7 @@ def _release_breaches(fit: Fit) -> None:
 
 
 @inner_kernel
-def _violation(fit: Fit) -> float:
+def _violation(fit: Slot) -> float:
     """The largest breach of the optimality conditions in the working set. It also sets up a Newton step.
 
     With g = x . residual, the conditions are g = l1 sign(beta) + l2 beta, or |g| <= l1 where beta is zero.
@@ -101,7 +101,7 @@ def _violation(fit: Fit) -> float:
 
 
 @inner_kernel
-def _objective(fit: Fit, share: float) -> float:
+def _objective(fit: Slot, share: float) -> float:
     """After this share of the Newton step."""
     table, result = fit.table, log_loss(fit, share)
     for j in range(fit.state.size):
@@ -111,7 +111,7 @@ def _objective(fit: Fit, share: float) -> float:
 
 
 @inner_kernel
-def _backtrack(fit: Fit) -> float:
+def _backtrack(fit: Slot) -> float:
     """Halve a long Newton step until it lowers the objective. Returns the share that is taken."""
     longest = 0.0
     for c in range(fit.samples.shape[1]):
@@ -131,7 +131,7 @@ def _backtrack(fit: Fit) -> float:
 
 
 @inlined_kernel
-def solve(fit: Fit) -> None:
+def solve(fit: Slot) -> None:
     """Take Newton steps until `state.violation` is within the tolerance, or there is no hope of it."""
     state = fit.state
     if not state.inverted:  # keeping one up would have cost about this many iterations a penalty

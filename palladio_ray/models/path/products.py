@@ -3,13 +3,13 @@
 Each takes four columns at a time, to keep four independent sums in flight.
 """
 
-from palladio_ray.models.path.compiling import hot_kernel
-from palladio_ray.models.path.lanes import ROWS, fma, load_rows, rows_of, store, total
-from palladio_ray.models.path.state import OUTPUT, PRODUCT, Fit
+from palladio_ray.compiled.kernels import hot_kernel
+from palladio_ray.compiled.lanes import ROWS, fma, load_rows, rows_of, store, total
+from palladio_ray.models.path.state import OUTPUT, PRODUCT, Slot
 
 
 @hot_kernel
-def correlate(fit: Fit, first: int, end: int, field: int) -> None:
+def correlate(fit: Slot, first: int, end: int, field: int) -> None:
     """PRODUCT_j = column_j . samples[field, output_j] over the fitted rows, for j in [first, end)."""
     table, outputs, columns, samples = fit.table, fit.labels[OUTPUT], fit.columns, fit.samples
     height = fit.state.height
@@ -38,14 +38,14 @@ def correlate(fit: Fit, first: int, end: int, field: int) -> None:
 
 
 @hot_kernel
-def clear(fit: Fit, field: int) -> None:
+def clear(fit: Slot, field: int) -> None:
     for output in range(fit.samples.shape[1]):
         for i in range(0, fit.samples.shape[2], ROWS):
             store(fit.samples, (field, output, i), rows_of(0.0))
 
 
 @hot_kernel
-def combine(fit: Fit, amounts: int, first: int, end: int, field: int, top: int, bottom: int) -> None:
+def combine(fit: Slot, amounts: int, first: int, end: int, field: int, top: int, bottom: int) -> None:
     """samples[field, output_j] += table[amounts, j] * column_j at places [top, bottom), j in [first, end)."""
     amount, columns, samples = fit.table[amounts], fit.columns, fit.samples
     j = first

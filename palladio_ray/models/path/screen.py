@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palladio_ray.dataset import Floats, Ints
-from palladio_ray.models.path.compiling import entry_kernel, hot_kernel, inner_kernel
-from palladio_ray.models.path.lanes import (
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.compiled.kernels import entry_kernel, hot_kernel, inner_kernel
+from palladio_ray.compiled.lanes import (
     BLOCK,
     block_of,
     exceeds,
@@ -30,8 +30,8 @@ from palladio_ray.models.path.lanes import (
     smaller,
     store,
 )
-from palladio_ray.models.path.moments import FILL, SPREAD, TINY, read_tile
-from palladio_ray.models.path.state import RESIDUAL, Fit, Problem, Singles
+from palladio_ray.compiled.moments import FILL, SPREAD, TINY, read_tile
+from palladio_ray.models.path.state import RESIDUAL, Problem, Singles, Slot
 
 LARGEST_CODE = 32_000
 MEMBER, SUSPECT, PROMISING = range(3)  # rows of `Screen.bits`
@@ -52,7 +52,7 @@ class Screen(NamedTuple):
 
 
 @entry_kernel
-def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: Floats) -> None:
+def encode(problem: Problem, eligible: Mask, screen: Screen, tile: Floats) -> None:
     """Fill in the codes, bars and fills."""
     for block in range(len(screen.codes)):
         start = block * BLOCK
@@ -78,7 +78,7 @@ def encode(problem: Problem, eligible: NDArray[np.bool_], screen: Screen, tile: 
 
 
 @inner_kernel
-def submit(screen: Screen, fit: Fit, slot: int) -> None:
+def submit(screen: Screen, fit: Slot, slot: int) -> None:
     """Hand over a fit's residuals, and bound the error of their coded gradients.
 
     A code is off by at most 1. A float32 sum of n terms is off by at most n 2^-24 of their sizes' sum,

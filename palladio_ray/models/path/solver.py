@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.compiled.lanes import BLOCK, ROWS, padded
 from palladio_ray.config.model import ModelSettings
-from palladio_ray.dataset import Floats, Ints
 from palladio_ray.models.path import state
-from palladio_ray.models.path.lanes import BLOCK, ROWS, padded
 from palladio_ray.models.path.scratch import scratch
 from palladio_ray.models.path.screen import MEMBER, ORDER, Screen, encode
-from palladio_ray.models.path.state import GROUP, INTERCEPT, Problem, Trace, Work
+from palladio_ray.models.path.state import GROUP, INTERCEPT, Problem, Trace, Workspace
 from palladio_ray.models.path.walk import largest_l1, walk
-from palladio_ray.models.scaling import Mask, Scaling, standardised
+from palladio_ray.preprocessing.scaling import Scaling, standardised
 
 NO_FEATURES = 1e300  # a penalty that admits none
 LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default path does not chase rounding
@@ -177,7 +177,7 @@ class Solver:
             scratch("bits", np.int64, 3, GROUP, self.outputs, width // BLOCK),
         )
 
-    def _work(self) -> Work:
+    def _work(self) -> Workspace:
         n, outputs = len(self.scaling.rows), self.outputs
         most = (self.scaling.X.shape[1] + 1) * outputs
         unpenalised = most - self.scaling.n_features * outputs
@@ -185,7 +185,7 @@ class Solver:
         height = padded(n, ROWS) + ROWS
         side = min(padded(most + 1, BLOCK), LARGEST_INVERSE)
         group = max(1, min(GROUP, max(GROUP_BYTES, self.scaling.X.nbytes // 8) // (8 * capacity * height)))
-        return Work(
+        return Workspace(
             scratch("states", state.STATE, group),
             scratch("labels", np.int64, group, 2, capacity),
             scratch("table", np.float64, group, state.TABLE_FIELDS, padded(capacity + 1, BLOCK) + ROWS),

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from palladio_ray.dataset import Floats, Ints
-from palladio_ray.models.path.compiling import inlined_kernel
+from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.compiled.kernels import inlined_kernel
 
 Records = NDArray[Any]
 Singles = NDArray[np.float32]
@@ -15,9 +15,9 @@ SQUARED, LOGISTIC, MULTINOMIAL = range(3)
 INTERCEPT = -1  # in place of a column of X
 GROUP = 6  # fits that share each pass over the features
 
-# A variable is the coefficient of one standardised column in one output. These are the rows of `Fit.labels`:
+# A variable is the coefficient of one standardised column in one output. These are the rows of `Slot.labels`:
 COLUMN, OUTPUT = range(2)
-# and these of `Fit.table`:
+# and these of `Slot.table`:
 (
     FACTOR,  # of its penalty; 0 for an intercept or a covariate
     BETA,
@@ -54,7 +54,7 @@ STATE = np.dtype(
     ]
 )
 
-# Rows of `Fit.samples`. ETA is the linear predictor and MEAN its fitted value; CHANGE is the columns
+# Rows of `Slot.samples`. ETA is the linear predictor and MEAN its fitted value; CHANGE is the columns
 # times the direction, MOVED their sum over a Newton step, and BENT a vector times the loss's curvature.
 WEIGHT, TARGET, ETA, MEAN, FROZEN_MEAN, RESIDUAL, CHANGE, MOVED, BENT = range(9)
 BATCH = 8  # rows from BENT on, for as many variables that enter the inverse together
@@ -77,8 +77,8 @@ class Problem(NamedTuple):
     loss: int
 
 
-class Fit(NamedTuple):
-    """One fit's working memory. `Work` holds the same for each of a group."""
+class Slot(NamedTuple):
+    """One fit's working memory. `Workspace` holds the same for each of a group."""
 
     state: Any
     labels: Ints
@@ -89,7 +89,7 @@ class Fit(NamedTuple):
     inverse: Floats
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     states: Records
     labels: Ints
     table: Floats
@@ -104,15 +104,15 @@ class Trace(NamedTuple):
 
     l1: Floats
     l2: Floats
-    certified: NDArray[np.bool_]
+    certified: Mask
     spans: Ints  # where each solution starts and ends in `entries`
     entries: Records
     held_out: Floats  # by step, row and output: the linear predictor of the fit that left the row out
 
 
 @inlined_kernel
-def pick(work: Work, slot: int) -> Fit:
-    return Fit(
+def pick(work: Workspace, slot: int) -> Slot:
+    return Slot(
         work.states[slot],
         work.labels[slot],
         work.table[slot],

@@ -2,8 +2,8 @@
 
 import math
 
-from palladio_ray.models.path.compiling import entry_kernel, inner_kernel
-from palladio_ray.models.path.lanes import BLOCK, ROWS, lowest_bit
+from palladio_ray.compiled.kernels import entry_kernel, inner_kernel
+from palladio_ray.compiled.lanes import BLOCK, ROWS, lowest_bit
 from palladio_ray.models.path.newton import excess, predict, solve
 from palladio_ray.models.path.products import clear, correlate
 from palladio_ray.models.path.screen import MEMBER, PROMISING, SUSPECT, Screen, submit, sweep
@@ -21,10 +21,10 @@ from palladio_ray.models.path.state import (
     SIGN,
     TARGET,
     WEIGHT,
-    Fit,
     Problem,
+    Slot,
     Trace,
-    Work,
+    Workspace,
     pick,
 )
 from palladio_ray.models.path.working_set import admit, pin, swap
@@ -34,7 +34,7 @@ TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
 
 
 @inner_kernel
-def _begin(problem: Problem, fit: Fit, index: int) -> None:
+def _begin(problem: Problem, fit: Slot, index: int) -> None:
     """Lay out the fit's rows, and free its intercepts and covariates."""
     state, weights = fit.state, problem.weights
     fitted = 0
@@ -61,7 +61,7 @@ def _begin(problem: Problem, fit: Fit, index: int) -> None:
 
 
 @inner_kernel
-def _aim(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
+def _aim(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
     """Set the present step's penalties, and what the screen is to look for."""
     state, order = fit.state, screen.orders[slot]
     step, l1 = state.step, trace.l1[state.index]
@@ -75,7 +75,7 @@ def _aim(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
 
 
 @inner_kernel
-def _admit_marked(problem: Problem, screen: Screen, fit: Fit, slot: int, kind: int) -> bool:
+def _admit_marked(problem: Problem, screen: Screen, fit: Slot, slot: int, kind: int) -> bool:
     """Bring the marked features into the working set. Says whether there was room."""
     bits = screen.bits
     for c in range(bits.shape[2]):
@@ -91,7 +91,7 @@ def _admit_marked(problem: Problem, screen: Screen, fit: Fit, slot: int, kind: i
 
 
 @inner_kernel
-def _breached(fit: Fit, first: int) -> bool:
+def _breached(fit: Slot, first: int) -> bool:
     """Whether any variable from `first` on, all of them zero, has |x . residual| > l1."""
     correlate(fit, first, fit.state.size, RESIDUAL)
     worst = 0.0
@@ -101,7 +101,7 @@ def _breached(fit: Fit, first: int) -> bool:
 
 
 @inner_kernel
-def _record(trace: Trace, fit: Fit, used: int) -> int:
+def _record(trace: Trace, fit: Slot, used: int) -> int:
     """Store the solution after the entries already used, and return their new number."""
     state = fit.state
     trace.certified[state.index, state.step] = state.violation <= state.tolerance
@@ -120,7 +120,7 @@ def _record(trace: Trace, fit: Fit, used: int) -> int:
 
 
 @inner_kernel
-def _move_on(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
+def _move_on(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
     """Carry each coefficient on along its trend, and forget the zero variables that show no promise."""
     state, table, trend = fit.state, fit.table, 0.0
     if screen.orders[slot].trend:  # gradients are about linear in l1, and coefficients in its logarithm
@@ -142,7 +142,9 @@ def _move_on(trace: Trace, screen: Screen, fit: Fit, slot: int) -> None:
 
 
 @entry_kernel
-def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int, end: int, used: int) -> int:
+def walk(
+    problem: Problem, screen: Screen, work: Workspace, trace: Trace, first: int, end: int, used: int
+) -> int:
     """Solve fits [first, end) at every step. Returns the entries used, or -1 if an array was too small.
 
     The fits share each sweep. One in which the sweep finds a breach repeats its step while the others go on.
@@ -188,7 +190,7 @@ def walk(problem: Problem, screen: Screen, work: Work, trace: Trace, first: int,
 
 
 @entry_kernel
-def largest_l1(problem: Problem, screen: Screen, work: Work) -> float:
+def largest_l1(problem: Problem, screen: Screen, work: Workspace) -> float:
     """max |x . residual| / factor for the fit in slot 0, left at step 0: the l1 at which a feature enters."""
     fit, largest = pick(work, 0), 0.0
     state = fit.state

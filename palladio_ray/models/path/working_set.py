@@ -2,10 +2,10 @@
 
 import math
 
-from palladio_ray.models.path.compiling import inner_kernel
+from palladio_ray.compiled.kernels import inner_kernel
+from palladio_ray.compiled.lanes import ROWS, load_rows, rows_of, store
+from palladio_ray.compiled.moments import CENTRE, FILL, SPREAD
 from palladio_ray.models.path.inverse import eliminate
-from palladio_ray.models.path.lanes import ROWS, load_rows, rows_of, store
-from palladio_ray.models.path.moments import CENTRE, FILL, SPREAD
 from palladio_ray.models.path.state import (
     BETA,
     COLUMN,
@@ -14,13 +14,13 @@ from palladio_ray.models.path.state import (
     INTERCEPT,
     OUTPUT,
     TABLE_FIELDS,
-    Fit,
     Problem,
+    Slot,
 )
 
 
 @inner_kernel
-def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
+def admit(problem: Problem, fit: Slot, column: int, output: int) -> None:
     """Append a variable at zero, with its column imputed and standardised. The caller sees to the room."""
     index, j = fit.state.index, fit.state.size
     fit.state.size += 1
@@ -46,7 +46,7 @@ def admit(problem: Problem, fit: Fit, column: int, output: int) -> None:
 
 
 @inner_kernel
-def swap(fit: Fit, a: int, b: int) -> None:
+def swap(fit: Slot, a: int, b: int) -> None:
     if a == b:
         return
     for field in (COLUMN, OUTPUT):
@@ -60,14 +60,14 @@ def swap(fit: Fit, a: int, b: int) -> None:
 
 
 @inner_kernel
-def release(fit: Fit, j: int) -> None:
+def release(fit: Slot, j: int) -> None:
     """Let variable j move, on the side of zero that its sign says."""
     swap(fit, j, fit.state.free)
     fit.state.free += 1
 
 
 @inner_kernel
-def pin(fit: Fit, j: int) -> None:
+def pin(fit: Slot, j: int) -> None:
     """Hold variable j at zero. Only variables after it change places."""
     fit.table[BETA, j] = fit.table[DIRECTION, j] = 0.0
     if j < fit.state.inverted:

@@ -1,0 +1,1 @@
+"""What a table means: its orientation, ids, outcome and features."""

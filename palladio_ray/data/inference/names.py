@@ -1,0 +1,87 @@
+"""What a column's name says about it, and how settings pick columns by name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import translate
+
+import numpy as np
+
+from palladio_ray.arrays import Mask
+from palladio_ray.errors import InputError, suggest
+
+_INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
+_SUBJECT = r"(patient|subject|participant|donor|individual|mouse|animal)s?([ _.-]?(id|name|no|number|code))?"
+# Whole names only: ID1, BID and MID1 are genes.
+INDEX_NAME = re.compile(_INDEX, re.IGNORECASE)
+ID_NAME = re.compile(
+    rf"{_INDEX}|id|id_ref|.*[ _.-]id|(?-i:.*[a-z]I[Dd])|name|barcode|mrn|{_SUBJECT}"
+    r"|(sample|specimen)s?([ _.-]?(id|name|no|number|code))?"
+    r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
+    re.IGNORECASE,
+)
+SUBJECT_NAME = re.compile(_SUBJECT, re.IGNORECASE)
+OUTCOME_WORDS = ("class", "label", "outcome", "target", "response", "status", "diagnosis", "phenotype")
+OUTCOME_NAME = re.compile("|".join(["y", "labels", *OUTCOME_WORDS]), re.IGNORECASE)
+
+
+def is_id_name(name: str) -> bool:
+    return ID_NAME.fullmatch(name) is not None
+
+
+def class_key(text: str) -> str:
+    """What spellings of one value share: Case and "case ", or 1 and 1.0; but not genotypes Aa and AA."""
+    if whole := re.fullmatch(r"\+?(-?[0-9]+)(\.0*(e\+0+)?|,00?)?", text):
+        return whole[1]
+    if re.fullmatch(r"([a-z])[/|]?\1", text, re.IGNORECASE):
+        return text
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
+def composed(names: Sequence[str]) -> list[str]:
+    """With one spelling for an accented letter, which macOS writes in two parts, and for a space."""
+    if "".join(names).isascii():
+        return list(names)
+    return [unicodedata.normalize("NFC", name).replace("\xa0", " ") for name in names]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with a repeated one as "name", "name (2)", "name (3)", and an empty one by its position."""
+    names = [name or f"V{number}" for number, name in enumerate(names, 1)] if "" in names else list(names)
+    taken = set(names)
+    if len(taken) < len(names):
+        counts: dict[str, int] = {}
+        for position, name in enumerate(names):
+            counts[name] = counts.get(name, 0) + 1
+            if counts[name] > 1:
+                while f"{name} ({counts[name]})" in taken:
+                    counts[name] += 1
+                names[position] = f"{name} ({counts[name]})"
+    return names
+
+
+def matches(pattern: str, names: Sequence[str]) -> Mask:
+    """The names equal to a pattern, or if none is, those that fit it with *, ? and [abc] as in a shell."""
+    if pattern in names:
+        return np.array([name == pattern for name in names], dtype=bool)
+    fits = re.compile(translate(pattern)).match
+    return np.array([fits(name) is not None for name in names], dtype=bool)
+
+
+def any_of(patterns: Iterable[str], names: Sequence[str]) -> Mask:
+    found = np.zeros(len(names), bool)
+    for pattern in patterns:
+        found |= matches(pattern, names)
+    return found
+
+
+def picked(key: str, patterns: Iterable[str], names: Sequence[str], source: str) -> Mask:
+    """The names that any of a setting's patterns picks. A pattern that picks none is a mistake."""
+    found = np.zeros(len(names), bool)
+    for pattern in patterns:
+        if not (own := matches(pattern, names)).any():
+            raise InputError(
+                f"data.{key}: nothing in {source} is named {pattern!r}. {suggest(pattern, names)}"
+            )
+        found |= own
+    return found

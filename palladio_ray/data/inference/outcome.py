@@ -1,0 +1,206 @@
+"""The outcome: which column it is, what task it sets, and which class is the positive one."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from palladio_ray.arrays import Ints, Values
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data.inference.names import OUTCOME_NAME, class_key, is_id_name
+from palladio_ray.data.tables.cells import spell
+from palladio_ray.data.tables.samples import Column, Samples
+from palladio_ray.data.tables.table import Text, has_fraction
+from palladio_ray.dataset import Task
+from palladio_ray.errors import InputError, examples, suggest
+
+MOST_INFERRED_CLASSES = 10
+_POSITIVE = re.compile(
+    r"1|true|t|yes|y|\+|pos(itive)?|cases?|diseased?|tumou?r|cancer|malignant|affected|patients?|sick|ill"
+    r"|responders?|treated|event|dead|deceased|relapsed?|mutant|mutated"
+)
+_NEGATIVE = re.compile(
+    r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated"
+    r"|alive|wt|wild.?type|placebo|(no|not)[ _-].*|non[ _-]?.*"
+)
+_BACKGROUND = re.compile(r"sex|gender|race|ethnicity|batch|plate|site|cent(er|re)", re.IGNORECASE)
+
+
+class Labelled(NamedTuple):
+    """The outcome of the samples at the positions `kept`."""
+
+    kept: Ints
+    y: Values
+    task: Task
+    classes: tuple[str, ...] = ()
+
+
+def guess_target(samples: Samples, settings: DataSettings, *, among_features: bool) -> Column:
+    """The one column that could be the outcome."""
+    table = samples.table
+    taken = {settings.groups, settings.strata, *settings.covariates, *settings.ignore}
+    free = [
+        position
+        for position, name in enumerate(table.names)
+        if position != samples.id_column and name not in taken
+    ]
+    if among_features:
+        found = _among_features(samples, free)
+    else:
+        found = (
+            free if len(free) == 1 else [position for position in free if _varies(Column(samples, position))]
+        )
+    if len(found) == 1:
+        return Column(samples, found[0])
+    if found:
+        raise InputError(
+            f"Several columns of {table.source} could be the outcome: "
+            f"{examples((samples.names[position] for position in found), 12)}. Name one in data.target"
+            f"{', or give the outcomes in a file after --labels' * among_features}."
+        )
+    raise InputError(
+        f"Nothing in {table.source} looks like an outcome or class ({examples(table.names)}). "
+        "Name it in data.target, or give the samples' outcomes in a file after --labels."
+    )
+
+
+def _among_features(samples: Samples, free: list[int]) -> list[int]:
+    table = samples.table
+    if table.outputs:
+        return [position for position in free if table.names[position] in table.outputs]
+    declared = {position for position, attribute in table.declared.items() if attribute.kind == "nominal"}
+    if table.preamble and free and free[-1] in declared:  # Weka's rule: the last attribute
+        return free[-1:]
+    if named := [position for position in free if OUTCOME_NAME.fullmatch(table.names[position])]:
+        return named
+    if table.preamble and not declared:
+        return [position for position in free[-1:] if table.declared[position].kind in ("numeric", "integer")]
+    nominal = [
+        position for position in free if position in declared or 2 * samples.n_words[position] > len(samples)
+    ]
+    found = [position for position in nominal[:100] if _varies(Column(samples, position))]
+    # Sex as the only text says that the outcome is among the numbers, or in another file.
+    return [] if all(_BACKGROUND.fullmatch(table.names[position]) for position in found) else found
+
+
+def _varies(column: Column) -> bool:
+    """Whether a column is neither constant nor one more id."""
+    levels = len(column.text().levels)
+    naming = is_id_name(column.samples.table.names[column.position]) and levels > 2
+    return levels > 1 and not naming and not (column.n_words and levels == len(column.samples) > 2)
+
+
+def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, notes: list[str]) -> Labelled:
+    text = column.text()
+    if len(absent := np.flatnonzero(text.codes < 0)):
+        listed = examples((ids[sample] for sample in absent.tolist()), 20)
+        notes.append(f"Left out {len(absent):,} sample(s) without an outcome: {listed}.")
+    if len(absent) == len(ids):
+        raise InputError(
+            f"{column.source}: the outcome {column.name!r} is empty. Name another in data.target."
+        )
+    if _is_regression(column, text, settings, notes):
+        if settings.positive is not None or settings.classes or settings.drop_classes:
+            raise InputError(
+                "data.positive, data.classes and data.drop_classes do not apply to regression. Remove them."
+            )
+        kept = np.flatnonzero(text.codes >= 0)
+        y = column.numbers('If the outcome is a class, set data.task = "multiclass".')[kept]
+        if y.min() == y.max():
+            raise InputError(
+                f"The outcome {column.name!r} is {spell(float(y[0]))} for every sample: nothing to predict."
+            )
+        return Labelled(kept, y, "regression")
+    codes, classes = column.categories(notes)
+    chosen = _chosen_classes(classes, np.bincount(codes[codes >= 0]), settings, notes)
+    kept = np.flatnonzero(np.isin(codes, chosen))
+    names = [classes[code] for code in chosen]
+    if len(chosen) < 2:
+        raise InputError(
+            f"The outcome {column.name!r} is left with {len(names)} class ({examples(names)}), "
+            "and at least two are needed. Check data.target, data.classes and data.drop_classes."
+        )
+    if len(chosen) > 2 and (settings.task == "binary" or settings.positive is not None):
+        raise InputError(
+            f"{'A binary task' if settings.positive is None else 'data.positive'} needs two classes, and "
+            f"{column.name!r} has {len(names)}: {examples(names, 12)}. Choose two in data.classes."
+        )
+    if len(chosen) == 2 and choose_positive(names, np.bincount(codes[kept])[chosen], settings, notes) == 0:
+        chosen, names = chosen[::-1], names[::-1]
+    recoded = np.zeros(len(classes), np.int64)
+    recoded[chosen] = np.arange(len(chosen))
+    return Labelled(kept, recoded[codes[kept]], "binary" if len(chosen) == 2 else "multiclass", tuple(names))
+
+
+def _is_regression(column: Column, text: Text, settings: DataSettings, notes: list[str]) -> bool:
+    if settings.task != "auto":
+        return settings.task == "regression"
+    if (
+        settings.positive is not None
+        or settings.classes
+        or settings.drop_classes
+        or column.declared == "nominal"
+    ):
+        return False
+    values = column.values()
+    numbers = np.array(sorted(set(values[~np.isnan(values)].tolist())))
+    count = int((text.codes >= 0).sum())
+    if column.n_words:
+        if len(numbers) <= MOST_INFERRED_CLASSES and 2 * column.n_words >= count:
+            if len(text.levels) > max(MOST_INFERRED_CLASSES, count / 2):
+                raise InputError(
+                    f"{column.source}: the outcome {column.name!r} is text with {len(text.levels):,} "
+                    f"different values ({examples(text.levels)}), so neither numbers nor classes. "
+                    "Correct it, or set data.target."
+                )
+            return False
+        return True  # numbers with a stray word, which is then reported
+    if len(numbers) <= 2 or np.isinf(numbers).any():
+        return bool(np.isinf(numbers).any())
+    if has_fraction(numbers) or len(numbers) > MOST_INFERRED_CLASSES or column.samples.table.preamble:
+        return True
+    # Codes of classes are small numbers. Several larger ones are a score or a dose.
+    quantity = len(numbers) > count / 3 or (len(numbers) > 4 and numbers[-1] > MOST_INFERRED_CLASSES)
+    taken, other = ("a quantity", "multiclass") if quantity else ("classes", "regression")
+    notes.append(
+        f"The outcome {column.name!r} has {len(numbers)} whole numbers, taken as {taken}. "
+        f'If that is wrong, set data.task = "{other}".'
+    )
+    return bool(quantity)
+
+
+def _class_named(key: str, name: str, classes: Sequence[str]) -> int:
+    keys = [class_key(known) for known in classes]
+    if class_key(name) not in keys:
+        raise InputError(f"data.{key}: there is no class {name!r}. {suggest(name, classes)}")
+    return keys.index(class_key(name))
+
+
+def _chosen_classes(
+    classes: Sequence[str], counts: Ints, settings: DataSettings, notes: list[str]
+) -> list[int]:
+    everything = set(range(len(classes)))
+    chosen = {_class_named("classes", name, classes) for name in settings.classes} or everything
+    chosen = chosen - {_class_named("drop_classes", name, classes) for name in settings.drop_classes}
+    if dropped := sorted(everything - chosen):
+        listed = examples((classes[code] for code in dropped), 12)
+        notes.append(f"Left out {counts[dropped].sum():,} sample(s) of the class(es) {listed}.")
+    return sorted(chosen)
+
+
+def choose_positive(names: Sequence[str], counts: Ints, settings: DataSettings, notes: list[str]) -> int:
+    if settings.positive is not None:
+        return _class_named("positive", settings.positive, names)
+    keys = [class_key(name) for name in names]
+    leaning = [bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
+    if sorted(keys) == ["1", "2"]:
+        notes.append("Took '1' as the positive class. If 2 marks the cases, set data.positive = 2.")
+    if leaning[0] != leaning[1]:
+        return int(leaning[1] > leaning[0])
+    rarer = int(counts[1] <= counts[0])
+    why = "the rarer" if counts[0] != counts[1] else "the later in the alphabet"
+    notes.append(
+        f"Took {names[rarer]!r} as the positive class, being {why}; data.positive chooses the other."
+    )
+    return rarer

@@ -1,0 +1,1 @@
+"""A file's cells as a table, whatever they mean."""

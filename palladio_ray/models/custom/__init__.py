@@ -1,0 +1,1 @@
+"""Everything about a user's own scikit-learn estimator. `adapter` is the way in."""

@@ -1,0 +1,1 @@
+"""What happens to values before a model sees them. Whatever is learned, is learned in the fold."""

@@ -1,0 +1,1 @@
+"""Handing a session to a Ray cluster, and following it there."""

@@ -1,0 +1,111 @@
+"""Handing a session to a cluster. The job is `run` or `resume` itself, so all sessions run alike."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import Any
+
+from palladio_ray.config import Settings
+from palladio_ray.config.load import storable
+from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.execution.addresses import address_in_environment
+from palladio_ray.execution.jobs import Cluster, UnreachableError, new_job, run_command, seal
+from palladio_ray.experiments.experiment import Experiments
+from palladio_ray.filesystem import Folder, in_store
+from palladio_ray.models import custom_code
+from palladio_ray.session.claim import claim, describe, refuse_other_settings, stored_manifest
+from palladio_ray.session.cluster.follow import follow
+from palladio_ray.session.cluster.job import Job, Submission
+from palladio_ray.session.driver import Driver, driving, unseen
+from palladio_ray.session.inputs import copy_inputs, load_announced
+from palladio_ray.session.restore import resumed_settings
+from palladio_ray.session.steps import begun, manifest_to_analyze
+from palladio_ray.session.view import Session, open_session
+from palladio_ray.store.attempts import latest
+from palladio_ray.store.heartbeat import BusyError
+from palladio_ray.store.manifest import read_manifest
+
+logger = logging.getLogger(__name__)
+
+
+def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submission) -> Session | None:
+    """Begin or continue a session on a cluster. Without `wait`, None as soon as the job has taken over."""
+    if folder.in_memory:
+        raise unseen(folder, "nodes")
+    reads = in_store(settings.data.path, folder)
+    custom, stored = custom_code(settings), stored_manifest(folder)
+    parcel = Job(folder, request, settings, custom, reads=reads)
+    if stored:
+        refuse_other_settings(folder, stored, storable(settings))
+    if reads:
+        return _hand_over(cluster, parcel, partial(driving, folder))
+    dataset = load_announced(settings)
+    wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
+    copy = partial(copy_inputs, folder, settings, request.config)
+    hold = partial(begun, folder, dataset, wanted, request.options, copy)
+    return _hand_over(cluster, parcel, hold, lambda: claim(folder, wanted, mix_code=request.options.mix_code))
+
+
+def resubmit(
+    address: str | None, folder: Folder, given: dict[str, Any], request: Submission
+) -> Session | None:
+    """Continue a session from its stored data, on the cluster that is named or else on its last."""
+    mix_code = request.options.mix_code
+    settings, custom = resumed_settings(folder, read_manifest(folder), given, mix_code=mix_code)
+    cluster = Cluster(address) if address else _last_cluster(folder)
+    return _hand_over(cluster, Job(folder, request, settings, custom, reads=False), partial(driving, folder))
+
+
+def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> Session:
+    manifest_to_analyze(folder, analysis)
+    options = [f"--{key}={value}" for key, value in analysis.items()] + ["--no-report"] * (not report)
+    run_command(address, ["analyze", folder.url, *options])
+    return open_session(folder.url)
+
+
+def _last_cluster(folder: Folder) -> Cluster:
+    remedy = "Name a cluster with --address, or continue on this machine with --workers N."
+    last, address = latest(folder), address_in_environment()
+    if not address and last and last.seal != seal(address := str(last.address)):
+        raise InputError(
+            f"{folder} was submitted to {address} with another token than the one here, which is not sent "
+            f"to an address that a store gives. {remedy}"
+        )
+    try:
+        return Cluster(address)
+    except UnreachableError as error:
+        raise PalladioError(f"{error} {remedy}") from None
+
+
+def _hand_over(
+    cluster: Cluster,
+    parcel: Job,
+    hold: Callable[..., AbstractContextManager[Driver]],
+    check_data: Callable[[], object] = lambda: None,
+) -> Session | None:
+    """`hold` takes a pending attempt and makes the folder ready; the job then takes that attempt over."""
+    folder, wait, job = parcel.folder, parcel.request.wait, new_job()
+    try:
+        with hold(state="pending", job=job, address=str(cluster), seal=seal(str(cluster))) as driver:
+            attempt = driver.attempt
+    except BusyError as busy:
+        # The same session, submitted twice or again after a disconnection, is followed.
+        follow(folder, busy.attempt, None, wait=False)  # until it has its manifest
+        check_data()
+        stored, settings = read_manifest(folder), storable(parcel.settings)
+        refuse_other_settings(folder, stored, settings)
+        if not stored.has_settings(settings):
+            raise
+        logger.info(f"This session is already being run, by {busy.attempt.holder}.")
+        follow(folder, busy.attempt, None, wait=wait)
+    else:
+        try:
+            cluster.start(job, parcel.arguments, parcel.files)
+        except BaseException as error:
+            with suppress(PalladioError):
+                attempt.failed(error).write(folder.hasty)
+            raise
+        logger.info(f"Submitted to {cluster} as the job {job}. It goes on if you disconnect.")
+        follow(folder, attempt, cluster, wait=wait)
+    return open_session(folder.url) if wait else None

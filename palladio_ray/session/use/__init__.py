@@ -1,0 +1,1 @@
+"""What is done with a finished session: predict, compare and query."""

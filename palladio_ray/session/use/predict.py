@@ -1,0 +1,188 @@
+"""A session's final model, applied to a new cohort."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from palladio_ray.analysis.block import Block
+from palladio_ray.analysis.final_model import stored_linear
+from palladio_ray.analysis.rows import Names, predicted_columns
+from palladio_ray.arrays import Floats
+from palladio_ray.config import validate
+from palladio_ray.config.data import DataSettings
+from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
+from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError, PalladioError, examples
+from palladio_ray.evaluation import Evaluation, evaluate_classes, evaluate_values
+from palladio_ray.experiments.experiment import Experiments
+from palladio_ray.filesystem import Folder
+from palladio_ray.metrics.cases import Cases
+from palladio_ray.models.base import Fit, Prediction
+from palladio_ray.preprocessing.transforms import transform
+from palladio_ray.session.restore import restore_settings
+from palladio_ray.store.manifest import read_manifest
+from palladio_ray.store.parts import list_parts
+from palladio_ray.store.results import flat, read_blocks
+from palladio_ray.store.snapshot import Snapshot
+
+logger = logging.getLogger(__name__)
+
+# A typical value lies under 1 standard deviation from the training median.
+FARTHEST_TYPICAL = 3
+
+
+@dataclass(frozen=True)
+class Predicted:
+    study: Dataset
+    cohort: Cohort
+    prediction: Prediction
+    notes: list[str]
+
+    @property
+    def table(self) -> pa.Table:
+        columns = predicted_columns(self.prediction.predicted, self.prediction.scores, Names(self.study))
+        return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
+
+    def evaluation(self, source: str) -> Evaluation:
+        """External validation, on the samples whose outcome is known."""
+        study, outcomes, prediction = self.study, self.cohort.outcomes, self.prediction
+        codes = {name: code for code, name in enumerate(study.classes)}
+        if isinstance(outcomes, np.ndarray):
+            actual = outcomes
+        elif strange := sorted({name for name in outcomes or () if name and name not in codes}):
+            raise InputError(
+                f"The labels have {examples(strange)}, but the model knows only {examples(codes)}. Spell the "
+                "classes as in training, and leave the outcome empty for a sample of any other."
+            )
+        else:
+            actual = np.array([codes.get(name or "", np.nan) for name in outcomes or ()])
+        known = np.flatnonzero(~np.isnan(actual))
+        if not len(known):
+            raise InputError("No sample of the cohort has an outcome. Check its column and the ids.")
+        names, notes = [self.cohort.samples[row] for row in known], list(self.notes)
+        if seen := sorted(set(names) & set(study.samples)):
+            notes.append(
+                f"{len(seen):,} samples have the id of a training sample ({examples(seen, 3)}). If they are "
+                "the same samples, this is no external validation."
+            )
+        about = {"source": source, "target": study.target, "notes": notes}
+        if study.task == "regression":
+            values = prediction.predicted[known].astype(np.float64)
+            return evaluate_values(actual[known], values, names, about=about)
+        cases = Cases(
+            study.classes, actual[known].astype(np.int64), prediction.scores[known], prediction.probabilities
+        )
+        predicted = prediction.predicted[known].astype(np.int64)
+        return evaluate_classes(
+            cases, names, predicted=predicted, independent=study.groups is None, about=about
+        )
+
+
+class FinalModel:
+    """A built-in model is read from the session. A custom one is fitted again, from the caller's code."""
+
+    def __init__(
+        self, folder: Folder, given: Mapping[str, Any] | None = None, estimator: object = None
+    ) -> None:
+        self._manifest = manifest = read_manifest(folder)
+        self._settings, self._custom = restore_settings(folder, manifest, validate(given or {}), estimator)
+        block = next(read_blocks(folder, list_parts(folder, manifest.key), "final"), None)
+        if block is None:
+            raise PalladioError(
+                f"{folder} has no final model yet. `palladio-ray resume` finishes the session."
+            )
+        self._snapshot = Snapshot(folder)
+        self._study = self._snapshot.outline
+        self._linear = stored_linear(Block(block, self._study))
+        self._weights = flat(block, "weights").reshape(-1, self._study.n_outputs)
+
+    def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
+        study = self._study
+        if "missing" not in settings.model_fields_set:  # or a marker such as -999 would be taken for a value
+            settings = settings.model_copy(update={"missing": self._settings.data.missing})
+        cohort = load_cohort(
+            settings,
+            study.features,
+            study.covariates,
+            task=study.task,
+            classes=study.classes,
+            target=study.target,
+        )
+        return self._predict(cohort, allow_missing)
+
+    def predict_arrays(self, X: Any, *, allow_missing: bool = False) -> pa.Table:
+        study, markers = self._study, self._settings.data.missing
+        cohort = cohort_from_arrays(X, study.features, study.covariates, markers)
+        predicted = self._predict(cohort, allow_missing)
+        for note in predicted.notes:
+            logger.warning(f"Note: {note}")
+        return predicted.table
+
+    def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
+        notes = [*cohort.notes, *self._missing_notes(cohort, allow_missing)]
+        for name, levels in cohort.unseen.items():
+            notes.append(
+                f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
+            )
+        X = transform(cohort.X, self._study.features, self._settings.preprocess)
+        notes += self._value_notes(X, cohort)
+        try:
+            with threadpool_limits(1):
+                prediction = (self._linear or self._refit()).predict(X, np.arange(len(X)))
+        except PalladioError:
+            raise
+        except Exception as error:
+            raise PalladioError(f"The final model failed: {type(error).__name__}: {error}") from error
+        return Predicted(self._study, cohort, prediction, notes)
+
+    def _refit(self) -> Fit:
+        dataset = self._snapshot.dataset(self._manifest.fingerprint)
+        return Experiments(dataset, self._settings, self._custom).final_fit()
+
+    def _value_notes(self, X: Floats, cohort: Cohort) -> list[str]:
+        """What would make a built-in model's predictions look sound, and mean nothing."""
+        linear, notes = self._linear, []
+        if linear is None or not (count := len(self._weights)):
+            return []
+        values = X[:, linear.columns[:count]]
+        if empty := [cohort.samples[row] for row in np.flatnonzero(np.isnan(values).mean(axis=1) > 0.5)]:
+            notes.append(
+                f"Most of the model's features have no value in {examples(empty)}, so those predictions rest "
+                "on training medians."
+            )
+        # A weight is a slope times the feature's standard deviation in training.
+        with np.errstate(invalid="ignore"):
+            spread = np.abs(self._weights).max(axis=1) / np.abs(linear.slopes[:count]).max(axis=1)
+        distances = np.abs(values - linear.fill[:count]) / spread
+        distances = distances[~np.isnan(distances)]
+        if len(distances) and (typical := np.median(distances)) > FARTHEST_TYPICAL:
+            notes.append(
+                f"The cohort's values typically lie {typical:,.0f} standard deviations from the training "
+                "medians. Check that they have the same units, normalisation and platform."
+            )
+        return notes
+
+    def _missing_notes(self, cohort: Cohort, allow_missing: bool) -> list[str]:
+        features, covariates = self._study.features, self._study.covariates
+        needed = set(cohort.missing)
+        # Counts per million are taken over all features, and a custom model may read any.
+        if self._linear and self._settings.preprocess.transform != "log_cpm":
+            columns = self._linear.columns[self._linear.columns < features.n_columns]
+            needed &= {*(features.names[owner] for owner in features.owner[columns]), *covariates.names}
+        lacking = [name for name in cohort.missing if name in needed]
+        unused = [name for name in cohort.missing if name not in needed]
+        cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
+        if lacking and not allow_missing:
+            remedy = "Add what is missing"
+            if set(lacking) & set(covariates.names):
+                remedy += " (a table of covariates can be given with --set data.metadata=FILE)"
+            raise InputError(f"{cause} {remedy}, or give --allow-missing to use training medians.")
+        return [
+            *([f"{cause} Training medians are used instead."] if lacking else []),
+            *([f"The cohort lacks {examples(unused)}, which the model does not use."] if unused else []),
+        ]
