@@ -103,7 +103,7 @@ def _has_number(head: Rows, row: int) -> bool:
     return not np.isnan(parse_numbers(head.row(row))).all()
 
 
-def _words(head: Rows, row: int, decimal: str) -> tuple[Mask, arrow.Mask]:
+def _words(head: Rows, row: int, decimal: str) -> tuple[Mask, Mask]:
     """Which of a row's cells are words, and which are numbers."""
     number = ~np.isnan(parse_numbers(head.row(row), decimal))
     return ~number & ~among(head.row(row), MISSING), number
