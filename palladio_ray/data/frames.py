@@ -10,8 +10,8 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data.inference.ids import positions_of
 from palladio_ray.data.joined import Inputs, read_metadata
 from palladio_ray.data.study import assemble
-from palladio_ray.data.tables import arrow, limits
-from palladio_ray.data.tables.cells import MISSING
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import MISSING, strings
 from palladio_ray.data.tables.columnar import from_columns
 from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.dataset import Dataset
@@ -143,4 +143,4 @@ def _column(values: Any) -> Any:
     try:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        return arrow.strings(["" if value is None else str(value) for value in values])
+        return strings(["" if value is None else str(value) for value in values])

@@ -15,15 +15,16 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import read_table
 from palladio_ray.data.inference.names import class_key, composed, is_id_name
 from palladio_ray.data.inference.outcome import choose_positive
+from palladio_ray.data.tables.cells import among
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Table, Text
 from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.evaluation.classes import Rule, evaluate_classes
-from palladio_ray.evaluation.mapping import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.evaluation.result import Evaluation
+from palladio_ray.evaluation.state_columns import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.filesystem import file_name
 from palladio_ray.metrics.cases import Cases, Combine, combine_sequences, last_rows
-from palladio_ray.report.wording import listing, shorten
+from palladio_ray.report.wording import listing
 
 MOST_STATES = 1000
 _ROUNDING = 1e-6  # a float32 probability may pass 1 by this much
@@ -210,24 +211,12 @@ def _notes(
 def _scores(table: Table, columns: list[int], any_scale: bool) -> Floats:
     scores = np.empty((table.n_rows, len(columns)), order="F")
     for values, column in zip(scores.T, columns, strict=True):
-        values[:] = table.values[:, column]
-        if table.n_words[column] or np.isinf(values).any():
-            row = int(np.argmax(np.isinf(values) | table.is_word(column)))
-            raise _bad_cell(table, row, column, "which is not a finite number. Correct or remove the row.")
+        values[:] = table.numbers(column, "Correct or remove the row.")
         _refuse_missing(table, column, np.isnan(values), "probability")
         if not any_scale and (outside := (values < -_ROUNDING) | (values > 1 + _ROUNDING)).any():
             remedy = "For percentages add --scores --threshold 50, and for any other scale --scores."
-            raise _bad_cell(
-                table, int(outside.argmax()), column, f"but a probability is from 0 to 1. {remedy}"
-            )
+            raise table.bad_cell(outside, column, f"but a probability is from 0 to 1. {remedy}")
     return scores if any_scale else scores.clip(0, 1, out=scores)
-
-
-def _bad_cell(table: Table, row: int, column: int, fault: str) -> InputError:
-    cell = shorten(table.cell(row, column))
-    return InputError(
-        f"{table.source}: row {row + 1}, column {table.names[column]!r} holds {cell!r}, {fault}"
-    )
 
 
 def _id_columns(table: Table, taken: set[int]) -> list[int]:
@@ -254,8 +243,8 @@ def _names(table: Table, column: int) -> pa.Array:
 def _sequences(table: Table, column: int, rows: Cases, how: Combine) -> tuple[Cases, pa.Array]:
     encoded = _names(table, column).dictionary_encode()
     sequence: Ints = encoded.indices.to_numpy().astype(np.int64)
-    absent = pc.is_in(encoded.dictionary.cast(pa.string()), pa.array(table.missing, pa.string()))
-    _refuse_missing(table, column, absent.to_numpy(zero_copy_only=False)[sequence], "sequence id")
+    absent = among(encoded.dictionary.cast(pa.large_string()), table.missing)
+    _refuse_missing(table, column, absent[sequence], "sequence id")
     cases = combine_sequences(rows, sequence, how)
     if (differs := rows.actual != cases.actual[sequence]).any():
         row = int(differs.argmax())

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from palladio_ray import __version__
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.data import Study
-from palladio_ray.data.tables import arrow
+from palladio_ray.data.tables.cells import strings
 from palladio_ray.errors import InputError, examples
 from palladio_ray.filesystem import Folder
 from palladio_ray.metrics.tables import INTEGER, REAL, TEXT, column, table
@@ -96,7 +96,7 @@ class Output:
         study, order = self._study, self._in_file_order
         rows = study.positions[order] if study.samples_on == "rows" else np.arange(len(order))
         repeat, place = np.indices(folds.shape).reshape(2, -1)
-        samples = arrow.take(arrow.strings(study.dataset.samples), order[place])
+        samples = strings(study.dataset.samples).take(order[place])
         self._write_table("folds.parquet", FOLDS, rows[place], samples, repeat, folds[:, order].ravel())
 
     def _write_parts(self, folds: Ints) -> None:
@@ -111,7 +111,7 @@ class Output:
         """Both are [method, repeat, fold]."""
         methods = self._request.methods
         method, repeat, fold = np.indices(prior.shape).reshape(3, -1)
-        names = arrow.take(arrow.strings(methods), method)
+        names = strings(methods).take(method)
         priors = prior.ravel() if self._study.dataset.classes else pa.nulls(prior.size, REAL)
         self._write_table("shift.parquet", SHIFT, names, repeat, fold, priors, covariate.ravel())
         if self._request.compare:
@@ -123,7 +123,6 @@ class Output:
                     self._folder.write(name, content)
 
     def _write_table(self, name: str, schema: pa.Schema, *columns: Any) -> None:
-        arrays = [arrow.from_numpy(own) if isinstance(own, np.ndarray) else own for own in columns]
         if name not in self._present:
             with self._folder.writing(name) as file:
-                pq.write_table(pa.Table.from_arrays(arrays, schema=schema), file)
+                pq.write_table(pa.Table.from_arrays(columns, schema=schema), file)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from palladio_ray.arrays import Ints
-from palladio_ray.data.tables import arrow
+from palladio_ray.data.tables.cells import Strings, strings, to_bytes
 from palladio_ray.partition.sheet import Sheet
 from palladio_ray.spreadsheet import csv_cell
 
@@ -45,14 +45,14 @@ def csv_writer(sheet: Sheet, relation: str) -> Writer:
 def parquet_writer(sheet: Sheet, relation: str) -> Writer:
     def array(column: int) -> pa.Array:
         if column not in sheet.texts:
-            return arrow.from_numpy(sheet.values[:, column], ~np.isnan(sheet.values[:, column]))
+            return pa.array(sheet.values[:, column], from_pandas=True)
         codes, levels = sheet.texts[column]
-        return arrow.strings(levels).take(arrow.from_numpy(codes, codes >= 0))
+        return strings(levels).take(pa.array(codes, mask=codes < 0))
 
     table = pa.Table.from_arrays([array(column) for column in range(len(sheet.names))], sheet.names)
     texts = [sheet.names[column] for column in sheet.texts]
     return lambda file, rows: pq.write_table(
-        table.take(arrow.from_numpy(rows)), file, use_dictionary=texts, write_statistics=False
+        table.take(rows), file, use_dictionary=texts, write_statistics=False
     )
 
 
@@ -70,22 +70,22 @@ def _arff_name(name: str) -> str:
     return _arff_value(name, "'" if '"' in name else '"')
 
 
-def _text_writer(header: str, lines: arrow.Strings) -> Writer:
+def _text_writer(header: str, lines: Strings) -> Writer:
     def write(file: BinaryIO, rows: Ints) -> None:
         file.write(f"{header}\n".encode(errors="replace"))
-        offsets, text = arrow.to_bytes(arrow.take(lines, rows))
+        offsets, text = to_bytes(lines.take(rows))
         file.write(text[offsets[0] : offsets[-1]].data)
 
     return write
 
 
-def _lines(sheet: Sheet, levels: Mapping[int, Iterable[str]], missing: str) -> arrow.Strings:
+def _lines(sheet: Sheet, levels: Mapping[int, Iterable[str]], missing: str) -> Strings:
     """Each row with its line end. Cells are picked from one pool, so a wide sheet costs no call a column."""
     words, first_word = [missing], {}
     for column, spelled in levels.items():
         first_word[column] = len(words)
         words += spelled
-    pool, (comma, newline, nothing) = arrow.strings(words), arrow.strings([",", "\n", ""])
+    pool, (comma, newline, nothing) = strings(words), strings([",", "\n", ""])
     n, width = sheet.values.shape
     step, lines = max(1, _BLOCK_CELLS // width), []
     for start in range(0, n, step):
@@ -95,8 +95,8 @@ def _lines(sheet: Sheet, levels: Mapping[int, Iterable[str]], missing: str) -> a
             own = codes[start : start + step]
             picks[:, column] = np.where(own < 0, 0, first_word[column] + own)
         # Arrow writes the shortest digits that read back as the same number.
-        numbers = arrow.from_numpy(block.ravel()).cast(pa.large_string())
-        cells = arrow.take(pa.concat_arrays([pool, numbers]), picks.ravel())
-        rows = pa.LargeListArray.from_arrays(arrow.from_numpy(np.arange(len(block) + 1) * width), cells)
+        numbers = pa.array(block.ravel()).cast(pa.large_string())
+        cells = pa.concat_arrays([pool, numbers]).take(picks.ravel())
+        rows = pa.LargeListArray.from_arrays(np.arange(len(block) + 1) * width, cells)
         lines.append(pc.binary_join_element_wise(pc.binary_join(rows, comma), nothing, newline))
     return pa.concat_arrays(lines)

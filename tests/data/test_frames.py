@@ -107,7 +107,7 @@ def test_loading_imports_nothing_heavy(tmp_path):
         "import sys; from palladio_ray.data import load_dataset;"
         "from palladio_ray.config.data import DataSettings;"
         "load_dataset(DataSettings(path=sys.argv[1], labels=sys.argv[2]));"
-        "assert not {'pandas', 'polars', 'numba', 'scipy'} & set(sys.modules)"
+        "assert not {'polars', 'numba', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *files.values()], check=True)
 

@@ -20,8 +20,7 @@ from palladio_ray.data import read_table
 from palladio_ray.data.formats import grid
 from palladio_ray.data.formats.scan import scan
 from palladio_ray.data.formats.tokens import whole_rows
-from palladio_ray.data.tables import arrow
-from palladio_ray.data.tables.cells import parse_numbers
+from palladio_ray.data.tables.cells import parse_numbers, strings
 from palladio_ray.errors import InputError
 from tests.data.forms import FORMS, lines, load, small_study, write
 
@@ -81,14 +80,14 @@ def test_the_compiled_scan_rounds_long_numbers_correctly():
 
 @pytest.mark.parametrize("word", ["-", ".", "1-2", "1e", "e5", "0x10", "1_000", "1.2.3", "--1", "inf", "1d5"])
 def test_words_that_look_like_numbers(word):
-    np.testing.assert_array_equal(parse_numbers(arrow.strings([word, "\u22122.5"])), [np.nan, -2.5])
+    np.testing.assert_array_equal(parse_numbers(strings([word, "\u22122.5"])), [np.nan, -2.5])
 
 
 def test_a_table_gives_columns_as_text_or_numbers(tmp_path):
     path = str(write(tmp_path / "x.csv", "k,p,code,n\nb,0.50,007,1\nNA,,7,2\n'+,1e0,1234567890123456789,3\n"))
     table = read_table(path)
     assert (table.text(0).codes.tolist(), table.text(0).levels) == ([0, -1, 1], ("b", "+"))
-    assert [table.attribute(column).kind for column in (0, 1, 3)] == ["nominal", "numeric", "integer"]
+    assert table.n_words.tolist() == [2, 0, 0, 0]
     assert table.strings(2) == ["007", "7", "1234567890123456789"]
     assert (table.strings(1), read_table(path, verbatim=["p"]).strings(1)) == (
         ["0.5", "", "1"],
@@ -105,7 +104,7 @@ def test_arff_quotes_comments_and_declared_markers(tmp_path):
         "% it's a comment\n' x, y',1 % so is this\n\"50%\", ?\nNA,3\n{1 4}\n"
     )
     table = read_table(str(write(tmp_path / "x.arff", text)))
-    assert (table.relation, table.names, table.attribute(0).spellings[0]) == ("a b", ("it's", "n"), "' x, y'")
+    assert (table.relation, table.names, table.declared[0].spellings[0]) == ("a b", ("it's", "n"), "' x, y'")
     assert (table.text(0).codes.tolist(), table.text(0).levels) == ([0, 1, 2, 0], ("x, y", "50%", "NA"))
     np.testing.assert_array_equal(table.numbers(1), [1, np.nan, 3, 4])
     for row, message in (

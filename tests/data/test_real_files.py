@@ -57,7 +57,7 @@ def test_every_arff_cell_agrees_with_liac_arff(name):
     for column, cells in enumerate(zip(*expected["data"], strict=True)):
         if isinstance(levels := expected["attributes"][column][1], list):
             codes, seen = table.text(column)
-            assert list(table.attribute(column).levels) == levels
+            assert list(table.declared[column].levels) == levels
             assert [seen[code] if code >= 0 else None for code in codes] == list(cells)
         else:
             np.testing.assert_array_equal(table.numbers(column), np.array(cells, dtype=float))
@@ -130,7 +130,7 @@ def test_files_without_a_usable_data_set():
     with pytest.raises(InputError, match="outcome"):
         load(real("airline.arff"))
     airline = read_table(str(real("airline.arff")))
-    assert (airline.attribute(1).kind, airline.strings(1)[-1], airline.numbers(0)[-1]) == (
+    assert (airline.declared[1].kind, airline.strings(1)[-1], airline.numbers(0)[-1]) == (
         "date",
         "1960-12-01",
         432,

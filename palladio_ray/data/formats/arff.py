@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
-
 from palladio_ray.data.formats.grid import build_table
 from palladio_ray.data.formats.tokens import whole_rows
 from palladio_ray.data.inference.names import class_key
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING
 from palladio_ray.data.tables.source import BLOCK_BYTES, Source
-from palladio_ray.data.tables.table import Attribute, Kind, Table, missing_words
+from palladio_ray.data.tables.table import Attribute, ColumnType, Table, missing_words
 from palladio_ray.errors import InputError, examples
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -21,7 +19,7 @@ _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*+\}}|[
 _ITEM = re.compile(rf"\s*+({_QUOTED}|[^,]+)")
 _QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])(?:{_QUOTED}|%.*)".encode())
 _SPARSE_CELL = re.compile(rb'\s*+(\d{1,9})\s++("(?:[^"]|"")*+"\s*|[^,"]+)(?:,|$)')
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ColumnType] = {
     "numeric": "numeric", "real": "numeric", "integer": "integer", "string": "string", "date": "date"
 }  # fmt: skip
 
@@ -86,7 +84,7 @@ def _header(source: str, preamble: str) -> tuple[list[str], list[Attribute], dic
             spellings = _items(parts[2][1:-1]) if parts[2].startswith("{") else ()
             kind = _KINDS.get(parts[2].lower(), "nominal")
             names.append(_unquoted(parts[1]))
-            attributes.append(Attribute(kind, tuple(map(_unquoted, spellings)), line.strip(), spellings))
+            attributes.append(Attribute(kind, tuple(map(_unquoted, spellings)), spellings))
     if not names:
         raise InputError(f"{source} declares no @attribute before @data. Add the declarations.")
     return names, attributes, stated
@@ -159,8 +157,6 @@ def _check_against_header(table: Table) -> None:
             strange = set(levels).difference(attribute.levels)
             known = {class_key(level) for level in attribute.levels} if strange else set()
             for level in sorted(level for level in strange if class_key(level) not in known)[:1]:
-                raise InputError(
-                    f"{table.source}: row {np.argmax(codes == levels.index(level)) + 1}, column "
-                    f"{table.names[column]!r} holds {level[:60]!r}, which is not among its declared values "
-                    f"({examples(attribute.levels, 8)}). Correct the cell or the declaration."
-                )
+                fault = f"which is not among its declared values ({examples(attribute.levels, 8)})."
+                wrong = codes == levels.index(level)
+                raise table.bad_cell(wrong, column, f"{fault} Correct the cell or the declaration.")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 from palladio_ray.data.formats.layout import find_table
@@ -36,7 +35,7 @@ def read_text(
     """The table in blocks of lines, the first of which is the file's line `line`."""
     blocks = whole_rows(source.name, texts, delimiter, line)
     first = next(chain(blocks, whole_rows(source.name, [b"\n"], delimiter)))
-    return replace(find_table(source, header, first.split(), blocks, delimiter), delimiter=delimiter)
+    return find_table(source, header, first.split(), blocks, delimiter)
 
 
 def _head_lines(text: bytes) -> list[bytes]:

@@ -11,8 +11,8 @@ import numpy as np
 
 from palladio_ray.data.formats.layout import find_table
 from palladio_ray.data.formats.tokens import Rows
-from palladio_ray.data.tables import arrow, limits
-from palladio_ray.data.tables.cells import spell
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import spell, strings
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, examples, suggest
@@ -53,7 +53,7 @@ def read(source: Source) -> Table:
     # Numbers pass through their shortest spelling, which loses nothing.
     decimal = source.settings.decimal.replace("auto", ".")
     texts = [_text(cell, decimal) for row in cells for cell in row]
-    rows = Rows(arrow.strings(texts), np.arange(len(cells) + 1) * len(cells[0]), (sheet.start or (0,))[0] + 1)
+    rows = Rows(strings(texts), np.arange(len(cells) + 1) * len(cells[0]), (sheet.start or (0,))[0] + 1)
     table = find_table(source, source.settings.header, rows)
     if others := [other.name for other in sheets if other.height and other is not sheet]:
         note = (

@@ -11,9 +11,18 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.data.formats.tokens import Lines, Rows
-from palladio_ray.data.tables import arrow, limits
-from palladio_ray.data.tables.arrow import Strings
-from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers, spelled_like_ids
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import (
+    MISSING,
+    Strings,
+    among,
+    from_bytes,
+    matching,
+    parse_numbers,
+    spelled_like_ids,
+    strings,
+    to_bytes,
+)
 from palladio_ray.data.tables.memory import THREADS, new_matrix
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table, Written
@@ -50,7 +59,7 @@ def build_table(
         matrix[n_rows:end] = values
         n_rows = end
     limits.check_shape(source.name, n_rows, len(names))
-    return Table(source.name, tuple(names), matrix[:n_rows], Written.join(parts), decimal=decimal)
+    return Table(source.name, tuple(names), matrix[:n_rows], Written.join(parts))
 
 
 def _enlarged(filled: Floats, needed: int, source: Source) -> Floats:
@@ -95,12 +104,12 @@ class _Converter:
             numbers = values[rest] = parse_numbers(cells, self.decimal)
         else:
             cells = self._rectangle(block.split() if isinstance(block, Lines) else block)
-            pick, rest = partial(arrow.take, cells), np.arange(len(cells))
+            pick, rest = cells.take, np.arange(len(cells))
             numbers = values = parse_numbers(cells, self.decimal)
         others = np.flatnonzero(np.isnan(numbers))
         kept = self.verbatim.copy()
         others = others[~kept[rest[others] % self.width]]
-        kept[rest[others[~among(arrow.take(cells, others), MISSING)]] % self.width] = True
+        kept[rest[others[~among(cells.take(others), MISSING)]] % self.width] = True
         kept[rest[spelled_like_ids(cells, numbers)] % self.width] = True
         n_rows, columns = len(values) // self.width, np.flatnonzero(kept).astype(np.int32)
         rows, columns = np.tile(np.arange(n_rows, dtype=np.int32), len(columns)), np.repeat(columns, n_rows)
@@ -117,17 +126,17 @@ class _Converter:
 
     def _rectangle(self, rows: Rows) -> Strings:
         """The cells of the rows that hold data, each row brought to the table's width."""
-        offsets, data = arrow.to_bytes(rows.cells)
+        offsets, data = to_bytes(rows.cells)
         starts = offsets[rows.bounds]
         blank = starts[1:] == starts[:-1]
         if blank.all():
-            return arrow.strings([])
+            return strings([])
         hashed = data.take(starts[:-1], mode="clip") == ord("#")
         if (rows.widths == self.width).all() and not (blank | hashed).any():
             return rows.cells
         misfit = (rows.widths < self.needed) | (rows.extents > self.width)
         comment = hashed & (misfit | (rows.extents == 1))
-        comment &= ~matching(arrow.take(rows.cells, rows.bounds[:-1]), "^#N/?A$")
+        comment &= ~matching(rows.cells.take(rows.bounds[:-1]), "^#N/?A$")
         kept = np.flatnonzero(~(blank | comment))
         if len(wrong := kept[misfit[kept]]):
             row = int(wrong[0])
@@ -137,9 +146,9 @@ class _Converter:
                 "Complete the line or remove it, and quote any text that holds the delimiter."
             )
         limits.check_shape(self.source, len(kept), self.width, limits.MOST_WORKBOOK_CELLS)
-        padded = arrow.from_bytes(np.append(offsets, offsets[-1]), data)
+        padded = from_bytes(np.append(offsets, offsets[-1]), data)
         columns = np.arange(self.width)
         positions = np.where(
             columns < rows.widths[kept, None], rows.bounds[kept, None] + columns, len(rows.cells)
         )
-        return arrow.take(padded, positions.ravel())
+        return padded.take(positions.ravel())

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.arrays import Floats
-from palladio_ray.data.tables import arrow, limits
+from palladio_ray.arrays import Floats, Mask
+from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.columnar import from_columns
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table
@@ -86,10 +86,11 @@ def _column(frame: Any, name: str) -> Any:
     elif "codes" in node:
         codes, levels = node["codes"][:], node["categories"]
     else:
-        return _array(node["values"]).take(arrow.from_numpy(np.arange(len(node["mask"])), ~node["mask"][:]))
+        return _array(node["values"], node["mask"][:])
     levels = _array(levels) if hasattr(levels, "shape") else _array(levels["values"])
-    return pa.DictionaryArray.from_arrays(arrow.from_numpy(codes, codes >= 0), levels)
+    return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int64), mask=codes < 0), levels)
 
 
-def _array(node: Any) -> Any:
-    return arrow.strings(node.asstr()[:]) if node.dtype.kind in "OS" else arrow.from_numpy(node[:])
+def _array(node: Any, missing: Mask | None = None) -> Any:
+    values = node.asstr()[:] if node.dtype.kind in "OS" else node.astype(node.dtype.newbyteorder("="))[:]
+    return pa.array(values, mask=missing)

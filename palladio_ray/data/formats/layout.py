@@ -11,8 +11,7 @@ from palladio_ray.arrays import Mask
 from palladio_ray.data.formats.grid import build_table
 from palladio_ray.data.formats.tokens import Lines, Rows
 from palladio_ray.data.inference.names import is_id_name
-from palladio_ray.data.tables import arrow
-from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers
+from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers, to_bytes
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table, numbered
 from palladio_ray.errors import InputError
@@ -157,11 +156,9 @@ def _decimal_mark(source: Source, rows: Rows, delimiter: str) -> str:
     if source.settings.decimal != "auto":
         return source.settings.decimal
     cells = rows.cells
-    if not (arrow.to_bytes(cells)[1] == ord(",")).any() and delimiter != ";":
+    if not (to_bytes(cells)[1] == ord(",")).any() and delimiter != ";":
         return "."
-    commas, points = (
-        arrow.take(cells, np.flatnonzero(matching(cells, _DECIMAL % mark))) for mark in (",", r"\.")
-    )
+    commas, points = (cells.filter(matching(cells, _DECIMAL % mark)) for mark in (",", r"\."))
     mark, marked = (".", points) if len(points) > len(commas) else (",", commas)
     if not len(marked):
         return "," if delimiter == ";" else "."

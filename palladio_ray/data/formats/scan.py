@@ -4,7 +4,7 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.compiled import kernel
-from palladio_ray.data.tables.arrow import Bytes
+from palladio_ray.data.tables.cells import Bytes
 
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all exact
 _TOO_LONG = 2**59

@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from palladio_ray.arrays import Ints
-from palladio_ray.data.tables import arrow, limits
-from palladio_ray.data.tables.arrow import Strings
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import Strings, from_bytes, to_bytes
 from palladio_ray.errors import InputError
 
 _QUOTE, _LINE_END = b'"\n'
@@ -49,7 +49,7 @@ class Rows:
 
     @cached_property
     def _full(self) -> Ints:
-        return np.flatnonzero(np.diff(arrow.to_bytes(self.cells)[0]))
+        return np.flatnonzero(np.diff(to_bytes(self.cells)[0]))
 
     def row(self, index: int) -> Strings:
         return self.cells[self.bounds[index] : self.bounds[index + 1]]
@@ -60,7 +60,7 @@ class Rows:
 
     def line(self, index: int) -> int:
         """The line of the file on which a row starts."""
-        offsets, data = arrow.to_bytes(self.cells)
+        offsets, data = to_bytes(self.cells)
         before = data[offsets[0] : offsets[self.bounds[index]]]
         return self.first_line + index + int(np.count_nonzero(before == _LINE_END))
 
@@ -91,8 +91,8 @@ class Lines:
 
     def cells(self, edges: Ints, positions: Ints) -> Strings:
         """Some of the cells, where cell i is the text from `edges[2 i]` to `edges[2 i + 1]`."""
-        cells = arrow.take(arrow.from_bytes(edges, self.text), 2 * positions)
-        content = arrow.to_bytes(cells)[1]
+        cells = from_bytes(edges, self.text).take(2 * positions)
+        content = to_bytes(cells)[1]
         if (content.view(np.int8) <= ord(" ")).any():  # a space, or a byte beyond ASCII
             cells = pc.utf8_trim_whitespace(cells)
         if len(self.quotes) and (content == _QUOTE).any():

@@ -7,10 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from palladio_ray.arrays import Floats
-from palladio_ray.data.tables import arrow, limits
-from palladio_ray.data.tables.arrow import Strings
-from palladio_ray.data.tables.cells import parse_numbers
+from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.cells import Strings, parse_numbers
 from palladio_ray.data.tables.table import Attribute, Table, Written
 from palladio_ray.errors import InputError
 
@@ -25,12 +23,14 @@ def from_columns(source: str, names: Sequence[str], n_rows: int, columns: Iterab
             if column.dtype.kind == "f":
                 values[position] = column
                 continue
-            column = arrow.from_numpy(column)
+            # Arrow takes only this machine's byte order, and would end a text at a NUL.
+            native = column.astype(column.dtype.newbyteorder("="), copy=False)
+            column = pa.array(native.tolist() if native.dtype.kind in "US" else native)
         if isinstance(column, pa.ChunkedArray):
             column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
         kind = column.type
         if pa.types.is_floating(kind) or pa.types.is_integer(kind):
-            values[position] = _floats(column)
+            values[position] = column.cast(pa.float64(), safe=False)
             if pa.types.is_floating(kind) or not (np.abs(values[position]) >= 2**53).any():
                 continue
         try:
@@ -42,7 +42,7 @@ def from_columns(source: str, names: Sequence[str], n_rows: int, columns: Iterab
             ) from None
         values[position] = parse_numbers(cells)
         if pa.types.is_boolean(kind):
-            values[position] = _floats(column)
+            values[position] = column.cast(pa.float64(), safe=False)
         elif pa.types.is_dictionary(kind):
             declared[position] = Attribute("nominal", tuple(_text(column.dictionary).to_pylist()))
         elif pa.types.is_temporal(kind):
@@ -51,13 +51,7 @@ def from_columns(source: str, names: Sequence[str], n_rows: int, columns: Iterab
     return Table(source, tuple(name.strip() for name in names), values.T, Written.join(parts), declared)
 
 
-def _floats(column: Any) -> Floats:
-    doubles = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
-    numbers = arrow.to_numpy(doubles, np.float64)
-    return np.where(arrow.to_mask(column.is_null()), np.nan, numbers) if column.null_count else numbers
-
-
 def _text(column: Any) -> Strings:
     if pa.types.is_dictionary(column.type):
         column = _text(column.dictionary).take(column.indices)
-    return pc.utf8_trim_whitespace(pc.coalesce(column.cast(pa.large_string()), arrow.strings([""])[0]))
+    return pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))

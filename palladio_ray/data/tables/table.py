@@ -10,23 +10,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from palladio_ray.arrays import Floats, Ints, Mask
-from palladio_ray.data.tables import arrow
-from palladio_ray.data.tables.arrow import Strings
-from palladio_ray.data.tables.cells import MISSING, among, is_number, parse_numbers, spell
+from palladio_ray.data.tables.cells import MISSING, Strings, among, is_number, parse_numbers, spell, strings
 from palladio_ray.errors import InputError, suggest
 
-Kind = Literal["numeric", "integer", "nominal", "string", "date"]
+ColumnType = Literal["numeric", "integer", "nominal", "string", "date"]
 Positions = NDArray[np.integer]
 
 
 @dataclass(frozen=True)
 class Attribute:
-    """A column's type. `declaration` is its line in an ARFF or KEEL header."""
+    """A column's type, as its file declares it."""
 
-    kind: Kind
+    kind: ColumnType
     levels: tuple[str, ...] = ()
-    declaration: str = ""
-    spellings: tuple[str, ...] = ()  # the levels as that line writes them, quotes included
+    spellings: tuple[str, ...] = ()  # the levels as an ARFF header writes them, quotes included
 
 
 class Text(NamedTuple):
@@ -42,7 +39,7 @@ class Written:
 
     rows: Positions = field(default_factory=lambda: np.empty(0, np.int32))
     columns: Positions = field(default_factory=lambda: np.empty(0, np.int32))
-    cells: Strings = field(default_factory=lambda: arrow.strings([]))
+    cells: Strings = field(default_factory=lambda: strings([]))
 
     @staticmethod
     def join(parts: Sequence["Written"]) -> "Written":
@@ -56,7 +53,7 @@ class Written:
     def of_column(self, column: int) -> tuple[Positions, Strings]:
         order, columns = self._by_column
         start, end = np.searchsorted(columns, np.array([column, column + 1], columns.dtype))
-        return self.rows[order[start:end]], arrow.take(self.cells, order[start:end])
+        return self.rows[order[start:end]], self.cells.take(order[start:end])
 
     @cached_property
     def _by_column(self) -> tuple[Positions, Positions]:
@@ -82,8 +79,6 @@ class Table:
 
     # What only some formats say.
     format: str = ""
-    delimiter: str = ","
-    decimal: str = "."
     samples_on: Literal["auto", "rows", "columns"] = "auto"
     row_names: tuple[str, ...] | None = None  # kept apart from the columns, as a data frame's index is
     annotations: "Table | None" = None  # a row for each sample, with its id first
@@ -104,24 +99,19 @@ class Table:
             raise InputError(f"{self.source} has no column {name!r}. {suggest(name, self.names)}")
         return self.names.index(name)
 
-    def attribute(self, column: int) -> Attribute:
-        """The column's type as the file declares it, else as its cells show it."""
-        if column in self.declared:
-            return self.declared[column]
-        if self.n_words[column]:
-            return Attribute("nominal", tuple(sorted(self.text(column).levels)))
-        return Attribute("numeric" if has_fraction(self.values[:, column]) else "integer")
-
-    def numbers(self, column: int) -> Floats:
+    def numbers(self, column: int, remedy: str = "Correct the cell or empty it.") -> Floats:
         """The column's values, NaN where missing. A word or an infinite value is an error."""
         values = np.ascontiguousarray(self.values[:, column])
         if self.n_words[column] or np.isinf(values).any():
-            row = int(np.argmax(np.isinf(values) | self.is_word(column)))
-            raise InputError(
-                f"{self.source}: row {row + 1}, column {self.names[column]!r} holds "
-                f"{self.cell(row, column)!r}, which is not a finite number. Correct the cell or empty it."
-            )
+            wrong = np.isinf(values) | (np.isnan(values) & (self.text(column).codes >= 0))
+            raise self.bad_cell(wrong, column, f"which is not a finite number. {remedy}")
         return values
+
+    def bad_cell(self, wrong: Mask, column: int, fault: str) -> InputError:
+        """The error for the first of a column's `wrong` cells."""
+        row = int(wrong.argmax())
+        place = f"row {row + 1}, column {self.names[column]!r}"
+        return InputError(f"{self.source}: {place} holds {self.cell(row, column)[:60]!r}, {fault}")
 
     def text(self, column: int, *, markers: bool = False) -> Text:
         """The column as text. With `markers`, only an empty cell is missing: NA is a name like any other."""
@@ -129,11 +119,11 @@ class Table:
         encoded = cells.dictionary_encode()
         levels = encoded.dictionary.to_pylist()
         codes = np.full(self.n_rows, -1)
-        codes[rows] = arrow.to_numpy(encoded.indices, np.int32)
+        codes[rows] = encoded.indices
         if len(rows) < self.n_rows:
             rest = np.flatnonzero(codes < 0)
-            numbers = arrow.from_numpy(self.values[rest, column]).dictionary_encode()
-            codes[rest] = arrow.to_numpy(numbers.indices, np.int32) + len(levels)
+            numbers = pa.array(self.values[rest, column]).dictionary_encode()
+            codes[rest] = numbers.indices.to_numpy() + len(levels)
             levels += map(spell, numbers.dictionary.to_pylist())
         absent = {""} if markers else self.missing
         if self.missing_numbers and not markers:
@@ -157,9 +147,6 @@ class Table:
         rows, cells = self.written.of_column(column)
         found = np.flatnonzero(rows == row)
         return str(cells[int(found[0])].as_py()) if len(found) else spell(float(self.values[row, column]))
-
-    def is_word(self, column: int) -> Mask:
-        return np.isnan(self.values[:, column]) & (self.text(column).codes >= 0)
 
     @cached_property
     def missing_numbers(self) -> list[float]:
@@ -188,9 +175,7 @@ class Table:
             names=tuple(self.names[column] for column in columns.tolist()),
             values=self.values[:, columns[0] : columns[-1] + 1] if adjacent else self.values[:, columns],
             written=Written(
-                self.written.rows[kept],
-                moved[self.written.columns[kept]],
-                arrow.take(self.written.cells, kept),
+                self.written.rows[kept], moved[self.written.columns[kept]], self.written.cells.take(kept)
             ),
             declared={int(moved[old]): kind for old, kind in self.declared.items() if moved[old] >= 0},
         )
@@ -214,7 +199,7 @@ def has_fraction(values: Floats) -> bool:
 
 def text_table(source: str, names: Sequence[str], columns: Sequence[Sequence[str]]) -> Table:
     """A small table from its columns' cells."""
-    cells = arrow.strings([cell.strip() for column in columns for cell in column])
+    cells = strings([cell.strip() for column in columns for cell in column])
     shape = len(columns), len(columns[0])
     column_of, row_of = np.indices(shape, np.int32).reshape(2, -1)
     return Table(

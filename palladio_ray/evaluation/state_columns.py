@@ -8,7 +8,7 @@ import numpy as np
 
 from palladio_ray.data.inference.names import composed
 from palladio_ray.data.tables.cells import is_number, spell
-from palladio_ray.data.tables.table import Table
+from palladio_ray.data.tables.table import Table, has_fraction
 from palladio_ray.errors import InputError, examples
 
 _SCORE = r"(?:p|pr|prob|proba|probability|score)"
@@ -92,7 +92,7 @@ def inferred_columns(
     seen = [column for state, column in found if state in observed]
     if best[0] == _BARE:
         # Any column has a bare name. Only a sum of 1 shows that it is a state that never occurs.
-        unseen = [column for column in unseen if table.attribute(column).kind == "numeric"]
+        unseen = [column for column in unseen if _is_real(table, column)]
         unseen = unseen if not sum_to_one(table, seen) and sum_to_one(table, seen + unseen) else []
     elif unseen and sum_to_one(table, seen):
         unseen = [column for column in unseen if sum_to_one(table, [*seen, column])]
@@ -116,6 +116,11 @@ def _without_a_match(
         f"No column of {table.source} is named after the states {examples(observed)}, as in "
         f"p_{observed[0]} or P({observed[0]}). It has {examples(table.names, 8)}. {_REMEDY}"
     )
+
+
+def _is_real(table: Table, column: int) -> bool:
+    declared = table.declared.get(column)
+    return declared.kind == "numeric" if declared else has_fraction(table.values[:, column])
 
 
 def _could_be(table: Table, column: int) -> bool:
