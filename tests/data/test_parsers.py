@@ -228,3 +228,29 @@ def test_oversized_files_are_refused_under_a_memory_cap(message, tmp_path):
     )
     (tmp_path / "data").unlink()
     assert message in done.stderr.partition("errors.InputError: ")[2], done.stderr
+
+
+def test_h5ad_annotations_of_every_encoding(tmp_path):
+    import h5py
+
+    with h5py.File(tmp_path / "x.h5ad", "w") as file:
+        file.update({"X": np.eye(3), "obs/_index": ["a", "b", "c"], "var/_index": ["f", "g", "h"]})
+        file["var"].attrs["_index"] = "_index"
+        obs = file["obs"]
+        obs.attrs.update({"_index": "_index", "column-order": ["age", "ill", "site", "dose"]})
+        obs.update({"age/values": [30, 0, 50], "age/mask": [False, True, False], "ill": [True, False, True]})
+        obs.update({"site/codes": np.int8([1, -1, 0]), "site/categories": ["Köln", "Bonn"]})
+        obs["dose"] = np.array([0.5, 1, 2], ">f4")
+    table = read_table(str(tmp_path / "x.h5ad")).annotations
+    assert [table.strings(column) for column in range(1, 5)] == [
+        ["30", "", "50"],
+        ["true", "false", "true"],
+        ["Bonn", "", "Köln"],
+        ["0.5", "1", "2"],
+    ]
+
+
+@pytest.mark.parametrize("dtype", [">i4", "u1", ">U2", "S2"])
+def test_npy_labels_of_any_type_and_byte_order(dtype, tmp_path):
+    np.save(tmp_path / "y.npy", np.array([1, 20, 1]).astype(dtype))
+    assert read_table(str(tmp_path / "y.npy")).strings(0) == ["1", "20", "1"]

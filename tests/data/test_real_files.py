@@ -35,7 +35,6 @@ def value(dataset, sample, feature):
         ("dee.dat", (365, 6), 0, 0, {}),
         ("cleveland-0_vs_4.dat", (177, 13), 0, 4, {"negative": 164, "positive": 13}),
         ("GastricCancer_NMR.xlsx", (140, 149), 0, 1069, {"GC": 43, "BN": 40, "HE": 40, "QC": 17}),
-        ("krumsiek11.h5ad", (640, 11), 0, 0, {"progenitor": 320, "Mo": 80, "Ery": 80, "Mk": 80, "Neu": 80}),
     ],
 )
 def test_files_that_need_no_settings(name, shape, nominal, missing, classes):
@@ -111,9 +110,13 @@ def test_a_geo_characteristic_is_the_target():
         load(path)
 
 
+def test_a_file_of_an_early_anndata_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match=r"anndata before 0\.8.*write_h5ad"):
+        load(real("krumsiek11.h5ad"))
+
+
 def test_single_values():
     assert value(load(real("GastricCancer_NMR.xlsx")), "sample_140", "M149") == 202.5
-    assert value(load(real("krumsiek11.h5ad")), "0", "Gata2") == np.float32(0.8032)
     dee = load(real("dee.dat"))
     assert (dee.y.min(), dee.y.max(), dee.X[0, 0]) == (0.765853, 5.11875, 179183)
 

@@ -36,15 +36,20 @@ def read(source: Source) -> Table:
     except (KeyError, ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
         raise InputError(
             f"{source.name} is HDF5, but not AnnData with X, obs and var ({error}). "
-            "Write it with anndata 0.7 or later."
+            "Write it with anndata 0.8 or later."
         ) from None
     remedy = suggest(layer, layers) if layers else "It has X alone: remove data.layer."
     raise InputError(f"{source.name} has no layer {layer!r}. {remedy}")
 
 
 def _table(source: str, file: Any, matrix: Any) -> Table:
-    values = _matrix(source, matrix)
     obs, var = file["obs"], file["var"]
+    if "__categories" in obs:
+        raise InputError(
+            f"{source} was written by anndata before 0.8. Save it again with a later one: "
+            "anndata.read_h5ad(OLD).write_h5ad(NEW)."
+        )
+    values = _matrix(source, matrix)
     samples, features = (
         _column(frame, frame.attrs["_index"]).cast(pa.large_string()) for frame in (obs, var)
     )
@@ -79,16 +84,12 @@ def _matrix(source: str, node: Any) -> Floats:
 
 def _column(frame: Any, name: str) -> Any:
     node = frame[name]
-    if hasattr(node, "shape") and "categories" not in node.attrs:
+    if hasattr(node, "shape"):
         return _array(node)
-    if hasattr(node, "shape"):  # before anndata 0.8
-        codes, levels = node[:], frame.file[node.attrs["categories"]]
-    elif "codes" in node:
-        codes, levels = node["codes"][:], node["categories"]
-    else:
+    if "codes" not in node:
         return _array(node["values"], node["mask"][:])
-    levels = _array(levels) if hasattr(levels, "shape") else _array(levels["values"])
-    return pa.DictionaryArray.from_arrays(pa.array(codes.astype(np.int64), mask=codes < 0), levels)
+    codes = node["codes"]
+    return pa.DictionaryArray.from_arrays(_array(codes, codes[:] < 0), _column(node, "categories"))
 
 
 def _array(node: Any, missing: Mask | None = None) -> Any:

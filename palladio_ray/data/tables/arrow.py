@@ -1,10 +1,6 @@
-"""Arrow's arrays as numpy's."""
+"""Between numpy and Arrow."""
 
-from typing import Any
+from numpy import asarray as to_numpy
+from pyarrow import array as from_numpy
 
-import numpy as np
-from numpy.typing import NDArray
-
-
-def to_numpy(array: Any, dtype: type) -> NDArray[Any]:
-    return np.asarray(array, dtype)
+__all__ = ["from_numpy", "to_numpy"]
