@@ -3,11 +3,14 @@ BIN := .venv/bin
 # Bytecode halves Ray's start-up time.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt
 
-.PHONY: demo test lint bench versions lock
+.PHONY: demo quick test lint bench versions lock
 
 demo: .venv/.package
 	$(BIN)/python examples/make_data.py demo
 	$(BIN)/palladio-ray run --data demo/expression.csv --labels demo/labels.csv --out demo/session
+
+quick: .venv/.test
+	$(BIN)/pytest -q -n 2 --dist loadfile -m "not slow"
 
 test: .venv/.test
 	$(BIN)/python -m tests.support.programs

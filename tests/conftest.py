@@ -11,6 +11,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# What `make quick` leaves out: servers, the browser, and the tests that are mostly whole commands.
+SLOW_FIXTURES = {"s3", "kubernetes", "browser"}
+SLOW_FOLDERS = {"cli", "cluster", "execution", "kubernetes", "report", "session"}
+SLOW_FILES = {"test_command.py", "test_compiled.py", "test_docs.py", "test_old_sessions.py"}
+
+
+def pytest_itemcollected(item):
+    whole_file = item.path.parent.name in SLOW_FOLDERS or item.path.name in SLOW_FILES
+    # A fixture that asks for a server as it runs shows it only in its parameter, as in test_x[s3].
+    parameters = item.name.partition("[")[2].rstrip("]").split("-")
+    if whole_file or SLOW_FIXTURES & {*item.fixturenames, *parameters}:
+        item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def s3():

@@ -9,7 +9,8 @@ import pytest
 # Names that a page, a spreadsheet or a plot could mistake for code.
 AWKWARD = ["</script><script>alert(1)</script>", "=1+1", "$a_b^$", '_"é",<img src=x>']
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# Chrome first: Ubuntu's own Chromium is a snap, which cannot open the pages in /tmp.
+_NAMES = ("google-chrome", "chromium", "chromium-browser")
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
