@@ -3,11 +3,10 @@
 import gc
 import logging
 import sys
-from functools import partial
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
 from palladio_ray import __version__
 from palladio_ray.cli import check, compare, evaluate, manage, partition, predict, query, run, submit
@@ -15,28 +14,7 @@ from palladio_ray.cli.output import note, say
 from palladio_ray.errors import PalladioError
 
 
-def _quick(parameters: list[Any]) -> list[Any]:
-    """Typer would load pydantic, a third of the time of `status`, to check a SESSION or an absent --help."""
-
-    def process(parameter: Any, ctx: Any, value: Any) -> Any:
-        plain = isinstance(value, str) or (value is None and not parameter.required)
-        return value if plain else type(parameter).process_value(parameter, ctx, value)
-
-    for parameter in parameters:
-        if parameter.name in ("session", "help"):
-            parameter.process_value = partial(process, parameter)
-    return parameters
-
-
-class _Command(TyperCommand):
-    def get_params(self, ctx: Any) -> Any:
-        return _quick(super().get_params(ctx))
-
-
 class _Group(TyperGroup):
-    def get_params(self, ctx: Any) -> Any:
-        return _quick(super().get_params(ctx))
-
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -70,7 +48,7 @@ for command in (
     partition.partition,
     evaluate.evaluate,
 ):
-    app.command(command.__name__.removesuffix("_sessions"), cls=_Command)(command)
+    app.command(command.__name__.removesuffix("_sessions"))(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,6 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 Config = Annotated[str | None, Argument(metavar="CONFIG", help="Settings, as a TOML file.")]
+ConfigAgain = Annotated[
+    str | None, Option(metavar="FILE", help="The session's config, which supplies a custom model again.")
+]
 SessionUrl = Annotated[str, Argument(metavar="SESSION", help="The session's folder or fsspec URL.")]
 Data = Annotated[str | None, Option("--data", metavar="FILE", help="The samples' features: a path or URL.")]
 Labels = Annotated[str | None, Option("--labels", metavar="FILE", help="The samples' outcomes, by id.")]

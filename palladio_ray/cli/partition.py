@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import say, say_json, say_table
+from palladio_ray.cli.run import check_workers
 from palladio_ray.errors import InputError
 
 Method = Literal["scv", "dbscv", "dobscv", "msscv"]
@@ -55,8 +56,7 @@ def partition(
     if other := sorted(settings.model_fields_set - {"data"}) or ["data.path"] * bool(settings.data.path):
         raise InputError(f"partition does not use the setting {other[0]!r}. See its options with --help.")
 
-    if address and (workers or ray):
-        raise InputError("--address runs the command on a cluster, and --workers or --ray here. Give one.")
+    check_workers(workers, ray, address)
 
     from palladio_ray.filesystem import Folder
     from palladio_ray.partition.options import PartitionOptions

@@ -14,9 +14,7 @@ def predict(
     data: Annotated[str, Argument(metavar="DATA", help="The new samples' features: a path or URL.")],
     out: Annotated[str, Option(metavar="FILE", help="The predictions: .csv, .tsv or .parquet.")],
     labels: o.Labels = None,
-    config: Annotated[
-        str | None, Option(metavar="FILE", help="The session's config, which supplies a custom model again.")
-    ] = None,
+    config: o.ConfigAgain = None,
     assignments: o.Assignments = None,
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Use training medians for features that DATA lacks.")

@@ -7,6 +7,7 @@ from typer import Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -51,7 +52,9 @@ def run(
     show(run_files(Folder(out or default_out(settings, config)), settings, config, options), as_json)
 
 
-def check_workers(workers: int | None, ray: str | None) -> None:
+def check_workers(workers: int | None, ray: str | None, address: str | None = None) -> None:
+    if address and (workers or ray):
+        raise InputError("--address runs the command on a cluster, and --workers or --ray here. Give one.")
     if workers and ray not in (None, "local"):
         note("Note: --workers counts local processes, and has no effect on a running Ray.")
 

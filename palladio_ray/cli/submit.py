@@ -7,6 +7,7 @@ from typer import Option
 from palladio_ray.cli import options as o
 from palladio_ray.cli.manage import status
 from palladio_ray.cli.run import check_workers, show
+from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session
@@ -54,9 +55,7 @@ def submit(
 
 def resume(
     session: o.SessionUrl,
-    config: Annotated[
-        str | None, Option(metavar="FILE", help="The session's config, which supplies a custom model again.")
-    ] = None,
+    config: o.ConfigAgain = None,
     assignments: o.Assignments = None,
     address: o.JobsAddress = None,
     workers: o.Workers = None,
@@ -75,14 +74,11 @@ def resume(
       palladio-ray resume results --set significance.relabellings=999
     """
     from palladio_ray.config.load import given_values
-    from palladio_ray.errors import InputError
     from palladio_ray.filesystem import Folder
     from palladio_ray.session import steps
     from palladio_ray.store.attempts import latest
 
-    if address and (workers or ray):
-        raise InputError("--address runs the session on a cluster, and --workers or --ray here. Give one.")
-    check_workers(workers, ray)
+    check_workers(workers, ray, address)
     folder, given = Folder(session), given_values(config, assignments=assignments or ())
     options = steps.RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
     last = latest(folder)

@@ -22,13 +22,15 @@ _THREAD_VARIABLES = (
 
 
 class Executor(Protocol):
+    overhead: float  # roughly what a task costs beside its work, in seconds
+    remote: bool  # whether tasks may run on other machines
+
     @property
     def cores(self) -> int:
         """How many tasks can run at once, at present."""
 
-    @property
-    def overhead(self) -> float:
-        """Roughly what a task costs beside its work, in seconds."""
+    def for_tasks(self, memory: int) -> "Executor":
+        """The same cores, for tasks that need `memory` bytes each."""
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
@@ -40,8 +42,8 @@ class Executor(Protocol):
 
 
 @contextmanager
-def executor(workers: int | None = None, ray: str | None = None, memory: int = 0) -> Iterator[Executor]:
-    """Ray tasks of `memory` bytes each, if `ray` is "local" or an address; else the local cores."""
+def executor(workers: int | None = None, ray: str | None = None) -> Iterator[Executor]:
+    """Ray tasks, if `ray` is "local" or an address; else the local cores."""
     if ray is None:
         from palladio_ray.execution.local import LocalCores
 
@@ -50,7 +52,7 @@ def executor(workers: int | None = None, ray: str | None = None, memory: int = 0
         from palladio_ray.execution.ray_tasks import RayTasks, connected
 
         with connected(ray, workers):
-            yield RayTasks(memory)
+            yield RayTasks()
 
 
 def become_worker() -> None:

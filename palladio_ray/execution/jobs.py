@@ -4,9 +4,8 @@ import hmac
 import logging
 import os
 import re
-import shlex
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +17,7 @@ from ray.job_submission import JobStatus, JobSubmissionClient
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.execution import JOB_VARIABLE, shipped
 from palladio_ray.execution.addresses import ADDRESS_VARIABLES, jobs_address, token_refused
+from palladio_ray.execution.packing import Command
 from palladio_ray.execution.shipping import runtime_env
 from palladio_ray.filesystem import public, without_secrets
 
@@ -68,12 +68,11 @@ class Cluster:
     def __str__(self) -> str:
         return public(self.address)
 
-    def start(self, job: str, arguments: Sequence[str], files: Mapping[str, bytes] | None = None) -> None:
-        """Start `palladio-ray ARGUMENTS` on the head, in a folder that holds `files`."""
-        command = command_line(arguments)
-        with runtime_env(files) as environment, self._explained():
+    def start(self, job: str, command: Command) -> None:
+        line = command.line()
+        with runtime_env(command.files) as environment, self._explained():
             environment["env_vars"][JOB_VARIABLE] = job
-            entrypoint = f'"${{{shipped.PYTHON}:-python}}" -m {shipped.NAME} {command}'
+            entrypoint = f'"${{{shipped.PYTHON}:-python}}" -m {shipped.NAME} {line}'
             self._client.submit_job(entrypoint=entrypoint, submission_id=job, runtime_env=environment)
 
     def output(self, job: str) -> str:
@@ -117,15 +116,6 @@ class Cluster:
             raise UnreachableError(f"Ray's Jobs API at {self} refused a request: {cause}") from None
 
 
-def command_line(arguments: Sequence[str]) -> str:
-    if any(without_secrets(argument) != argument for argument in arguments):
-        raise InputError(
-            "A URL or setting holds a secret, which anyone who can list the cluster's jobs would see. "
-            "Give the cluster's nodes credentials of their own instead."
-        )
-    return shlex.join(arguments)
-
-
 def new_job() -> str:
     return f"palladio-ray-{os.urandom(6).hex()}"
 
@@ -139,12 +129,10 @@ def seal(address: str) -> str:
     return hmac.new(token.encode(), address.encode(), "sha256").hexdigest()[:16]
 
 
-def run_command(
-    address: str | None, arguments: Sequence[str], files: Mapping[str, bytes] | None = None
-) -> str:
+def run_command(address: str | None, command: Command) -> str:
     """Run a command as a job and relay its notes. Returns its standard output, or raises its error."""
     cluster, job = Cluster(address), new_job()
-    cluster.start(job, arguments, files)
+    cluster.start(job, command)
     logger.info(f"Submitted to {cluster} as the job {job}.")
     told, answered = 0, time.monotonic()
     try:

@@ -1,9 +1,7 @@
 """Tasks on this machine's cores, in processes that share one copy of large arrays."""
 
-import mmap
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
@@ -18,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import cloudpickle
 import joblib
 
 from palladio_ray.errors import PalladioError
@@ -32,22 +29,29 @@ _task: Callable[[Any], Any]
 
 
 class LocalCores:
-    overhead = 0.005
+    overhead, remote = 0.005, False
 
     def __init__(self, workers: int | None = None) -> None:
         self.cores: int = workers or joblib.cpu_count()  # which respects affinity and cgroup limits
 
+    def for_tasks(self, memory: int) -> "LocalCores":
+        return self
+
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
     ) -> Generator[Out]:
-        task = partial(function, shared)
         if self.cores == 1:
-            yield from map(task, items)
+            yield from (function(shared, item) for item in items)
             return
         with ExitStack() as stack:
-            load = (lambda: task) if START_METHOD == "fork" else _spill(task, stack)
+            load: Callable[[], Any] = lambda: shared  # noqa: E731
+            if START_METHOD != "fork":  # new processes map the arrays from one file
+                file = Path(stack.enter_context(TemporaryDirectory()), "shared")
+                joblib.dump(shared, file)
+                load = partial(joblib.load, file, mmap_mode="c")
             context = multiprocessing.get_context(START_METHOD)
-            pool = stack.enter_context(ProcessPoolExecutor(self.cores, context, _start, (load, os.getpid())))
+            start = function, load, os.getpid()
+            pool = stack.enter_context(ProcessPoolExecutor(self.cores, context, _start, start))
             try:
                 yield from _as_completed(pool, iter(items), self.cores)
             except BaseException as error:
@@ -70,35 +74,13 @@ def _as_completed(pool: ProcessPoolExecutor, items: Iterator[Any], room: int) ->
         yield from (future.result() for future in finished)
 
 
-def _spill(task: object, stack: ExitStack) -> Callable[[], Any]:
-    """A way for a new process to get `task`, with its large arrays mapped from files that all share."""
-    folder, files = Path(stack.enter_context(TemporaryDirectory())), list[Path]()
-
-    def keep_in_band(buffer: pickle.PickleBuffer) -> bool:
-        if buffer.raw().nbytes < 2**20:
-            return True
-        files.append(folder / str(len(files)))
-        files[-1].write_bytes(buffer)
-        return False
-
-    return partial(_unspill, cloudpickle.dumps(task, protocol=5, buffer_callback=keep_in_band), files)
-
-
-def _unspill(pickled: bytes, files: list[Path]) -> Any:
-    buffers = []
-    for path in files:
-        with path.open("rb") as file:
-            buffers.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-    return pickle.loads(pickled, buffers=buffers)
-
-
-def _start(load: Callable[[], Any], parent: int) -> None:
+def _start(function: Callable[[Any, Any], Any], load: Callable[[], Any], parent: int) -> None:
     global _task
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     become_worker()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _task = load()
+    _task = partial(function, load())
 
 
 def _exit_with(parent: int) -> None:

@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-import sysconfig
 from contextlib import suppress
 from modulefinder import Module, ModuleFinder
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from palladio_ray.execution.shipped import package_files
+from palladio_ray.models.custom.description import is_installed
 
 
 class _Finder(ModuleFinder):
@@ -42,12 +42,7 @@ def own_digest(source: str) -> str | None:
 
 def _imported(source: str) -> dict[PurePosixPath, Path]:
     """Each module's file, by its place below a folder of sys.path."""
-    folders = [
-        str(folder)
-        for folder in map(Path, filter(None, sys.path))
-        if not folder.is_relative_to(sysconfig.get_path("stdlib"))
-        and not {"site-packages", "dist-packages"} & set(folder.parts)
-    ]
+    folders = [str(folder) for folder in map(Path.absolute, map(Path, sys.path)) if not is_installed(folder)]
     finder = _Finder(folders, excludes=["palladio_ray"])
     with TemporaryDirectory() as scratch, suppress(SyntaxError, ImportError):  # told when the code is run
         Path(scratch, "model.py").write_text(source, encoding="utf-8")

@@ -34,18 +34,21 @@ _fetched: dict[str, Any] = {}
 
 
 class RayTasks:
-    overhead = 0.03
+    overhead, remote = 0.03, True
 
     def __init__(self, memory: int = 0) -> None:
         self._wanted, self._memory, self._slots = memory, 0, 0
         self._surveyed, self._idle_since, self._idle_patience = 0.0, time.monotonic(), NO_WORKER_SECONDS
-        self._remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
+        self._call = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
 
     @property
     def cores(self) -> int:
         if time.monotonic() - self._surveyed > _SURVEY_SECONDS:
             self._survey()
         return max(1, self._slots)
+
+    def for_tasks(self, memory: int) -> "RayTasks":
+        return RayTasks(memory)
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
@@ -58,7 +61,7 @@ class RayTasks:
         longest = {False: 0.0, True: 0.0}  # a worker's first task, which loads libraries, is no measure
 
         def send(number: int, item: Item, **options: Any) -> None:
-            task = self._remote.options(memory=self._memory or None, **options).remote(reference, item)
+            task = self._call.options(memory=self._memory or None, **options).remote(reference, item)
             sent[task] = number, item
             twins.setdefault(number, []).append(task)
 

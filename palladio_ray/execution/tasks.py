@@ -24,16 +24,18 @@ CORE_SECONDS = 0.01  # for each core: all of them wait while the driver sends an
 GROWTH = 16  # a task holds at most this many items for each of its kind that has been timed
 MOST_ITEMS = 4096
 
-_warm: set[str] = set()
 
-
-@dataclass(frozen=True)
+@dataclass
 class Work:
     """What every task of a session shares."""
 
     experiments: Experiments
     folder: Folder
     key: str
+    warm: bool = False  # whether this process has run one of them
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"warm": False}
 
 
 class Task(NamedTuple):
@@ -54,8 +56,7 @@ def run_task(work: Work, task: Task) -> Done:
         results = [work.experiments.run(task.kind, number) for number in task.numbers]
         seconds = time.perf_counter() - start
     write_part(work.folder, work.key, task.kind, results)
-    cold = work.key not in _warm
-    _warm.add(work.key)
+    cold, work.warm = not work.warm, True
     return Done(task, seconds, cold)
 
 

@@ -11,6 +11,7 @@ from palladio_ray.data import from_arrays
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import custom_code
+from palladio_ray.session.claim import as_begun
 from palladio_ray.session.steps import RunOptions, run_session
 from palladio_ray.session.view import Session
 
@@ -53,8 +54,9 @@ def run(
         raise InputError(f"data.{named[0]} names a file, but here the data are X and y. Remove it.")
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
+    settings = as_begun(folder := Folder(out), settings)
     dataset = from_arrays(X, y, groups=groups, settings=settings.data)
     for note in dataset.notes:
         logger.warning(f"Note: {note}")
     options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)
-    return run_session(Folder(out), dataset, settings, custom_code(settings, estimator), options)
+    return run_session(folder, dataset, settings, custom_code(settings, estimator), options)

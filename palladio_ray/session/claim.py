@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import palladio_ray
@@ -22,10 +21,19 @@ from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import model_source
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
-from palladio_ray.store.manifest import COUNTS, MANIFEST, Manifest, flatten, read_manifest
+from palladio_ray.store.manifest import MANIFEST, Manifest, flatten, overlaid, read_manifest
+from palladio_ray.store.migrations import format_1_defaults
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pyarrow")
-_COMPUTING = ("experiments", "models", "splits")  # the packages that a result depends on
+# Settings that only add items when raised.
+COUNTS = (
+    "experiments.regular",
+    "experiments.permutation",
+    "significance.relabellings",
+    "significance.decoys",
+)
+# Settings that no result depends on. The data and the model's file count by their fingerprints.
+_FREE = ("analysis.", "significance.level", "data.", "model.file")
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory", "lost+found"}  # what systems leave behind
 _MIXED = "This session mixes results from different versions of the model's code."
 
@@ -34,10 +42,11 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     """The manifest of a session that begins now."""
     settings, custom = experiments.settings, experiments.custom
     plan = make_plan(settings, selects=experiments.model.selects)
-    manifest = Manifest(
+    identity = json.dumps([fixed_settings(storable(settings)), fingerprint], sort_keys=True)
+    return Manifest(
         settings=storable(settings),
         fingerprint=fingerprint,
-        code={"package": _package_digest(), **(custom_digests(settings, custom) if custom else {})},
+        code=custom_digests(settings, custom) if custom else {},
         versions={
             "palladio-ray": palladio_ray.__version__,
             "python": platform.python_version(),
@@ -47,10 +56,13 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
         round_size=experiments.design.round_size,
         warnings=doubts(experiments),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        key="",
+        key=hashlib.sha256(identity.encode()).hexdigest()[:10],
     )
-    identity = json.dumps([manifest.fixed_settings, fingerprint], sort_keys=True)
-    return replace(manifest, key=hashlib.sha256(identity.encode()).hexdigest()[:10])
+
+
+def fixed_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Those that an item's result depends on, by SECTION.KEY."""
+    return {key: value for key, value in flatten(settings).items() if not key.startswith(COUNTS + _FREE)}
 
 
 def custom_digests(settings: Settings, custom: CustomCode) -> dict[str, str]:
@@ -59,23 +71,24 @@ def custom_digests(settings: Settings, custom: CustomCode) -> dict[str, str]:
     return {"custom": custom.fingerprint, **({"imported": imported} if imported else {})}
 
 
-def _with_defaults(stored: Manifest) -> Manifest:
-    """A setting that is newer than the session had its default there."""
-    return replace(stored, settings=storable(validate(stored.settings)))
+def same_code(ours: dict[str, str], theirs: dict[str, str]) -> bool:
+    """A module that is the user's own on one machine may be installed on another, and have no digest."""
+    return all(ours[name] == theirs[name] for name in ours.keys() & theirs.keys())
 
 
-def _package_digest() -> str:
-    package, digest = Path(palladio_ray.__file__).parent, hashlib.sha256()
-    for path in sorted(path for name in _COMPUTING for path in (package / name).rglob("*.py")):
-        digest.update(path.read_text(encoding="utf-8").encode())
-    return digest.hexdigest()[:32]
+def as_begun(folder: Folder, settings: Settings) -> Settings:
+    """What was not typed has the default that the folder's session began with, so its command goes on."""
+    if (stored := stored_manifest(folder)) is None or stored.first_format > 1:
+        return settings
+    typed = settings.model_dump(mode="json", exclude_unset=True)
+    return validate(overlaid(format_1_defaults(stored.settings), typed))
 
 
 def stored_manifest(folder: Folder) -> Manifest | None:
     """None for an empty folder. One that holds something other than a session is refused."""
     names = folder.sizes().keys() - _LITTER
     if MANIFEST in names:
-        return _with_defaults(read_manifest(folder))
+        return read_manifest(folder)
     if names and not (names == {ATTEMPTS} and is_claimed(folder)):
         raise InputError(
             f"{folder} holds other files ({examples(sorted(names), 3)}), which are left as they are. "
@@ -90,27 +103,32 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
         return None, wanted
     changed = [name for name, digest in stored.fingerprint.items() if wanted.fingerprint[name] != digest]
     refuse_other_settings(folder, stored, wanted.settings, changed)
-    if stored.code != wanted.code and not mix_code:
-        own = any(stored.code.get(name) != wanted.code.get(name) for name in ("custom", "imported"))
+    own = not same_code(stored.code, wanted.code)
+    other_code = own or stored.results_version != wanted.results_version
+    if other_code and not mix_code:
         whose = "your own" if own else "palladio-ray's"
         raise InputError(
             f"{folder} was begun with other model code: {whose} has changed. Choose another --out, or "
             "add --mix-code to put results of both versions in one session."
         )
-    mixed = stored.code != wanted.code or _MIXED in stored.warnings
+    mixed = other_code or stored.mixed
     settings = wanted.settings
     if stored.has_settings(settings):
         settings = stored.settings  # which name the files where they first came from
-    warnings = wanted.warnings + [_MIXED] * mixed
     return stored, replace(
-        wanted, settings=settings, created=stored.created, key=stored.key, warnings=warnings
+        wanted,
+        settings=settings,
+        warnings=wanted.warnings + [_MIXED] * mixed,
+        mixed=mixed,
+        created=stored.created,
+        key=stored.key,
+        first_format=stored.first_format,
     )
 
 
 def refuse_other_settings(
     folder: Folder, stored: Manifest, settings: dict[str, Any], changed_data: Sequence[str] = ()
 ) -> None:
-    stored = _with_defaults(stored)
     was, now = stored.flat_settings, flatten(settings)
 
     def told(keys: Iterable[str]) -> list[str]:
@@ -118,7 +136,7 @@ def refuse_other_settings(
             f"{key} was {was[key]!r} and is now {now.get(key)!r}" for key in keys if now.get(key) != was[key]
         ]
 
-    differences = told([*stored.fixed_settings, *(key for key in COUNTS if now[key] < was[key])])
+    differences = told([*fixed_settings(stored.settings), *(key for key in COUNTS if now[key] < was[key])])
     if changed_data:
         differences.append(f"the data differ in their {' and '.join(changed_data)}")
         differences += told(key for key in was if key.startswith("data."))

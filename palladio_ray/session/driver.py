@@ -10,7 +10,6 @@ import traceback
 from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from contextvars import ContextVar
 from typing import Any
 
 from palladio_ray.errors import InputError, PalladioError
@@ -31,9 +30,11 @@ class Driver(logging.Handler):
         self.interruptible = False
         self._lines: deque[str] = deque(maxlen=MOST_LOG_LINES)
         self._saved: list[str] = []
+        self._thread = threading.get_ident()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.log(record.getMessage())
+        if threading.get_ident() == self._thread:  # another thread's notes are another session's
+            self.log(record.getMessage())
 
     def log(self, text: str) -> None:
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
@@ -58,21 +59,14 @@ class Driver(logging.Handler):
             raise KeyboardInterrupt
 
 
-_current: ContextVar[Driver | None] = ContextVar("driver", default=None)
-
-
 @contextmanager
 def driving(folder: Folder, **fields: Any) -> Iterator[Driver]:
-    """Hold the session for the block, unless an enclosing block does. `fields` are the attempt's."""
-    if driver := _current.get():
-        yield driver
-        return
+    """Hold the session for the block. `fields` are the attempt's."""
     job = os.environ.get(JOB_VARIABLE)
     driver = Driver(_adopt(folder, job) if job else take(folder, RUN, **fields))
     logger = logging.getLogger("palladio_ray")
     try:
         with ExitStack() as stack:
-            stack.callback(_current.reset, _current.set(driver))
             stack.enter_context(beating(folder, driver.attempt, driver.on_beat))
             stack.callback(driver.save_log, folder.hasty)
             logger.addHandler(driver)
@@ -93,7 +87,7 @@ def driving(folder: Folder, **fields: Any) -> Iterator[Driver]:
         raise
 
 
-def driving_if_submitted(folder: Folder) -> AbstractContextManager[object]:
+def driving_if_submitted(folder: Folder) -> AbstractContextManager[Driver | None]:
     """A job takes over before it reads any data, so that its first error too is found in the store."""
     return driving(folder) if JOB_VARIABLE in os.environ else nullcontext()
 

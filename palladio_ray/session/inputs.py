@@ -29,11 +29,16 @@ def load_announced(settings: Settings) -> Dataset:
 
 
 def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
-    for url, name in input_names(settings, config).items():
-        if url == config:
-            folder.write(name, config_text(url).encode())
-        else:
-            folder.copy_in(url, name)
+    """Each file is kept under its own name, behind its role if that name is taken."""
+    urls = {**{key: getattr(settings.data, key) for key in FILE_KEYS}, "config": config}
+    names: dict[str, str] = {}
+    for role, url in urls.items():
+        if url and url not in names:
+            names[url] = f"{role}-{own}" if (own := file_name(url)) in names.values() else own
+            if url == config:
+                folder.write(f"{INPUT}/{names[url]}", config_text(url).encode())
+            else:
+                folder.copy_in(url, f"{INPUT}/{names[url]}")
 
 
 def config_text(url: str) -> str:
@@ -45,14 +50,3 @@ def model_source(settings: Settings, custom: CustomCode) -> str:
     """Code that imports what the model needs. An estimator given as an object carries its own."""
     estimator = settings.model.estimator
     return custom.source or (f"import {estimator.replace(':', '.')}" if estimator else "")
-
-
-def input_names(settings: Settings, config: str | None = None) -> dict[str, str]:
-    """Where each file is kept: under its own name, behind its role if that name is taken."""
-    urls = {**{key: getattr(settings.data, key) for key in FILE_KEYS}, "config": config}
-    names: dict[str, str] = {}
-    for role, url in urls.items():
-        if url and url not in names:
-            own = file_name(url)
-            names[url] = f"{INPUT}/{role}-{own}" if f"{INPUT}/{own}" in names.values() else f"{INPUT}/{own}"
-    return names

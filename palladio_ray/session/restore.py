@@ -8,8 +8,8 @@ from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
-from palladio_ray.session.claim import custom_digests, refuse_other_settings
-from palladio_ray.store.manifest import Manifest
+from palladio_ray.session.claim import custom_digests, refuse_other_settings, same_code
+from palladio_ray.store.manifest import Manifest, overlaid
 from palladio_ray.store.snapshot import has_snapshot
 
 
@@ -26,7 +26,9 @@ def restore_settings(
             f"{folder} has a custom model, and code is never run from a stored session. Supply it again: "
             "give the session's config with --config, or its [model] keys with --set; in Python, `estimator`."
         )
-    if not (mix_code or custom_digests(given, custom).items() <= manifest.code.items()):
+    typed, stored = storable(given)["model"], manifest.settings["model"]
+    tuned_alike = (typed["params"], typed["grid"]) == (stored["params"], stored["grid"])
+    if not (mix_code or (tuned_alike and same_code(custom_digests(given, custom), manifest.code))):
         raise InputError(
             f"This is not the model that {folder} was run with: its code, model.params or model.grid has "
             "changed. Supply the version that the session was run with."
@@ -44,9 +46,7 @@ def resumed_settings(
             f"{folder} was stopped before its data was stored. Repeat the command that began it."
         )
     restored, custom = restore_settings(folder, manifest, validate(given), mix_code=mix_code)
-    values = restored.model_dump(mode="json")
-    for name, typed in given.items():
-        values[name] = values[name] | typed if isinstance(typed, dict) else typed
+    values = overlaid(restored.model_dump(mode="json"), given)
     values["data"] |= {key: getattr(restored.data, key) for key in FILE_KEYS}
     settings = validate(values)
     if changed := [key for key, value in settings.data if value != getattr(restored.data, key)]:

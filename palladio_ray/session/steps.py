@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from palladio_ray.analysis.aggregate import Aggregation
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
+from palladio_ray.execution import Executor, executor
 from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.local import LocalCores
 from palladio_ray.execution.tasks import Work
@@ -17,7 +19,7 @@ from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
 from palladio_ray.report import session_report
-from palladio_ray.session.claim import claim, describe, stored_manifest
+from palladio_ray.session.claim import as_begun, claim, describe
 from palladio_ray.session.compute import compute
 from palladio_ray.session.driver import Driver, driving, driving_if_submitted
 from palladio_ray.session.inputs import copy_inputs, load_announced
@@ -25,7 +27,7 @@ from palladio_ray.session.restore import resumed_settings
 from palladio_ray.session.view import Session
 from palladio_ray.store import attempts
 from palladio_ray.store.heartbeat import beating, take
-from palladio_ray.store.manifest import Manifest, read_manifest
+from palladio_ray.store.manifest import MANIFEST, Manifest, overlaid, read_manifest
 from palladio_ray.store.parts import sweep_parts
 from palladio_ray.store.results import DamagedPartError
 from palladio_ray.store.snapshot import Snapshot, has_snapshot, write_snapshot
@@ -44,25 +46,32 @@ class RunOptions:
     ray: str | None = None
     report: bool = True
     mix_code: bool = False
+    executor: Executor | None = None  # one that several sessions share, in place of `workers` and `ray`
+
+    def cores(self, folder: Folder) -> AbstractContextManager[Executor]:
+        if folder.in_memory:
+            return executor(1)
+        return nullcontext(self.executor) if self.executor else executor(self.workers, self.ray)
 
 
 def run_files(folder: Folder, settings: Settings, config: str | None, options: RunOptions) -> Session:
     """Run the session of the files that the settings name."""
-    with driving_if_submitted(folder):
-        stored_manifest(folder)  # a folder or address that cannot be used is told before the data is read
+    with driving_if_submitted(folder) as driver:
+        # A folder or address that cannot be used is told before the data is read.
+        settings = as_begun(folder, settings)
         check_task_address(options.ray or "local")
         dataset, custom = load_announced(settings), custom_code(settings)
-        return run_session(
-            folder, dataset, settings, custom, options, lambda: copy_inputs(folder, settings, config)
-        )
+        copy = partial(copy_inputs, folder, settings, config)
+        return run_session(folder, dataset, settings, custom, options, copy, driver)
 
 
 def resume(folder: Folder, given: dict[str, Any], options: RunOptions) -> Session:
     """Continue a session from its stored data. `given` holds the settings that the caller typed."""
-    with driving_if_submitted(folder):
+    with driving_if_submitted(folder) as driver:
         manifest = read_manifest(folder)
         settings, custom = resumed_settings(folder, manifest, given, mix_code=options.mix_code)
-        return run_session(folder, Snapshot(folder).dataset(manifest.fingerprint), settings, custom, options)
+        dataset = Snapshot(folder).dataset(manifest.fingerprint)
+        return run_session(folder, dataset, settings, custom, options, held=driver)
 
 
 def run_session(
@@ -72,23 +81,25 @@ def run_session(
     custom: CustomCode | None,
     options: RunOptions,
     copy_inputs: Callable[[], None] = lambda: None,
+    held: Driver | None = None,
 ) -> Session:
-    """Begin the session, or continue it if the folder holds it already."""
+    """Begin the session, or continue it if the folder holds it already. `held` is a job's driver."""
     if folder.in_memory and options.ray:
         raise InputError(f"Ray's workers cannot see {folder}. Give a folder or a bucket.")
     experiments = Experiments(dataset, settings, custom)
     wanted = describe(experiments, dataset.fingerprint)
-    with begun(folder, dataset, wanted, options, copy_inputs) as driver:
+    with begun(folder, dataset, wanted, options, copy_inputs, held) as driver:
         manifest = read_manifest(folder)
         for warning in manifest.warnings:
             logger.warning(f"Warning: {warning}")
         damaged = set()
         while True:
-            compute(Work(experiments, folder, manifest.key), manifest, driver, options.workers, options.ray)
+            compute(Work(experiments, folder, manifest.key), manifest, driver, options.cores(folder))
             sweep_parts(folder, manifest.key)
             driver.log("Analysing.")
             try:
-                return analyze(folder, report=options.report, workers=1 if options.ray else options.workers)
+                workers = 1 if options.ray or options.executor else options.workers
+                return analyze(folder, report=options.report, workers=workers)
             except DamagedPartError as damage:
                 if damage.part in damaged:
                     raise
@@ -104,16 +115,17 @@ def begun(
     wanted: Manifest,
     options: RunOptions,
     copy_inputs: Callable[[], None],
+    held: Driver | None = None,
     **attempt: Any,
 ) -> Iterator[Driver]:
     """Hold the folder for the block, with all in it that the session needs to be run from anywhere."""
     claim(folder, wanted, mix_code=options.mix_code)  # a refusal leaves the folder as it is
-    with driving(folder, **attempt) as driver:
+    with nullcontext(held) if held else driving(folder, **attempt) as driver:
         stored, manifest = claim(folder, wanted, mix_code=options.mix_code)  # another may have come between
         if stored and not stored.has_settings(manifest.settings):
             folder.remove(SUMMARY)
         if stored != manifest:
-            manifest.write(folder)
+            folder.write_json(MANIFEST, manifest.as_json())
         if not has_snapshot(folder):  # which is written last, so that a killed start is made again whole
             folder.sweep()
             copy_inputs()
@@ -143,12 +155,12 @@ def analyze(
 
 def _write_report(folder: Folder, summary: Summary, manifest: Manifest, workers: int | None) -> None:
     cores = LocalCores(min(LocalCores(workers).cores, _MOST_DRAWING))
-    files = session_report(summary, Tables(folder, summary["task"]), asdict(manifest), cores.map)
+    files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), cores.map)
     for name, content in files.items():
         folder.write(f"{ANALYSIS}/{name}", content)
 
 
 def manifest_to_analyze(folder: Folder, analysis: Mapping[str, float]) -> Manifest:
     manifest = read_manifest(folder)
-    settings = {**manifest.settings, "analysis": {**manifest.settings["analysis"], **analysis}}
+    settings = overlaid(manifest.settings, {"analysis": dict(analysis)})
     return replace(manifest, settings=validate(settings).model_dump(mode="json"))

@@ -10,7 +10,7 @@ import platform
 import re
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ RUN, ANALYSIS = "run", "analysis"  # what an attempt is for; a session can be an
 _NAME = re.compile(r"(run|analysis)-(\d{6})\.(json|log|cancel)")
 SILENCE = 30.0  # seconds without a beat, after which a holder is taken for dead
 START_SECONDS = 120.0  # likewise, for a job that has been submitted
+_STORED = ("state", "time", "host", "pid", "process", "job", "address", "seal", "error", "exit_status")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ class Attempt:
         return replace(self, state="failed", error=text, exit_status=getattr(error, "exit_status", 1))
 
     def encode(self) -> bytes:
-        return json.dumps(asdict(self), indent=2).encode() + b"\n"
+        stored = {name: getattr(self, name) for name in ("purpose", "number", *_STORED)}
+        return json.dumps(stored, indent=2).encode() + b"\n"
 
     def write(self, folder: Folder) -> None:
         folder.write(self.file(), self.encode())
@@ -106,7 +108,8 @@ def read_attempt(folder: Folder, purpose: str, number: int) -> Attempt:
     """With its true state: one that says it is at work, but cannot be, is dead."""
     attempt = Attempt(purpose, number)
     try:
-        attempt = Attempt(**folder.read_json(attempt.file()) | {"purpose": purpose, "number": number})
+        stored = folder.read_json(attempt.file())
+        attempt = replace(attempt, **{name: stored[name] for name in _STORED if name in stored})
     except (FileNotFoundError, ValueError, TypeError):
         return attempt
     if not attempt.alive:

@@ -1,25 +1,20 @@
 """session.json: what a session is. Whatever it has done is known from its parts, not from here."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from palladio_ray.errors import InputError
 from palladio_ray.experiments.plan import Plan
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.migrations import FORMAT_VERSION, RESULTS_VERSION, migrated_manifest
 
 MANIFEST = "session.json"
-FORMAT_VERSION = 1
-
-# Settings that only add items when raised.
-COUNTS = (
-    "experiments.regular",
-    "experiments.permutation",
-    "significance.relabellings",
-    "significance.decoys",
+_STORED = (
+    *("settings", "fingerprint", "code", "versions", "items", "round_size", "warnings", "created", "key"),
+    *("results_version", "mixed", "first_format"),
 )
-# Settings that no result depends on. The data and the model's file count by their fingerprints.
-_FREE = ("analysis.", "significance.level", "data.", "model.file")
 PLACES = ("data.path", "data.labels", "data.metadata", "model.file")
 
 
@@ -27,35 +22,40 @@ PLACES = ("data.path", "data.labels", "data.metadata", "model.file")
 class Manifest:
     settings: dict[str, Any]
     fingerprint: dict[str, str]
-    code: dict[str, str]  # digests of what computes results: "package", and any "custom" and "imported"
+    code: dict[str, str]  # fingerprints of any "custom" model, and of own modules "imported" by it
     versions: dict[str, str]
     items: dict[str, list[list[int]]]  # the plan, as [start, stop] pairs
     round_size: int
     warnings: list[str]
     created: str
     key: str  # names the parts, so that a late write from another session at the same URL is never counted
-    format_version: int = FORMAT_VERSION
+    results_version: int = RESULTS_VERSION
+    mixed: bool = False  # whether --mix-code has put results of different code in it
+    first_format: int = FORMAT_VERSION  # the one that it was begun in, whose defaults it keeps
 
     @property
     def plan(self) -> Plan:
-        return {kind: [range(*pair) for pair in pairs] for kind, pairs in self.items.items()}
+        """A kind that is newer than the session has no items."""
+        return defaultdict(list, {kind: [range(*p) for p in pairs] for kind, pairs in self.items.items()})
 
     @property
     def flat_settings(self) -> dict[str, Any]:
         return flatten(self.settings)
-
-    @property
-    def fixed_settings(self) -> dict[str, Any]:
-        """The settings that an item's result depends on."""
-        return {key: value for key, value in self.flat_settings.items() if not key.startswith(COUNTS + _FREE)}
 
     def has_settings(self, settings: dict[str, Any]) -> bool:
         """Whether these are its settings, wherever the files that they name are."""
         ours, theirs = self.flat_settings, flatten(settings)
         return all(key in PLACES or ours.get(key) == value for key, value in theirs.items())
 
-    def write(self, folder: Folder) -> None:
-        folder.write_json(MANIFEST, asdict(self))
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STORED} | {"format_version": FORMAT_VERSION}
+
+
+def overlaid(settings: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """`settings`, with the keys that `over` has in place of its own."""
+    return settings | {
+        name: settings.get(name, {}) | keys if isinstance(keys, dict) else keys for name, keys in over.items()
+    }
 
 
 def flatten(settings: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +73,8 @@ def read_manifest(folder: Folder) -> Manifest:
                 f"{folder} has format version {content['format_version']}, and this palladio-ray reads up to "
                 f"{FORMAT_VERSION}. Upgrade palladio-ray."
             )
-        return Manifest(**content)
+        content = migrated_manifest(content)
+        return Manifest(**{name: content[name] for name in _STORED})
     except FileNotFoundError:
         raise InputError(
             f"There is no session at {folder}: it has no {MANIFEST}. Give the folder that was --out; "

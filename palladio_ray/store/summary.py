@@ -1,8 +1,9 @@
 """A session's summary.json. What was not computed is None."""
 
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.migrations import migrated_summary
 
 if TYPE_CHECKING:
     from palladio_ray.dataset import Task
@@ -53,7 +54,6 @@ class Summary(TypedDict):
 def read_summary(folder: Folder) -> Summary | None:
     """None until an analysis has finished."""
     try:
-        summary: Summary = folder.read_json(SUMMARY)
+        return cast(Summary, migrated_summary(folder.read_json(SUMMARY)))
     except (FileNotFoundError, ValueError):
         return None
-    return summary

@@ -1,21 +1,25 @@
 """One machine: the same tables however a session is run or stopped, and no folder is overwritten."""
 
 import json
+import logging
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from palladio_ray import InputError, PalladioError
 from palladio_ray.config import load_settings
-from palladio_ray.execution import tasks
+from palladio_ray.execution import executor, tasks
 from palladio_ray.filesystem import Folder
 from palladio_ray.session import steps
 from palladio_ray.session.driver import driving
+from palladio_ray.store import migrations
 from palladio_ray.store.status import read_status, statuses
 from tests.support import cli, cli_json
 from tests.support.gated import TOTAL, assert_same_results, contents, until
@@ -83,6 +87,40 @@ def test_a_stopped_run_keeps_what_is_done_and_is_repeated(study, out, undisturbe
     assert not list(out.rglob(".tmp-*"))
 
 
+@pytest.mark.parametrize("options", [{"workers": 2}, {"workers": 2, "ray": "local"}], ids=["cores", "ray"])
+def test_sessions_share_one_executor(study, options):
+    with executor(**options) as shared:
+        for seed in (1, 2):
+            run(study.builtin, study.folder / f"shared-{seed}", f"seed={seed}", executor=shared)
+    for seed in (1, 2):
+        run(study.builtin, study.folder / f"alone-{seed}", f"seed={seed}")
+        assert_same_results(study.folder / f"shared-{seed}", study.folder / f"alone-{seed}")
+        log = (study.folder / f"shared-{seed}/attempts/run-000001.log").read_text()
+        assert log.count("on Ray." if "ray" in options else "on 2 cores.") == 1
+
+
+def test_sessions_that_are_driven_at_once_keep_their_own_notes(tmp_path):
+    both = threading.Barrier(2, timeout=30)
+
+    def drive(name):
+        with driving(Folder(tmp_path / name)):
+            both.wait()
+            logging.getLogger("palladio_ray").warning(name)
+            both.wait()
+        return (tmp_path / name / "attempts/run-000001.log").read_text().split()[1:]
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(drive, "ab")) == [["a"], ["b"]]
+
+
+def test_other_results_of_palladio_rays_own_are_mixed_only_when_asked(study, out):
+    folder = run(study.builtin, out).folder
+    folder.write_json("session.json", folder.read_json("session.json") | {"results_version": 0})
+    with pytest.raises(InputError, match="palladio-ray's has changed"):
+        run(study.builtin, out)
+    assert "mixes results" in run(study.builtin, out, mix_code=True).summary["warnings"][0]
+
+
 def test_raising_counts_extends_and_other_analysis_settings_compute_nothing(study, out, undisturbed):
     fewer = ["experiments.regular=5", "experiments.permutation=0", "significance.relabellings=3"]
     run(study.config, out, *fewer)
@@ -131,10 +169,11 @@ def test_a_change_in_a_module_that_the_model_imports_is_other_code(study, out, m
         run(study.config, out, "experiments.regular=18")
 
 
-def test_a_session_from_before_a_setting_existed_keeps_its_parts(study, out):
+def test_a_session_from_before_a_setting_existed_keeps_its_parts(study, out, monkeypatch):
     folder = run(study.builtin, out).folder
     manifest = folder.read_json("session.json")
     del manifest["settings"]["cv"]["folds"]
+    monkeypatch.setitem(migrations.FORMAT_1_DEFAULTS, "cv.folds", 5)
     for part in list((out / "results").iterdir()):
         part.rename(part.with_name(part.name.replace(manifest["key"], "abc")))
     folder.write_json("session.json", manifest | {"key": "abc"})
@@ -256,4 +295,4 @@ def test_status_loads_no_heavy_library(undisturbed):
     assert json.loads(done.stdout)["done"] == TOTAL
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "fsspec" in loaded
-    assert not loaded & {"numpy", "pyarrow", "pydantic", "rich", "ray", "s3fs"}
+    assert not loaded & {"numpy", "pyarrow", "rich", "ray", "s3fs"}

@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 from palladio_ray.config import load_settings, validate
 from palladio_ray.errors import InputError
 from palladio_ray.models import build_model, custom_code
+from palladio_ray.session.claim import custom_digests
 from tests.support import ROOT
 from tests.support.trainings import model_for, simulate
 
@@ -97,7 +98,8 @@ def test_an_import_path_into_own_code_is_read_but_not_imported(tmp_path, monkeyp
     fingerprints = set()
     for source in (SOURCE, SOURCE + "#"):
         (tmp_path / "lab" / "models.py").write_text(source)
-        fingerprints.add(code_of(estimator="lab.models.make_estimator").fingerprint)
+        settings = validate({"model": {"estimator": "lab.models.make_estimator"}})
+        fingerprints.add(str(custom_digests(settings, custom_code(settings))))
     assert len(fingerprints) == 2
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.errors import InputError
+from palladio_ray.execution import packing
 from palladio_ray.filesystem import Folder
 from palladio_ray.partition import job
 from palladio_ray.partition.options import PartitionOptions
@@ -84,7 +85,7 @@ def test_a_job_that_does_not_share_the_folder_writes_nothing(files, tmp_path):
 
 
 def test_files_too_large_to_send_are_refused(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "MOST_SHIPPED_BYTES", files[0].stat().st_size + 1)
+    monkeypatch.setattr(packing, "MOST_SHIPPED_BYTES", files[0].stat().st_size + 1)
     with pytest.raises(InputError, match=r"south east\.csv, the files to send .* give their URLs"):
         job.submit_partition(
             list(map(str, files)), DataSettings(), PartitionOptions("scv", 5), Folder(tmp_path), ""

@@ -20,7 +20,7 @@ from palladio_ray.config import Settings
 from palladio_ray.config.model import ModelSettings
 from palladio_ray.errors import InputError, suggest
 from palladio_ray.filesystem import open_file, public
-from palladio_ray.models.custom.description import Describer, own_source
+from palladio_ray.models.custom.description import Describer
 
 MOST_SOURCE_BYTES = 2**22
 
@@ -70,7 +70,7 @@ def custom_code(settings: Settings, estimator: object = None) -> CustomCode | No
         source = _read_source(model.file)
         return CustomCode(_digest(source, model.function, tuning), source=source)
     if model.estimator:
-        return CustomCode(_digest(model.estimator, own_source(model.estimator), tuning))
+        return CustomCode(model.estimator)
     return None
 
 

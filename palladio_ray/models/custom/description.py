@@ -1,6 +1,7 @@
 """An estimator as plain JSON values that are the same in every process, and change when its code does.
 
 An installed library's classes and functions are described by name, the user's own by their source text.
+Sessions store its digest: one that is described in another way no longer knows its own estimator.
 """
 
 import copyreg
@@ -13,7 +14,6 @@ import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -50,7 +50,8 @@ class Describer:
         if isinstance(value, list | tuple):
             return [self.describe(item) for item in value]
         if isinstance(value, ModuleType):
-            return own_source(value.__name__) if self._is_own(value.__name__) else value.__name__
+            file = self._is_own(value.__name__) and getattr(value, "__file__", None)
+            return "\n".join(Path(file).read_text("latin-1").splitlines()) if file else value.__name__
         if isinstance(value, type | FunctionType):
             return self._code(value)
         if isinstance(value, CodeType):
@@ -92,7 +93,8 @@ class Describer:
         module = sys.modules.get(name or "")
         if name == "__main__" or module is None:
             return True
-        if _is_installed(module.__name__, getattr(module, "__file__", None)):
+        file = getattr(module, "__file__", None)
+        if file is None or module.__name__.partition(".")[0] == "palladio_ray" or is_installed(Path(file)):
             return False
         self.own_modules.add(module.__name__)
         return True
@@ -110,24 +112,8 @@ _BOOKKEEPING = {
 }
 
 
-def own_source(path: str) -> str | None:
-    """The text of the user's own module that an import path leads into, found without importing it."""
-    source, folders = None, None
-    parts = path.replace(":", ".").split(".")
-    for name in parts:
-        spec = PathFinder.find_spec(name, folders)
-        if spec is None or (spec.origin and _is_installed(parts[0], spec.origin)):
-            break
-        if spec.origin:
-            source = "\n".join(Path(spec.origin).read_text("latin-1").splitlines())
-        folders = list(spec.submodule_search_locations or ())
-    return source
-
-
-def _is_installed(module: str, file: str | None) -> bool:
-    if file is None or module.partition(".")[0] == "palladio_ray":
-        return True
-    path = Path(file)
+def is_installed(path: Path) -> bool:
+    """Whether a file or folder is a library's, and not the user's own."""
     return path.is_relative_to(sysconfig.get_path("stdlib")) or bool(
         {"site-packages", "dist-packages"} & set(path.parts)
     )

@@ -11,12 +11,13 @@ from palladio_ray.config.load import storable
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.execution.addresses import address_in_environment
 from palladio_ray.execution.jobs import Cluster, UnreachableError, new_job, run_command, seal
+from palladio_ray.execution.packing import Command
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder, in_store
 from palladio_ray.models import custom_code
-from palladio_ray.session.claim import claim, describe, refuse_other_settings, stored_manifest
+from palladio_ray.session.claim import as_begun, claim, describe, refuse_other_settings, stored_manifest
 from palladio_ray.session.cluster.follow import follow
-from palladio_ray.session.cluster.job import Job, Submission
+from palladio_ray.session.cluster.job import Submission, session_command
 from palladio_ray.session.driver import Driver, driving, unseen
 from palladio_ray.session.inputs import copy_inputs, load_announced
 from palladio_ray.session.restore import resumed_settings
@@ -33,18 +34,19 @@ def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submis
     """Begin or continue a session on a cluster. Without `wait`, None as soon as the job has taken over."""
     if folder.in_memory:
         raise unseen(folder, "nodes")
-    reads = in_store(settings.data.path, folder)
+    settings, reads = as_begun(folder, settings), in_store(settings.data.path, folder)
     custom, stored = custom_code(settings), stored_manifest(folder)
-    parcel = Job(folder, request, settings, custom, reads=reads)
+    command = session_command(folder, request, settings, custom, reads=reads)
     if stored:
         refuse_other_settings(folder, stored, storable(settings))
     if reads:
-        return _hand_over(cluster, parcel, partial(driving, folder))
+        return _hand_over(cluster, command, settings, request.wait, partial(driving, folder))
     dataset = load_announced(settings)
     wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
     copy = partial(copy_inputs, folder, settings, request.config)
     hold = partial(begun, folder, dataset, wanted, request.options, copy)
-    return _hand_over(cluster, parcel, hold, lambda: claim(folder, wanted, mix_code=request.options.mix_code))
+    check_data = partial(claim, folder, wanted, mix_code=request.options.mix_code)
+    return _hand_over(cluster, command, settings, request.wait, hold, check_data)
 
 
 def resubmit(
@@ -54,13 +56,14 @@ def resubmit(
     mix_code = request.options.mix_code
     settings, custom = resumed_settings(folder, read_manifest(folder), given, mix_code=mix_code)
     cluster = Cluster(address) if address else _last_cluster(folder)
-    return _hand_over(cluster, Job(folder, request, settings, custom, reads=False), partial(driving, folder))
+    command = session_command(folder, request, settings, custom, reads=False)
+    return _hand_over(cluster, command, settings, request.wait, partial(driving, folder))
 
 
 def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> Session:
     manifest_to_analyze(folder, analysis)
     options = [f"--{key}={value}" for key, value in analysis.items()] + ["--no-report"] * (not report)
-    run_command(address, ["analyze", folder.url, *options])
+    run_command(address, Command(folder, "analyze", folder.url, *options))
     return open_session(folder.url)
 
 
@@ -80,12 +83,14 @@ def _last_cluster(folder: Folder) -> Cluster:
 
 def _hand_over(
     cluster: Cluster,
-    parcel: Job,
+    command: Command,
+    settings: Settings,
+    wait: bool,
     hold: Callable[..., AbstractContextManager[Driver]],
     check_data: Callable[[], object] = lambda: None,
 ) -> Session | None:
     """`hold` takes a pending attempt and makes the folder ready; the job then takes that attempt over."""
-    folder, wait, job = parcel.folder, parcel.request.wait, new_job()
+    folder, job = command.out, new_job()
     try:
         with hold(state="pending", job=job, address=str(cluster), seal=seal(str(cluster))) as driver:
             attempt = driver.attempt
@@ -93,15 +98,14 @@ def _hand_over(
         # The same session, submitted twice or again after a disconnection, is followed.
         follow(folder, busy.attempt, None, wait=False)  # until it has its manifest
         check_data()
-        stored, settings = read_manifest(folder), storable(parcel.settings)
-        refuse_other_settings(folder, stored, settings)
-        if not stored.has_settings(settings):
+        refuse_other_settings(folder, stored := read_manifest(folder), storable(settings))
+        if not stored.has_settings(storable(settings)):
             raise
         logger.info(f"This session is already being run, by {busy.attempt.holder}.")
         follow(folder, busy.attempt, None, wait=wait)
     else:
         try:
-            cluster.start(job, parcel.arguments, parcel.files)
+            cluster.start(job, command)
         except BaseException as error:
             with suppress(PalladioError):
                 attempt.failed(error).write(folder.hasty)

@@ -1,4 +1,4 @@
-"""Files on any fsspec store: how they are reached, written atomically, and how a failure is told."""
+"""A folder on any store, written atomically."""
 
 import copy
 import io
@@ -11,129 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import fsspec
-
-from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.errors import InputError
+from palladio_ray.filesystem.access import explained, open_file, reach, resolve
+from palladio_ray.filesystem.urls import OBJECT_STORES, is_local, public, scheme
 
 _TEMPORARY = re.compile(r"\.tmp-[0-9a-f]{16}")
-_SECRET_VARIABLE = re.compile(r".*(SECRET|PASSWORD|TOKEN|ACCOUNT_KEY)(?!.*_(PATH|FILE|DIR|NAME)$).*")
-_S3 = ("s3", "s3a")
-_OBJECT_STORES = (*_S3, "gs", "gcs", "az", "abfs", "abfss")
-# For botocore. Patient requests ride out an outage of a minute or so; hasty ones tell a mistake at once.
-_PATIENT = {"retries": {"mode": "standard", "total_max_attempts": 16}}
-_HASTY = {"retries": {"mode": "standard", "total_max_attempts": 1}, "connect_timeout": 4, "read_timeout": 8}
-# A forked worker must never finalise its parent's clients: it would take their sockets off a shared poll.
-_clients: set[object] = set()
-
-
-def resolve(url: str, *, patient: bool = True) -> tuple[Any, str]:
-    """The fsspec file system of a path or URL, and the path inside it."""
-    # A cached listing would hide what other machines write.
-    options: dict[str, Any] = {"use_listings_cache": False} if scheme(url) in _OBJECT_STORES else {}
-    if scheme(url) in _S3:
-        own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
-        options["config_kwargs"] = (_PATIENT if patient else _HASTY) | own
-    try:
-        filesystem, path = fsspec.core.url_to_fs(url, **options)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"Cannot use {public(url)}: {error}") from error
-    if scheme(url) in _S3:
-        filesystem.retries = 3 if patient else 1  # s3fs's own, around botocore's
-    _clients.add(filesystem)
-    return filesystem, path
-
-
-def scheme(url: str) -> str:
-    protocol = fsspec.core.split_protocol(url)[0]
-    return "file" if protocol in (None, "local") else str(protocol)
-
-
-def is_local(url: str) -> bool:
-    return scheme(url) == "file"
-
-
-def public(url: str) -> str:
-    """A URL without its password or signed query, fit to be stored or shown."""
-    # Elsewhere than on the web, a name without a password is part of the place: abfs://container@account.
-    login = "[^/]*@" if scheme(url).startswith("http") else "[^/]*:[^/]*@"
-    return url if is_local(url) else re.sub(rf"(?<=://){login}|\?.*", "", url)
-
-
-def file_name(url: str) -> str:
-    """The last part of a path or URL, without any signed query."""
-    return re.split(r"[/\\]", public(url))[-1]
-
-
-def in_store(url: str | None, folder: "Folder") -> bool:
-    """Whether a file is in the folder's kind of store, where a cluster reads it by itself."""
-    return bool(url and not is_local(url) and scheme(url) == scheme(folder.url) and public(url) == url)
-
-
-def without_secrets(text: str) -> str:
-    """Text fit to be stored or shown: its URLs public, and no secret of the environment in it."""
-    text = re.sub(r"""\w+://[^\s"']+""", lambda url: public(url[0]), text)
-    for name, value in os.environ.items():
-        if len(value) >= 10 and _SECRET_VARIABLE.fullmatch(name):
-            text = text.replace(value, f"<{name}>")
-    return text
-
-
-@contextmanager
-def open_file(url: str) -> Iterator[BinaryIO]:
-    """A user's file, as stored: seekable bytes, not decompressed."""
-    _reach(url)
-    with _explained("read", url):
-        filesystem, path = resolve(url)
-        try:
-            file = filesystem.open(path, "rb")
-        except (FileNotFoundError, NotADirectoryError):
-            raise InputError(f"There is no file {public(url)}. Check the path.") from None
-        except IsADirectoryError:
-            raise InputError(f"{public(url)} is a folder. Name a file inside it.") from None
-        except PermissionError as error:
-            raise InputError(str(_told(error, "read", url))) from None
-    with file:
-        yield file
-
-
-def _reach(url: str) -> None:
-    """One hasty request, so that a wrong endpoint or bucket is not taken for an outage and waited out."""
-    if scheme(url) in _S3:
-        filesystem, path = resolve(url, patient=False)
-        bucket, _, key = path.partition("/")
-        # Reading a file does not need the right to list.
-        with _explained("reach", url), suppress(PermissionError):
-            try:
-                filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
-            except ValueError as error:  # an endpoint that is no URL
-                raise _told(error, "reach", url) from None
-
-
-@contextmanager
-def _explained(action: str, url: str, *passed_on: type[OSError]) -> Iterator[None]:
-    try:
-        yield
-    except passed_on:
-        raise
-    except Exception as error:
-        library = type(error).__module__.partition(".")[0]
-        if isinstance(error, OSError) or library in ("botocore", "aiobotocore", "aiohttp", "fsspec", "gcsfs"):
-            raise _told(error, action, url) from error
-        raise
-
-
-def _told(error: Exception, action: str, url: str) -> PalladioError:
-    cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".") or "it did not answer in time"
-    kind, remedy = PalladioError, "Check its permissions." if isinstance(error, PermissionError) else ""
-    if scheme(url) in _S3:
-        if re.search("bucket does not exist|invalid bucket name", cause, re.IGNORECASE):
-            kind, cause = InputError, f"there is no bucket {public(url).split('/')[2]!r}"
-            remedy = "Check its name, or create it."
-        elif isinstance(error, PermissionError) or re.search("credentials|profile", cause, re.IGNORECASE):
-            remedy = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their rights."
-        else:
-            remedy = "Check that the store is up, and that AWS_ENDPOINT_URL names it."
-    return kind(without_secrets(f"Cannot {action} {public(url)}: {cause}. {remedy}".strip()))
 
 
 class Folder:
@@ -143,10 +25,10 @@ class Folder:
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
         url = os.fspath(url)
-        with _explained("reach", url):
+        with explained("reach", url):
             self.root: str = resolve(url)[1]
         self.url = self.root if is_local(url) else re.sub(r"(?<![:/])/+$", "", url)
-        _reach(url)
+        reach(url)
 
     @property
     def filesystem(self) -> Any:
@@ -187,7 +69,7 @@ class Folder:
         return sorted(entries.keys() - folders), folders
 
     def _entries(self) -> dict[str, dict[str, Any]]:
-        with _explained("list", self.url):
+        with explained("list", self.url):
             try:
                 entries = self.filesystem.ls(self.root, detail=True)
             except FileNotFoundError:
@@ -202,18 +84,18 @@ class Folder:
         return {name: entry for name, entry in named.items() if not _TEMPORARY.fullmatch(name)}
 
     def exists(self, name: str) -> bool:
-        with _explained("read", self.url):
+        with explained("read", self.url):
             return bool(self.filesystem.exists(self._path(name)))
 
     def read(self, name: str) -> bytes:
         """A file's content. Raises FileNotFoundError, which callers know how to explain."""
-        with _explained("read", self.url, FileNotFoundError):
+        with explained("read", self.url, FileNotFoundError):
             return bytes(self.filesystem.cat_file(self._path(name)))
 
     @contextmanager
     def reading(self, name: str) -> Iterator[BinaryIO]:
         with (
-            _explained("read", self.url, FileNotFoundError),
+            explained("read", self.url, FileNotFoundError),
             self.filesystem.open(self._path(name), "rb") as file,
         ):
             yield file
@@ -224,7 +106,7 @@ class Folder:
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:
         """A file that takes its name only when the block ends without an error."""
-        with _explained("write to", self.url):
+        with explained("write to", self.url):
             if is_local(self.url):
                 with self._temporary(name) as temporary:
                     with temporary.open("wb") as local:
@@ -246,8 +128,8 @@ class Folder:
             file.commit()
 
     def write(self, name: str, content: bytes) -> None:
-        if scheme(self.url) in _OBJECT_STORES:
-            with _explained("write to", self.url):
+        if scheme(self.url) in OBJECT_STORES:
+            with explained("write to", self.url):
                 self.filesystem.pipe_file(self._path(name), content)  # one request; `writing` takes three
         else:
             with self.writing(name) as file:
@@ -255,7 +137,7 @@ class Folder:
 
     def create(self, name: str, content: bytes) -> bool:
         """Write a file unless it exists. Of several who try at once with different content, one gets True."""
-        with _explained("write to", self.url), suppress(OSError):
+        with explained("write to", self.url), suppress(OSError):
             if is_local(self.url):
                 with self._temporary(name) as temporary:
                     temporary.write_bytes(content)
@@ -281,7 +163,7 @@ class Folder:
     def remove(self, name: str) -> None:
         """Remove a file, or a folder with all that it holds, if it is there."""
         filesystem, path = self.filesystem, self._path(name)
-        with _explained("write to", self.url), suppress(FileNotFoundError):
+        with explained("write to", self.url), suppress(FileNotFoundError):
             if not is_local(self.url):
                 for file in filesystem.find(path):  # `rm` would read brackets in a name as a pattern
                     filesystem.rm_file(file)
@@ -302,7 +184,7 @@ class Folder:
 
     def _made(self, name: str) -> str:
         """The path of a file whose folder exists, on stores that have folders."""
-        if scheme(self.url) not in _OBJECT_STORES:
+        if scheme(self.url) not in OBJECT_STORES:
             self.filesystem.makedirs(self._path(name).rpartition("/")[0], exist_ok=True)
         return self._path(name)
 
@@ -313,3 +195,8 @@ class Folder:
             yield path
         finally:
             path.unlink(missing_ok=True)
+
+
+def in_store(url: str | None, folder: Folder) -> bool:
+    """Whether a file is in the folder's kind of store, where a cluster reads it by itself."""
+    return bool(url and not is_local(url) and scheme(url) == scheme(folder.url) and public(url) == url)

@@ -1,0 +1,17 @@
+"""Files on any fsspec store: how they are named, reached and written."""
+
+from palladio_ray.filesystem.access import open_file, resolve
+from palladio_ray.filesystem.folder import Folder, in_store
+from palladio_ray.filesystem.urls import file_name, is_local, public, scheme, without_secrets
+
+__all__ = [
+    "Folder",
+    "file_name",
+    "in_store",
+    "is_local",
+    "open_file",
+    "public",
+    "resolve",
+    "scheme",
+    "without_secrets",
+]

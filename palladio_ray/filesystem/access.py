@@ -1,0 +1,92 @@
+"""How a store is reached, and how its failures are told."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import fsspec
+
+from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.filesystem.urls import OBJECT_STORES, S3, public, scheme, without_secrets
+
+# For botocore. Patient requests ride out an outage of a minute or so; hasty ones tell a mistake at once.
+_PATIENT = {"retries": {"mode": "standard", "total_max_attempts": 16}}
+_HASTY = {"retries": {"mode": "standard", "total_max_attempts": 1}, "connect_timeout": 4, "read_timeout": 8}
+# A forked worker must never finalise its parent's clients: it would take their sockets off a shared poll.
+_clients: set[object] = set()
+
+
+def resolve(url: str, *, patient: bool = True) -> tuple[Any, str]:
+    """The fsspec file system of a path or URL, and the path inside it."""
+    # A cached listing would hide what other machines write.
+    options: dict[str, Any] = {"use_listings_cache": False} if scheme(url) in OBJECT_STORES else {}
+    if scheme(url) in S3:
+        own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
+        options["config_kwargs"] = (_PATIENT if patient else _HASTY) | own
+    try:
+        filesystem, path = fsspec.core.url_to_fs(url, **options)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"Cannot use {public(url)}: {error}") from error
+    if scheme(url) in S3:
+        filesystem.retries = 3 if patient else 1  # s3fs's own, around botocore's
+    _clients.add(filesystem)
+    return filesystem, path
+
+
+@contextmanager
+def open_file(url: str) -> Iterator[BinaryIO]:
+    """A user's file, as stored: seekable bytes, not decompressed."""
+    reach(url)
+    with explained("read", url):
+        filesystem, path = resolve(url)
+        try:
+            file = filesystem.open(path, "rb")
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(f"There is no file {public(url)}. Check the path.") from None
+        except IsADirectoryError:
+            raise InputError(f"{public(url)} is a folder. Name a file inside it.") from None
+        except PermissionError as error:
+            raise InputError(str(_told(error, "read", url))) from None
+    with file:
+        yield file
+
+
+def reach(url: str) -> None:
+    """One hasty request, so that a wrong endpoint or bucket is not taken for an outage and waited out."""
+    if scheme(url) in S3:
+        filesystem, path = resolve(url, patient=False)
+        bucket, _, key = path.partition("/")
+        # Reading a file does not need the right to list.
+        with explained("reach", url), suppress(PermissionError):
+            try:
+                filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=key, MaxKeys=1)
+            except ValueError as error:  # an endpoint that is no URL
+                raise _told(error, "reach", url) from None
+
+
+@contextmanager
+def explained(action: str, url: str, *passed_on: type[OSError]) -> Iterator[None]:
+    try:
+        yield
+    except passed_on:
+        raise
+    except Exception as error:
+        library = type(error).__module__.partition(".")[0]
+        if isinstance(error, OSError) or library in ("botocore", "aiobotocore", "aiohttp", "fsspec", "gcsfs"):
+            raise _told(error, action, url) from error
+        raise
+
+
+def _told(error: Exception, action: str, url: str) -> PalladioError:
+    cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".") or "it did not answer in time"
+    kind, remedy = PalladioError, "Check its permissions." if isinstance(error, PermissionError) else ""
+    if scheme(url) in S3:
+        if re.search("bucket does not exist|invalid bucket name", cause, re.IGNORECASE):
+            kind, cause = InputError, f"there is no bucket {public(url).split('/')[2]!r}"
+            remedy = "Check its name, or create it."
+        elif isinstance(error, PermissionError) or re.search("credentials|profile", cause, re.IGNORECASE):
+            remedy = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and their rights."
+        else:
+            remedy = "Check that the store is up, and that AWS_ENDPOINT_URL names it."
+    return kind(without_secrets(f"Cannot {action} {public(url)}: {cause}. {remedy}".strip()))

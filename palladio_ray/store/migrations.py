@@ -1,0 +1,64 @@
+"""What earlier releases stored, as today's code reads it. No numpy and no pydantic: `status` comes here.
+
+A new setting, a changed default or a new stored key is one line in a table below, and the tests of
+tests/store/test_migrations.py fail until it is there.
+"""
+
+from typing import Any
+
+from palladio_ray.filesystem import Folder
+
+FORMAT_VERSION = 2
+# Raised by hand when the same data and explicit settings give other parts. Sessions that were begun
+# before then need --mix-code to go on, so a change that a setting can switch off is better.
+RESULTS_VERSION = 1
+
+# By SECTION.KEY: the value, as it is spelled today, that does what format 1 did when nothing was set.
+# Where that depends on the model, it is a function of the stored settings.
+FORMAT_1_DEFAULTS: dict[str, Any] = {}
+# Keys that format 1 lacks, each with the value that is true of such a session.
+ADDED_TO_SUMMARY: dict[str, Any] = {}
+ADDED_TO_DESCRIPTION: dict[str, Any] = {}
+_FORMAT_1_TABLES = (
+    *("experiments", "predictions", "selections", "frequencies", "statistics", "roc"),
+    *("confusion", "curves", "samples", "top_values", "correlations", "final_model"),
+)
+
+
+def format_1_defaults(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """By section, for a session that has these settings."""
+    sections: dict[str, dict[str, Any]] = {}
+    for name, value in FORMAT_1_DEFAULTS.items():
+        section, key = name.split(".")
+        sections.setdefault(section, {})[key] = value(settings) if callable(value) else value
+    return sections
+
+
+def migrated_manifest(stored: dict[str, Any]) -> dict[str, Any]:
+    """session.json, with every setting explicit. In format 1, null stood for the default."""
+    settings, first = stored["settings"], stored["format_version"] == 1
+    for name, defaults in format_1_defaults(settings).items():
+        section = settings.setdefault(name, {})
+        for key, value in defaults.items():
+            if key not in section or (first and section[key] is None):
+                section[key] = value
+    if not first:
+        return stored
+    code = {name: stored["code"][name] for name in ("custom", "imported") if name in stored["code"]}
+    if path := settings["model"]["estimator"]:
+        code["custom"] = path
+    mixed = any(warning.startswith("This session mixes results") for warning in stored["warnings"])
+    return stored | {"code": code, "mixed": mixed, "results_version": 1, "first_format": 1}
+
+
+def migrated_summary(stored: dict[str, Any]) -> dict[str, Any]:
+    return ADDED_TO_SUMMARY | stored
+
+
+def migrated_description(stored: dict[str, Any]) -> dict[str, Any]:
+    return ADDED_TO_DESCRIPTION | stored
+
+
+def predates_table(analysis: Folder, name: str) -> bool:
+    """Whether analysis/ lacks a table only because an earlier release wrote it."""
+    return name not in _FORMAT_1_TABLES and not analysis.exists(f"{name}.parquet")
