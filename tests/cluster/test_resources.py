@@ -13,7 +13,8 @@ SCRIPT = """
 from palladio_ray.execution import executor, ray_tasks
 
 ray_tasks.NO_WORKER_SECONDS = 1
-with executor(ray="auto", memory=10**15) as cores:
+with executor(ray="auto") as opened:
+    cores = opened.for_tasks(10**15)
     print(sorted(cores.map(lambda pause, item: __import__("time").sleep(pause) or item, 0.1, range(40))))
 """
 
