@@ -23,8 +23,9 @@ from benchmarks.harness import Row, race, show
 from benchmarks.omics import omics
 from palladio_ray.config import validate
 from palladio_ray.models import build_model, custom_code
-from palladio_ray.models.base import Training
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.splits.design import Design
+from palladio_ray.training import Training
 
 # PALLADIO's shape of search: 15 settings in 3 folds.
 SIZES, CS, STEP, FOLDS = [10, 20, 50], [1e-4, 1e-3, 1e-2, 1e-1, 1.0], 0.3, 3
@@ -43,19 +44,19 @@ SELECTING = make_pipeline(StandardScaler(), SelectKBest(k=50), LogisticRegressio
 def splits(dataset, count, folds=FOLDS):
     """Each split's training set and test rows."""
     design, rng = Design(dataset, validate({"cv": {"folds": folds}})), np.random.default_rng(0)
-    tests = [test for _ in range(count) for test in design.outer(dataset.y, rng)][:count]
+    tests = [test for _ in range(count) for test in design.outer(dataset.outcome.labels, rng)][:count]
     for test in tests:
         rows = np.delete(np.arange(len(dataset.y)), test)
-        y = dataset.y[rows]
+        outcome = dataset.outcome[rows]
         yield (
-            Training(dataset.X, rows, y, design.inner(rows, y, rng), dataset.task, len(dataset.classes)),
+            Training(dataset.X, dataset.columns, rows, outcome, design.inner(rows, outcome.labels, rng)),
             test,
         )
 
 
 def model_of(task, sections, estimator=None):
     settings = validate(sections)
-    return build_model(settings, task, custom_code(settings, estimator))
+    return build_model(settings, OUTCOMES[task], custom_code(settings, estimator))
 
 
 def ours(model, cases):
@@ -73,7 +74,7 @@ def plain_loop(estimator, cases):
         fitted = clone(estimator)
         if isinstance(fitted, GridSearchCV):
             fitted.cv = PredefinedSplit(training.folds)
-        fitted.fit(training.X[training.rows], training.y)
+        fitted.fit(training.X[training.rows], training.outcome.values)
         best, values = getattr(fitted, "best_estimator_", fitted), training.X[test]
         getattr(best, "predict_proba", best.decision_function)(values)
         results.append((best.predict(values), best[1].get_support(indices=True)))
@@ -85,7 +86,7 @@ def measure() -> Iterator[Row]:
         return
     with warnings.catch_warnings(action="ignore"):
         for dataset, name in ((golub, "Golub"), (omics("khan_srbct"), "Khan, 4 classes")):
-            cases, model = list(splits(dataset, 1)), model_of(dataset.task, SVM_RFE)
+            cases, model = list(splits(dataset, 1)), model_of(dataset.outcome.task, SVM_RFE)
             ours(model, cases)
             times = race(partial(ours, model, cases), partial(plain_loop, RFE_SEARCH, cases))
             target = 30 if dataset is golub else None
@@ -105,7 +106,7 @@ def measure() -> Iterator[Row]:
 
 
 def mean_score(dataset, cases, results):
-    score = r2_score if dataset.task == "regression" else balanced_accuracy_score
+    score = r2_score if dataset.outcome.task == "regression" else balanced_accuracy_score
     return np.mean([score(dataset.y[test], own[0]) for (_, test), own in zip(cases, results, strict=True)])
 
 
@@ -115,8 +116,8 @@ def accuracy():
         dataset = omics(name)
         cases, cells = list(splits(dataset, 40, folds=5)), []
         for model in ("elastic_net", "l1l2", "svm_rfe"):
-            if (model, dataset.task) != ("svm_rfe", "regression"):
-                results = ours(model_of(dataset.task, {"model": {"name": model}}), cases)
+            if (model, dataset.outcome.task) != ("svm_rfe", "regression"):
+                results = ours(model_of(dataset.outcome.task, {"model": {"name": model}}), cases)
                 size = np.median([len(selection.columns) for _, selection in results])
                 cells.append(f"{mean_score(dataset, cases, results):.3f} ({size:.0f})")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

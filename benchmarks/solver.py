@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,17 +22,17 @@ from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.execution.tasks import Task, Work, run_task
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
-from palladio_ray.models.base import Training
 from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.preprocessing.scaling import Scaling
+from palladio_ray.training import Training
+from tests.support.trainings import outcome_of
 
 KINDS = ("regular", "permutation")
 
 
 def dataset_of(X, y, classes):
-    task = {0: "regression", 2: "binary"}.get(classes, "multiclass")
-    names = [tuple(map(str, range(count))) for count in (classes, *X.shape)]
-    return Dataset(np.ascontiguousarray(X), y, task, names[0], names[1], Variables(names[2]))
+    samples, features = (tuple(map(str, range(count))) for count in X.shape)
+    return Dataset(np.ascontiguousarray(X), outcome_of(y, classes), samples, Variables(features))
 
 
 def simulated(n, p, classes=2, correlation=0.0):
@@ -81,9 +82,9 @@ class _Recording(Experiments):
 
     @property
     def model(self):
-        return self
+        return SimpleNamespace(fit=self._recorded)
 
-    def fit(self, training):
+    def _recorded(self, training):
         self.training = training
         return super().model.fit(training)
 
@@ -108,7 +109,13 @@ def _compare(dataset, l1_ratio, count):
         with threadpool_limits(1):
             for training, test in cases:
                 peer_experiment(
-                    dataset.X, training.rows, training.y, training.folds, test, dataset.task, l1_ratio
+                    dataset.X,
+                    training.rows,
+                    training.outcome.values,
+                    training.folds,
+                    test,
+                    dataset.outcome.task,
+                    l1_ratio,
                 )
 
     return [seconds / len(cases) for seconds in race(ours, peer, clock=time.process_time)]
@@ -123,7 +130,7 @@ def measure() -> Iterator[Row]:
 def _differences(dataset, model):
     """The largest gap to glmnet's standardised coefficients on the whole path, at two of its tolerances."""
     settings, rows = validate({"model": model}), np.arange(len(dataset.y))
-    training = Training(dataset.X, rows, dataset.y, rows % 5, dataset.task, len(dataset.classes))
+    training = Training(dataset.X, dataset.columns, rows, dataset.outcome, rows % 5)
     scaling = Scaling(training, settings)
     (path,), fit = solve_paths(scaling, settings.model), scaling.refit
     columns = scaling.columns(fit)
@@ -132,10 +139,12 @@ def _differences(dataset, model):
         used, ours[used, :, step], _ = path.solution(fit, step)
     for tol in (1e-12, 1e-16):
         X = scaling.matrix(fit, rows, columns)
-        peer = glmnet_path(X, dataset.y, scaling.weights[fit], dataset.task, path.alphas, path.l1_ratio, tol)
+        peer = glmnet_path(
+            X, dataset.y, scaling.weights[fit], dataset.outcome.task, path.alphas, path.l1_ratio, tol
+        )
         gaps = ours.copy()
         gaps[columns[peer.columns]] -= peer.coefficients
-        yield np.abs(gaps).max() / (dataset.y.std() if dataset.task == "regression" else 1)
+        yield np.abs(gaps).max() / (dataset.y.std() if dataset.outcome.task == "regression" else 1)
 
 
 def agreement():

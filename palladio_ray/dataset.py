@@ -4,13 +4,11 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values
-
-Task = Literal["binary", "multiclass", "regression"]
+from palladio_ray.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class Variables:
 
     names: tuple[str, ...] = ()
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # nominal variables only
+    blocks: dict[str, int] = field(default_factory=dict)  # how many of `names` each has, if there are several
 
     @cached_property
     def owner(self) -> Ints:
@@ -40,24 +39,64 @@ class Variables:
     def first_columns(self, variables: Ints) -> Ints:
         return np.searchsorted(self.owner, variables)
 
+    def term(self, column: int) -> tuple[str, str | None]:
+        """A column's variable, and the level that it indicates if that is nominal."""
+        name, first = self.names[self.owner[column]], int(self.first_columns(self.owner[column]))
+        return name, self.levels[name][column - first] if name in self.levels else None
+
     @property
     def n_columns(self) -> int:
         return len(self.owner)
 
 
 @dataclass(frozen=True)
+class Columns:
+    """What each column of a matrix is.
+
+    The covariates come last, so that either part is a view and not a copy. Take them by `features` and
+    `covariates`; only compiled kernels and users' own estimators need to know the order.
+    """
+
+    variable: Ints  # a position among the features' names, followed by the covariates'
+    block: Ints  # a position in the features' `blocks`; -1 for a covariate
+    is_covariate: Mask
+
+    @classmethod
+    def plain(cls, n_features: int, n_covariates: int = 0) -> "Columns":
+        """Numeric variables of one block."""
+        positions = np.arange(n_features + n_covariates)
+        return cls(positions, np.where(positions < n_features, 0, -1), positions >= n_features)
+
+    def __getitem__(self, columns: Ints | slice) -> "Columns":
+        return Columns(self.variable[columns], self.block[columns], self.is_covariate[columns])
+
+    @cached_property
+    def n_covariates(self) -> int:
+        return int(np.count_nonzero(self.is_covariate))
+
+    @property
+    def n_features(self) -> int:
+        return len(self.variable) - self.n_covariates
+
+    @property
+    def features(self) -> slice:
+        return slice(0, self.n_features)
+
+    @property
+    def covariates(self) -> slice:
+        return slice(self.n_features, None)
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Samples in rows, with their outcome.
 
-    `X` is C-ordered float64 with NaN for a missing value: the features' columns, then the covariates'.
-    `y` is a position in `classes`, or the value for regression. Binary classes are (negative, positive).
-    `groups` and `strata` are codes from 0. `notes` says what was inferred or left out on the way in.
+    `X` is C-ordered float64 with NaN for a missing value, and `columns` says what its columns are. `groups`
+    and `strata` are codes from 0. `notes` says what was inferred or left out on the way in.
     """
 
     X: Floats
-    y: Values
-    task: Task
-    classes: tuple[str, ...]
+    outcome: Outcome
     samples: tuple[str, ...]
     features: Variables
     covariates: Variables = field(default_factory=Variables)
@@ -67,39 +106,34 @@ class Dataset:
     notes: tuple[str, ...] = ()
 
     @property
-    def positive(self) -> str | None:
-        return self.classes[1] if self.task == "binary" else None
+    def y(self) -> Values:
+        return self.outcome.values
 
-    @property
-    def n_outputs(self) -> int:
-        """How many weights a linear model has for each column."""
-        return len(self.classes) if self.task == "multiclass" else 1
+    @cached_property
+    def variables(self) -> Variables:
+        """The features and the covariates together."""
+        features, covariates = self.features, self.covariates
+        return Variables(features.names + covariates.names, features.levels | covariates.levels)
 
-    @property
-    def outcome_columns(self) -> Floats:
-        """The outcome as numbers to correlate with: an indicator of each class, or the value."""
-        if self.classes:
-            return np.eye(len(self.classes))[self.y.astype(np.int64)]
-        return self.y[:, None].astype(np.float64)
-
-    @property
-    def class_counts(self) -> dict[str, int]:
-        return {name: int((self.y == code).sum()) for code, name in enumerate(self.classes)}
+    @cached_property
+    def columns(self) -> Columns:
+        sizes = list(self.features.blocks.values()) or [len(self.features.names)]
+        block = np.repeat([*range(len(sizes)), -1], [*sizes, len(self.covariates.names)])
+        variable = self.variables.owner
+        return Columns(variable, block[variable], block[variable] < 0)
 
     @property
     def headline(self) -> str:
         """The study in one line."""
-        outcome = ", ".join(f"{name} {count:,}" for name, count in self.class_counts.items()) or "regression"
-        positive = "" if self.positive is None else f"; positive class: {self.positive}"
         shape = f"{len(self.y):,} samples x {len(self.features.names):,} features"
-        return f"{shape}; {self.target}: {outcome}{positive}"
+        return f"{shape}; {self.target}: {self.outcome.headline}"
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:
         """A digest of each thing that results depend on, so that a difference can be named."""
         return {
             "values": _digest(self.X),
-            "outcome": _digest(self.y, self.task, self.classes),
+            "outcome": _digest(self.y, self.outcome.task, self.outcome.classes),
             "samples": _digest(None, self.samples),
             "features": _digest(None, self.features.names, self.features.levels),
             "covariates": _digest(None, self.covariates.names, self.covariates.levels),

@@ -19,13 +19,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings, validate
-from palladio_ray.dataset import Task
+from palladio_ray.dataset import Columns
 from palladio_ray.errors import InputError
 from palladio_ray.models import build_model
-from palladio_ray.models.base import Prediction, Training
 from palladio_ray.models.linear import LinearFit
+from palladio_ray.outcomes import Outcome, Prediction, Regression, classified
 from palladio_ray.splits.grouped import Groups
-from palladio_ray.splits.stratified import deal, shuffled_by_class
+from palladio_ray.splits.methods import draw_folds
+from palladio_ray.training import Training
 
 __all__ = [
     "ElasticNetClassifier",
@@ -68,11 +69,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         model |= {"name": self.model_name, "class_weight": "balanced" if model.pop("balanced", 0) else "none"}
         return validate({"model": model, "cv": cv, "preprocess": preprocess})
 
-    def _fit(self, X: Floats, y: Values, task: Task, n_classes: int, groups: Any) -> Self:
+    def _fit(self, X: Floats, outcome: Outcome, groups: Any) -> Self:
         settings = self._settings()
-        labels = np.asarray(y, np.int64) if n_classes else np.zeros(len(y), np.int64)
-        folds = self._draw_folds(labels, settings.cv.folds, groups)
-        fit = build_model(settings, task).fit(Training(X, np.arange(len(y)), y, folds, task, n_classes))
+        folds = self._draw_folds(outcome.labels, settings.cv.folds, groups)
+        training = Training(X, Columns.plain(X.shape[1]), np.arange(len(X)), outcome, folds)
+        fit = build_model(settings, type(outcome)).fit(training)
         assert isinstance(fit, LinearFit)
         if fit.warning:
             warnings.warn(fit.warning, ConvergenceWarning, stacklevel=3)
@@ -88,12 +89,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _draw_folds(self, labels: Ints, count: int, groups: Any) -> Ints:
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         if groups is None:
-            return deal(shuffled_by_class(labels, rng), min(count, len(labels)))
+            return draw_folds("scv", labels, min(count, len(labels)), rng)
         check_consistent_length(labels, groups)
-        grouped = Groups(np.unique(column_or_1d(groups), return_inverse=True)[1], labels)
-        if grouped.per_class.min() < 2:
+        names, groups = np.unique(column_or_1d(groups), return_inverse=True)
+        if Groups(groups, labels).per_class.min() < 2:
             raise InputError("Cross-validation needs at least 2 groups, of each class if there are classes.")
-        return grouped.folds(min(count, len(grouped)), rng, keep=1)
+        return draw_folds("scv", labels, min(count, len(names)), rng, groups=groups)
 
     def _predict(self, X: Any) -> Prediction:
         check_is_fitted(self)
@@ -110,10 +111,9 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_INPUT)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        count = len(self.classes_)
-        if count < 2:
+        if len(self.classes_) < 2:
             raise InputError("y has one class, and a classifier needs at least two.")
-        return self._fit(X, codes.astype(np.int64), "binary" if count == 2 else "multiclass", count, groups)
+        return self._fit(X, classified(codes.astype(np.int64), tuple(map(str, self.classes_))), groups)
 
     def predict(self, X: Any) -> Any:
         codes = self._predict(X).predicted.astype(np.int64)
@@ -130,7 +130,7 @@ class _Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Samples of one group stay in one inner fold."""
         X, y = validate_data(self, X, y, ensure_min_samples=2, y_numeric=True, **_INPUT)
-        self._fit(X, y.astype(np.float64), "regression", 0, groups)
+        self._fit(X, Regression(y.astype(np.float64)), groups)
         self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
         return self
 

@@ -19,7 +19,7 @@ def test_scikit_learns_checks(kind):
 @EVERY
 def test_coefficients_are_in_the_inputs_units(kind):
     training = simulate(classes=0 if "Regressor" in kind.__name__ else 2)
-    X, y = training.X[training.rows], training.y
+    X, y = training.X[training.rows], training.outcome.values
     estimator = kind().fit(X, y, groups=np.arange(len(y)) // 3)
     output = (X @ estimator.coef_.T + estimator.intercept_).ravel()
     if hasattr(estimator, "predict_proba"):
@@ -32,7 +32,7 @@ def test_coefficients_are_in_the_inputs_units(kind):
 
 def test_parameters_are_the_settings():
     training = simulate()
-    X, y = training.X[training.rows], training.y
+    X, y = training.X[training.rows], training.outcome.values
     assert estimators.L1L2Classifier().ridge == Settings().model.ridge
     svm = estimators.SvmRfeClassifier(C=np.array([0.5]), sizes=4, step=2, scoring="auc").fit(X, y)
     assert svm.best_params_ == {"C": 0.5, "size": 4}

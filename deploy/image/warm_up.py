@@ -49,13 +49,13 @@ def run_as_on_ray(X: Any, y: Any, sections: dict[str, Any]) -> None:
     from palladio_ray.config import validate
     from palladio_ray.data import from_arrays
     from palladio_ray.experiments.experiment import Experiments
-    from palladio_ray.experiments.plan import make_plan
+    from palladio_ray.experiments.kinds import make_plan
 
     settings, buffers = validate(sections), []
     experiments = Experiments(from_arrays(X, y, settings=settings.data), settings)
     sent = pickle.dumps(experiments, protocol=5, buffer_callback=buffers.append)
     received = pickle.loads(sent, buffers=[bytes(buffer.raw()) for buffer in buffers])
-    for kind, ranges in make_plan(settings, selects=True).items():
+    for kind, ranges in make_plan(received.dataset, settings, selects=True).items():
         if any(ranges):
             received.run(kind, 0)
 

@@ -1,1 +1,1 @@
-"""From a session's stored parts to its summary tables, a block of experiments at a time."""
+"""From a session's stored parts to its summary tables, a thousand experiments at a time."""

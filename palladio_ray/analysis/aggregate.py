@@ -1,14 +1,12 @@
 """One pass over a session's parts, which writes its tables and returns its summary."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from palladio_ray.analysis import rows, signature
-from palladio_ray.analysis.block import Block
-from palladio_ray.analysis.final_model import final_model_terms
 from palladio_ray.analysis.pooled import Pooled
 from palladio_ray.analysis.q_values import q_values
 from palladio_ray.analysis.scores import Scores
@@ -16,11 +14,14 @@ from palladio_ray.analysis.verdict import verdict
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config import validate
 from palladio_ray.errors import PalladioError
-from palladio_ray.experiments.plan import BATCHES, size, without
+from palladio_ray.experiments.kinds import KINDS
+from palladio_ray.experiments.plan import size, without
+from palladio_ray.experiments.power import blindness
+from palladio_ray.experiments.results import StoredResults
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.manifest import Manifest
 from palladio_ray.store.parts import held, list_parts
-from palladio_ray.store.results import read_blocks
+from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
 from palladio_ray.store.summary import Summary
 from palladio_ray.store.tables import TableWriter, writing_tables
@@ -38,48 +39,54 @@ class Aggregation:
             )
         self._snapshot = Snapshot(folder)
         self._study = study = self._snapshot.outline
-        self._names, self._scores, self._pooled = rows.Names(study), Scores(study.task), Pooled(study)
+        self._names, self._scores, self._pooled = rows.Names(study), Scores(study.outcome), Pooled(study)
         self._votes = {"regular": signature.Votes(study), "permutation": signature.Votes(study)}
         self._counts: Counter[str] = Counter()
         self._doubts: Counter[str] = Counter()
         self._first: dict[str, Any] = {}
 
     def write(self) -> Summary:
-        with writing_tables(self._folder, self._study.task) as tables:
-            for kind in (*BATCHES, "covariates"):
-                for block in self._tallied(kind):
-                    self._add(kind, block, tables)
-            for block in self._tallied("final"):
-                tables.append_rows("final_model", final_model_terms(block))
+        with writing_tables(self._folder, self._study.outcome.task) as tables:
+            for name, kind in KINDS.items():
+                for stored in self._tallied(name) if kind.scored or kind.fills else ():
+                    self._add(name, stored, tables)
+                for table, columns in kind.rows(self._tallied(name), self._settings):
+                    tables.append(table, columns)
             relabellings = 0 if self._missing else self._settings.significance.relabellings
             statistics = self._scores.statistics(relabellings)
-            tables.append_rows("statistics", statistics)
+            tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)
             q = self._write_features(tables)
         return self._summary(statistics[0], q)
 
-    def _blocks(self, kind: str) -> Iterator[Block]:
-        return (Block(block, self._study) for block in read_blocks(self._folder, self._parts, kind))
+    def _results(self, kind: str) -> Iterator[StoredResults]:
+        return read_results(self._folder, self._parts, kind, self._study)
 
-    def _tallied(self, kind: str) -> Iterator[Block]:
-        for block in self._blocks(kind):
-            self._counts[kind] += len(block)
-            self._doubts.update(block.rows["warning"].drop_null().to_pylist())
-            self._first = self._first or block.rows.slice(0, 1).to_pylist()[0]
-            yield block
+    def _tallied(self, kind: str) -> Iterator[StoredResults]:
+        """The results, counted with their warnings the first time that they are read."""
+        first_time = kind not in self._counts
+        for stored in self._results(kind):
+            if first_time:
+                self._counts[kind] += len(stored)
+                self._doubts.update(stored.rows["warning"].drop_null().to_pylist())
+            self._first = self._first or stored.rows.slice(0, 1).to_pylist()[0]
+            yield stored
 
-    def _add(self, kind: str, block: Block, tables: TableWriter) -> None:
-        self._scores.add(kind, block)
-        if kind in BATCHES:
-            splits = self._settings.significance.splits
-            tables.append("experiments", rows.experiment_rows(block, kind, self._manifest.round_size, splits))
+    def _add(self, kind: str, stored: StoredResults, tables: TableWriter) -> None:
+        names, round_size = self._names, self._manifest.round_size
+        makers: dict[str, Callable[[], rows.Rows]] = {
+            "experiments": lambda: rows.experiment_rows(stored, kind, round_size, self._settings),
+            "predictions": lambda: rows.prediction_rows(stored, kind, names),
+            "selections": lambda: rows.selection_rows(stored, kind, names),
+            "curves": lambda: rows.curve_rows(stored),
+        }
+        for table in KINDS[kind].fills:
+            tables.append(table, makers[table]())
+        self._scores.add(kind, stored)
         if kind in self._votes:
-            self._votes[kind].add(block)
-            tables.append("predictions", rows.prediction_rows(block, kind, self._names))
-            tables.append("selections", rows.selection_rows(block, kind, self._names))
+            self._votes[kind].add(stored)
         if kind == "regular":
-            self._pooled.add(block)
-            tables.append("curves", rows.curve_rows(block))
+            self._pooled.add(stored)
 
     def _write_features(self, tables: TableWriter) -> Floats | None:
         study, names, analysis = self._study, self._names, self._settings.analysis
@@ -90,9 +97,9 @@ class Aggregation:
         tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
         features = signature.leading(regular)
         if len(features):
-            values, blocks = self._values(features), self._blocks("regular")
+            values, results = self._values(features), self._results("regular")
             tables.append("top_values", signature.value_rows(features, values, study, names))
-            pairs = signature.correlation_rows(features, values, regular, blocks, names, analysis.threshold)
+            pairs = signature.correlation_rows(features, values, regular, results, names, analysis.threshold)
             tables.append("correlations", pairs)
         return q
 
@@ -112,10 +119,10 @@ class Aggregation:
             return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
 
         summary = Summary(
-            task=study.task,
+            task=study.outcome.task,
             target=study.target,
-            classes=study.class_counts,
-            positive=study.positive,
+            classes=study.outcome.class_counts,
+            positive=study.outcome.positive,
             n_samples=len(study.y),
             n_features=len(study.features.names),
             n_missing=self._snapshot.n_missing,
@@ -124,7 +131,9 @@ class Aggregation:
             partial=self._missing > 0,
             done=total - self._missing,
             total=total,
-            experiments={batch: self._counts[batch] for batch in BATCHES},
+            experiments={
+                name: self._counts[name] for name, kind in KINDS.items() if "experiments" in kind.fills
+            },
             metric=main["metric"],
             score=main["regular_mean"],
             score_sd=main["regular_sd"],
@@ -137,6 +146,7 @@ class Aggregation:
             significant=None if main["p_value"] is None else main["p_value"] <= level,
             ks_statistic=main["ks_statistic"],
             ks_p_value=main["ks_p_value"],
+            powerless=False,
             verdict="",
             selects=votes.experiments > 0,
             threshold=threshold,
@@ -149,7 +159,11 @@ class Aggregation:
             warnings=self._manifest.warnings + self._warnings(main["metric"]),
             notes=list(study.notes),
         )
-        summary["verdict"] = verdict(summary, settings.significance.relabellings)
+        relabellings = settings.significance.relabellings
+        if summary["significant"] is False:
+            too_few = 1 / (1 + relabellings) > level
+            summary["powerless"] = too_few or bool(blindness(self._snapshot.without_features(), level))
+        summary["verdict"] = verdict(summary, relabellings)
         return summary
 
     def _warnings(self, metric: str) -> list[str]:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.rows import Names
 from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.results import StoredResults
 from palladio_ray.metrics.sets import TestSets
-from palladio_ray.metrics.tables import confusion_table, roc_table
 from palladio_ray.store.tables import TableWriter
 
 
@@ -17,11 +16,11 @@ class Pooled:
         self._tested = np.zeros(len(study.y), dtype=np.int64)
         self._errors = np.zeros(len(study.y))
 
-    def add(self, block: Block) -> None:
-        sets = block.sets
-        error = np.abs(sets.actual - sets.predicted)
-        np.add.at(self._tested, block.test, 1)
-        np.add.at(self._errors, block.test, np.sign(error) if self._study.classes else error)
+    def add(self, stored: StoredResults) -> None:
+        sets = stored.sets
+        test, actual = stored.flat("test"), self._study.outcome.restored(stored.flat("actual"))
+        np.add.at(self._tested, test, 1)
+        np.add.at(self._errors, test, actual.errors(sets.predicted))
         self._sets.append(sets)
 
     def write(self, tables: TableWriter, names: Names) -> None:
@@ -33,13 +32,9 @@ class Pooled:
             "error": self._errors / np.where(self._tested, self._tested, np.nan),
         }
         tables.append("samples", samples)
-        if study.classes and self._sets:
-            actual, predicted, scores = (
-                np.concatenate([getattr(sets, name) for sets in self._sets])
-                for name in ("actual", "predicted", "scores")
-            )
-            for name, table in (
-                ("roc", roc_table(actual, scores, study.classes)),
-                ("confusion", confusion_table(actual, predicted, study.classes)),
-            ):
-                tables.append(name, dict(zip(table.column_names, table.columns, strict=True)))
+        actual, predicted, scores = (
+            np.concatenate([getattr(sets, name) for sets in self._sets])
+            for name in ("actual", "predicted", "scores")
+        )
+        for name, table in study.outcome.restored(actual).pooled_tables(predicted, scores).items():
+            tables.append(name, dict(zip(table.column_names, table.columns, strict=True)))

@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.analysis.block import Block
 from palladio_ray.analysis.significance import ks_test, relabelling_p_value
 from palladio_ray.arrays import Floats
-from palladio_ray.dataset import Task
-from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.experiments.results import StoredResults
+from palladio_ray.outcomes import Outcome
 
 
 class Scores:
-    def __init__(self, task: Task) -> None:
-        self._metrics = METRICS[task]
-        self._blocks: dict[str, list[dict[str, Floats]]] = defaultdict(list)
+    def __init__(self, outcome: Outcome) -> None:
+        self._metrics = outcome.metrics
+        self._results: dict[str, list[dict[str, Floats]]] = defaultdict(list)
 
-    def add(self, kind: str, block: Block) -> None:
-        self._blocks[kind].append(block.metrics)
+    def add(self, kind: str, stored: StoredResults) -> None:
+        self._results[kind].append(stored.metrics)
 
     def of(self, kind: str, metric: str) -> Floats:
-        return np.concatenate([np.empty(0), *(block[metric] for block in self._blocks[kind])])
+        return np.concatenate([np.empty(0), *(stored[metric] for stored in self._results[kind])])
 
     def statistics(self, relabellings: int) -> list[dict[str, Any]]:
         """A row for each metric. `relabellings` is 0 where no p-value is due."""

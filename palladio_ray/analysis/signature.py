@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.analysis.block import Block
-from palladio_ray.analysis.rows import Columns, Names
-from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.analysis.rows import Names, Rows
+from palladio_ray.arrays import Floats, Ints, normalised
 from palladio_ray.config.settings import AnalysisSettings
 from palladio_ray.dataset import Dataset
-from palladio_ray.experiments.shuffling import normalised
+from palladio_ray.experiments.results import StoredResults
 
 # Pairs are sought among this many of the most selected features, each with at least this frequency.
 MOST_CANDIDATES, LEAST_FREQUENCY, LEAST_CORRELATION = 200, 0.1, 0.7
@@ -21,18 +20,18 @@ class Votes:
     """The selections of one batch."""
 
     def __init__(self, study: Dataset) -> None:
-        self.experiments = 0
+        self.experiments, self.outcome = 0, study.outcome
         self.nominal = study.features.nominal[
             study.features.first_columns(np.arange(len(study.features.names)))
         ]
         self.counts = np.zeros(len(study.features.names), dtype=np.int64)
-        self.weight_sums = np.zeros((len(self.counts), study.n_outputs))
+        self.weight_sums = np.zeros((len(self.counts), study.outcome.n_outputs))
 
-    def add(self, block: Block) -> None:
-        if block.selects:
-            self.experiments += len(block)
-            np.add.at(self.counts, block.picks.feature, 1)
-            np.add.at(self.weight_sums, block.picks.feature, block.picks.weights)
+    def add(self, stored: StoredResults) -> None:
+        if stored.selects:
+            self.experiments += len(stored)
+            np.add.at(self.counts, stored.picks.feature, 1)
+            np.add.at(self.weight_sums, stored.picks.feature, stored.picks.weights)
 
     @property
     def frequencies(self) -> Floats:
@@ -55,7 +54,7 @@ class Votes:
 
 def frequency_rows(
     regular: Votes, permutation: Votes, q: Floats | None, names: Names, settings: AnalysisSettings
-) -> Columns:
+) -> Rows:
     order = regular.ranking
     counts = regular.counts[order]
     means = regular.weight_sums[order] / np.where(counts, counts, np.nan)[:, None]
@@ -69,23 +68,7 @@ def frequency_rows(
         "in_signature": regular.frequencies[order] >= settings.threshold,
         "q_value": None if q is None else q[order],
         "confirmed": None if q is None else q[order] <= settings.fdr,
-        **_effects(means, names),
-    }
-
-
-def _effects(means: Floats, names: Names) -> Columns:
-    """The class that each feature's high values point to, and the one that they rule out."""
-
-    def named(classes: Ints, known: Mask) -> Any:
-        return names.classes.take(np.ma.array(classes, mask=~known)) if len(names.classes) else None
-
-    most, least = means.max(axis=1), means.min(axis=1)
-    if means.shape[1] == 1:
-        return {"mean_weight": most, "toward": named((most > 0).astype(np.int64), np.abs(most) > 0)}
-    return {
-        "mean_weight": np.where(most > 0, most, least),
-        "toward": named(means.argmax(axis=1), most > 0),
-        "away_from": named(means.argmin(axis=1), -least > np.maximum(most, 0)),
+        **regular.outcome.effect_columns(means),
     }
 
 
@@ -95,7 +78,7 @@ def leading(votes: Votes) -> Ints:
     return features[~votes.nominal[features]]
 
 
-def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> Columns:
+def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> Rows:
     shown, sample = np.divmod(np.arange(len(features[:MOST_SHOWN]) * len(values)), len(values))
     return {
         "feature": names.features.take(features[shown]),
@@ -106,7 +89,12 @@ def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> 
 
 
 def correlation_rows(
-    features: Ints, values: Floats, votes: Votes, blocks: Iterable[Block], names: Names, threshold: float
+    features: Ints,
+    values: Floats,
+    votes: Votes,
+    results: Iterable[StoredResults],
+    names: Names,
+    threshold: float,
 ) -> dict[str, Any]:
     often = votes.frequencies[features] >= LEAST_FREQUENCY
     features, unit = features[often], normalised(values[:, often])
@@ -115,9 +103,9 @@ def correlation_rows(
     position = np.full(len(votes.counts), len(features))
     position[features] = np.arange(len(features))
     either = np.zeros(len(first))
-    for block in blocks if len(first) else ():
-        selected = np.zeros((len(block), len(features) + 1), dtype=bool)
-        selected[block.picks.experiment, position[block.picks.feature]] = True
+    for stored in results if len(first) else ():
+        selected = np.zeros((len(stored), len(features) + 1), dtype=bool)
+        selected[stored.picks.experiment, position[stored.picks.feature]] = True
         either += (selected[:, first] | selected[:, second]).sum(axis=0)
     either /= max(votes.experiments, 1)
     return {

@@ -1,6 +1,5 @@
 """The answer in plain words."""
 
-from palladio_ray.experiments.power import BLIND
 from palladio_ray.store.summary import Summary
 
 
@@ -23,7 +22,7 @@ def verdict(summary: Summary, relabellings: int) -> str:
             f"No signal can be shown{beyond}: p = {p_value:.3g}, and with {relabellings} relabellings no "
             f"p-value can reach the level of {level:g}. Raise significance.relabellings.{distrust}"
         )
-    if any(warning.startswith(BLIND) for warning in summary["warnings"]):
+    if summary["powerless"]:
         return (
             f"No signal can be shown{beyond}: p = {p_value:.3g}, but this design's relabellings are too like "
             f"the study itself to test it. The warning gives the remedy.{distrust}"

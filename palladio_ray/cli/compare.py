@@ -19,9 +19,9 @@ def compare(
     Example:
       palladio-ray compare results-elastic-net results-svm
     """
-    from palladio_ray.report.wording import listing, number, p_value
     from palladio_ray.session import open_session
     from palladio_ray.session.use.compare import compare
+    from palladio_ray.wording import listing, number, p_value
 
     pairs = compare([open_session(url) for url in sessions], metric)
     if as_json:

@@ -17,7 +17,7 @@ from palladio_ray.data.matrix import encode
 from palladio_ray.data.tables.cells import MISSING
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table, missing_words
-from palladio_ray.dataset import Task, Variables
+from palladio_ray.dataset import Variables
 from palladio_ray.errors import InputError, examples
 
 
@@ -42,16 +42,15 @@ def load_cohort(
     features: Variables,
     covariates: Variables,
     *,
-    task: Task | None = None,
     classes: Sequence[str] = (),
     target: str | None = None,
 ) -> Cohort:
     """The samples of `settings.path`, all of them, whether they have an outcome or not.
 
-    `task`, `classes` and `target` are the training set's. The outcome is the column `settings.target`, else
+    `classes` and `target` are the training set's. The outcome is the column `settings.target`, else
     the one named `target`, else that of the labels file. Classes take their trained spelling.
     """
-    return _cohort(read_tables(settings), settings, features, covariates, task, classes, target)
+    return _cohort(read_tables(settings), settings, features, covariates, classes, target)
 
 
 def cohort_from_arrays(
@@ -60,7 +59,7 @@ def cohort_from_arrays(
     """The same for an array or data frame with samples in rows, and no outcomes."""
     tables = Inputs(replace(as_table("X", X), missing=MISSING | missing_words(missing)))
     settings = DataSettings(samples_on="rows", missing=missing)
-    return _cohort(tables, settings, features, covariates, None, (), None)
+    return _cohort(tables, settings, features, covariates, (), None)
 
 
 def _cohort(
@@ -68,7 +67,6 @@ def _cohort(
     settings: DataSettings,
     features: Variables,
     covariates: Variables,
-    task: Task | None,
     classes: Sequence[str],
     target: str | None,
 ) -> Cohort:
@@ -104,7 +102,7 @@ def _cohort(
     outcome = _outcome(joined, settings, target)
     outcomes: tuple[str | None, ...] | Floats | None = None
     if outcome is not None:
-        outcomes = outcome.numbers() if task == "regression" else _classes(outcome, classes, notes)
+        outcomes = _classes(outcome, classes, notes) if classes else outcome.numbers()
     X = encode(data, positions, levels, more, settings)
     return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes))
 

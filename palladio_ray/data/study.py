@@ -56,14 +56,14 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
     outcome_name = target.name if is_named else "outcome"
     if settings.target is None and joined.labels is None:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
-    outcome = read_outcome(target, joined.ids, settings, notes)
+    kept, outcome = read_outcome(target, joined.ids, settings, notes)
     roles = [outcome_name, *settings.covariates]
     if len(set(roles)) < len(roles) or target.name in (settings.groups, settings.strata):
         raise InputError(
             f"A column is given two roles among the outcome ({target.name!r}), data.covariates, data.groups "
             "and data.strata. Name each covariate once, and the outcome in none of them."
         )
-    joined = joined.take(outcome.kept)
+    joined = joined.take(kept)
     data = joined.data
     groups, strata = (
         _codes(joined, "groups", settings.groups, notes),
@@ -94,9 +94,7 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
         names = tuple(map(data.names.__getitem__, positions.tolist()))
         return Dataset(
             X=encode(data, positions, nominal, covariates, settings),
-            y=outcome.y,
-            task=outcome.task,
-            classes=outcome.classes,
+            outcome=outcome,
             samples=joined.ids,
             features=Variables(names, {names[place]: own for place, own in nominal.items()}),
             covariates=Variables(
@@ -157,8 +155,7 @@ def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tupl
 
 def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
     """The features to leave out because they copy the outcome. Other copies are only pointed out."""
-    names = [*dataset.features.names, *dataset.covariates.names]
-    n_features = len(dataset.features.names)
+    names, n_features = dataset.variables.names, len(dataset.features.names)
     copies = checks.copies_of_outcome(dataset).tolist()
     leaks = [index for index in copies if index < n_features and names[index] not in settings.keep]
     if leaks and checks.mostly_markers(dataset):  # a mutation that defines the class is a finding

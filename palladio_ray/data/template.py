@@ -39,11 +39,11 @@ def config_text(settings: Settings, study: Study, folder: str) -> str:
     """The settings as TOML, for a file in `folder`."""
     dataset = study.dataset
     given, everything = settings.model_dump(exclude_unset=True), settings.model_dump()
-    given["data"] |= {"task": dataset.task, "samples_on": study.samples_on}
+    given["data"] |= {"task": dataset.outcome.task, "samples_on": study.samples_on}
     if study.target_is_named:
         given["data"]["target"] = dataset.target
-    if dataset.positive is not None:
-        given["data"]["positive"] = dataset.positive
+    if dataset.outcome.positive is not None:
+        given["data"]["positive"] = dataset.outcome.positive
     for section, key in PATH_KEYS:
         if key in given.get(section, ()):
             given[section][key] = _seen_from(folder, given[section][key])

@@ -24,7 +24,7 @@ from palladio_ray.evaluation.result import Evaluation
 from palladio_ray.evaluation.state_columns import as_observed, given_columns, inferred_columns, sum_to_one
 from palladio_ray.filesystem import file_name
 from palladio_ray.metrics.cases import Cases, Combine, combine_sequences, last_rows
-from palladio_ray.report.wording import listing
+from palladio_ray.wording import listing
 
 MOST_STATES = 1000
 _ROUNDING = 1e-6  # a float32 probability may pass 1 by this much

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from palladio_ray.arrays import Floats
 from palladio_ray.evaluation.result import Evaluation
-from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.metrics.sets import TestSets
+from palladio_ray.metrics.value_metrics import METRICS
 from palladio_ray.report.evaluation import values_report
 
 
@@ -19,7 +19,7 @@ def evaluate_values(
 ) -> Evaluation:
     """`about` adds to the summary, from which the report reads `source`, `target` and `notes`."""
     sets = TestSets(np.array([len(actual)]), actual, predicted, np.empty((len(actual), 0)), 0)
-    scores = {name: float(metric.compute(sets)[0]) for name, metric in METRICS["regression"].items()}
+    scores = {name: float(metric.compute(sets)[0]) for name, metric in METRICS.items()}
     summary = {
         "source": None,
         "target": None,

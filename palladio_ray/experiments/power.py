@@ -5,15 +5,13 @@ import math
 import numpy as np
 
 from palladio_ray.dataset import Dataset
-from palladio_ray.experiments.experiment import Experiments
+from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.shuffling import Exchange
 
-# How a warning begins if a negative verdict would say nothing about the data.
-BLIND = "This design has little power:"
 MOST_KEPT = 2 / 3
 
 
-def doubts(experiments: Experiments) -> list[str]:
+def design_warnings(experiments: Bench) -> list[str]:
     dataset, significance = experiments.dataset, experiments.settings.significance
     found = list(experiments.design.warnings)
     rows = np.arange(len(dataset.y))
@@ -23,9 +21,9 @@ def doubts(experiments: Experiments) -> list[str]:
                 f"With {significance.relabellings} relabellings no p-value can reach {significance.level:g}. "
                 f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
             )
-        if cause := _blindness(dataset, significance.level):
-            return [*found, f"{BLIND} {cause}. {_remedy(dataset)}"]
-    if significance.decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome_columns)) > MOST_KEPT:
+        if cause := blindness(dataset, significance.level):
+            return [*found, f"This design has little power: {cause}. {_remedy(dataset)}"]
+    if significance.decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome.columns)) > MOST_KEPT:
         found.append(
             f"Decoys keep {kept:.0%} of the features' link with the outcome, so few features can be "
             f"confirmed. {_remedy(dataset)}"
@@ -33,7 +31,7 @@ def doubts(experiments: Experiments) -> list[str]:
     return found
 
 
-def _blindness(dataset: Dataset, level: float) -> str | None:
+def blindness(dataset: Dataset, level: float) -> str | None:
     """Why the relabelled studies would be too like the real one."""
     rows, y = np.arange(len(dataset.y)), dataset.y
     if dataset.covariates.names:
@@ -42,19 +40,19 @@ def _blindness(dataset: Dataset, level: float) -> str | None:
     else:
         exchange = Exchange(dataset, rows, y)
         # Swapping the names of two classes gives the same study again.
-        mirrored = dataset.task == "binary" and exchange.can_draw(y, 1 - y)
+        mirrored = (mirror := dataset.outcome.mirrored) is not None and exchange.can_draw(y, mirror)
         log_count = exchange.log_arrangements(y) - math.log(2) * mirrored
     if log_count < -math.log(level) - 1e-9:
         count = round(math.exp(log_count))
         return f"it has too few distinct relabellings ({count}) for a p-value of {level:g}"
-    if (kept := exchange.kept(dataset.outcome_columns)) > MOST_KEPT:
+    if (kept := exchange.kept(dataset.outcome.columns)) > MOST_KEPT:
         return f"a relabelling keeps {kept:.0%} of the features' link with the outcome"
     return None
 
 
 def _remedy(dataset: Dataset) -> str:
     groups, strata, y = dataset.groups, dataset.strata, dataset.y
-    if (lacking := np.isnan(dataset.X[:, dataset.features.n_columns :]).any(axis=1)).any():
+    if (lacking := np.isnan(dataset.X[:, dataset.columns.covariates]).any(axis=1)).any():
         return (
             f"{lacking.sum():,} samples lack a covariate, and they and their groups are never shuffled. "
             "Fill in those values, or remove the covariate."

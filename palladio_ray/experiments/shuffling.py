@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints, Mask, Values
+from palladio_ray.arrays import Floats, Ints, Mask, Values, centred, normalised
 from palladio_ray.dataset import Dataset
 
 BLOCK = 4096  # columns at a time
@@ -105,7 +105,7 @@ def _determines(key: Ints, value: Values) -> bool:
 
 def _complete(dataset: Dataset) -> Mask:
     """Which rows have every covariate."""
-    return np.asarray(~np.isnan(dataset.X[:, dataset.features.n_columns :]).any(axis=1))
+    return np.asarray(~np.isnan(dataset.X[:, dataset.columns.covariates]).any(axis=1))
 
 
 def shuffled_features(dataset: Dataset, features: Floats, source: Ints) -> Floats:
@@ -117,11 +117,11 @@ def shuffled_features(dataset: Dataset, features: Floats, source: Ints) -> Float
     shuffled, rows = features[source], np.flatnonzero(_complete(dataset))
     if not (dataset.covariates.names and len(rows)):
         return shuffled
-    covariates = normalised(dataset.X[rows, dataset.features.n_columns :])
+    covariates = normalised(dataset.X[rows, dataset.columns.covariates])
     inverse, drawn = np.linalg.pinv(covariates, rcond=1e-10), np.searchsorted(rows, source[rows])
     for start in range(0, features.shape[1], BLOCK):
         block = rows, slice(start, start + BLOCK)
-        values = _centred(features[block])
+        values = centred(features[block])
         fitted = covariates @ (inverse @ values)
         residuals = (values - fitted)[drawn]
         residuals = normalised(residuals - covariates @ (inverse @ residuals))
@@ -130,17 +130,3 @@ def shuffled_features(dataset: Dataset, features: Floats, source: Ints) -> Float
         floor = np.where((features[block] < 0).any(axis=0), -np.inf, 0.0)
         shuffled[block] = np.maximum(shuffled[block] + change, floor)
     return shuffled
-
-
-def normalised(values: Floats) -> Floats:
-    """Centred columns of unit length, whose products are correlations."""
-    values = _centred(values)
-    unit: Floats = values / np.maximum(np.linalg.norm(values, axis=0), np.finfo(float).tiny)
-    return unit
-
-
-def _centred(values: Floats) -> Floats:
-    """Each column less its mean, with zero where a value is missing. A constant column is exactly zero."""
-    known = ~np.isnan(values)
-    shifted = np.where(known, values - values[known.argmax(axis=0), np.arange(values.shape[1])], 0.0)
-    return np.where(known, shifted - shifted.sum(axis=0) / np.maximum(known.sum(axis=0), 1), 0.0)

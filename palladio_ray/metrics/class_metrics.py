@@ -3,6 +3,7 @@
 import numpy as np
 
 from palladio_ray.arrays import Floats
+from palladio_ray.metrics.metric import Metric
 from palladio_ray.metrics.sets import TestSets, ratio
 
 
@@ -63,3 +64,14 @@ def auc(sets: TestSets) -> Floats:
             ratio(rank_sum - positives * (positives + 1) / 2, positives * (sets.sizes - positives))
         )
     return _mean_of_defined(np.column_stack(by_class))
+
+
+METRICS = {
+    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy),
+    "accuracy": Metric("Accuracy", accuracy),
+    "precision": Metric("Precision", precision),
+    "recall": Metric("Recall", recall),
+    "f1": Metric("F1", f1),
+    "mcc": Metric("Matthews correlation", mcc),
+    "auc": Metric("AUC", auc),
+}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from palladio_ray.arrays import Floats
+from palladio_ray.metrics.metric import Metric
 from palladio_ray.metrics.sets import TestSets, ratio
 
 
@@ -19,3 +20,10 @@ def r2(sets: TestSets) -> Floats:
     shifted = sets.actual - sets.actual[(np.cumsum(sets.sizes) - sets.sizes)[sets.owner]]
     variance = sets.mean((shifted - sets.mean(shifted)[sets.owner]) ** 2)
     return 1 - ratio(rmse(sets) ** 2, variance)
+
+
+METRICS = {
+    "r2": Metric("R²", r2),
+    "rmse": Metric("Root mean squared error", rmse, larger_is_better=False),
+    "mae": Metric("Mean absolute error", mae, larger_is_better=False),
+}

@@ -1,29 +1,12 @@
-"""What a model is given, and what it returns. Nothing else knows which model ran."""
+"""What a model returns, given a `Training`. Nothing else knows which model ran."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from palladio_ray.arrays import Floats, Ints, Values
-from palladio_ray.dataset import Task
-
-
-@dataclass(frozen=True)
-class Training:
-    """One training set: `rows` of a shared matrix, which is never copied whole or written to.
-
-    A model reads no other row of `X`. `y` and `folds` run parallel to `rows`; `folds` is each row's inner
-    fold, from 0. The last `n_covariates` columns are always in the model, and are never penalised or
-    filtered out. There may be no other column. NaN is a missing value.
-    """
-
-    X: Floats
-    rows: Ints
-    y: Values
-    folds: Ints
-    task: Task
-    n_classes: int  # 0 for regression
-    n_covariates: int = 0
-    seed: int = 0
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.config.model import ModelSettings
+from palladio_ray.outcomes import Outcome, Prediction
+from palladio_ray.training import Training
 
 
 @dataclass(frozen=True)
@@ -46,15 +29,6 @@ class Search:
     scores: Floats
     chosen: int
     scoring: str  # "deviance", "squared_error" or a metric's name
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """`scores` has a column for each class if multiclass, one if binary, none for regression."""
-
-    predicted: Values
-    scores: Floats
-    probabilities: bool  # else the scores are decision values
 
 
 class Fit(Protocol):
@@ -82,3 +56,7 @@ class Model(Protocol):
         """Whether its fits have a selection."""
 
     def fit(self, training: Training) -> Fit: ...
+
+    @staticmethod
+    def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
+        """For the Methods paragraph: what follows "The model was"."""

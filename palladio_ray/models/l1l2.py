@@ -10,12 +10,14 @@ import numpy as np
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
 from palladio_ray.config.model import ModelSettings
-from palladio_ray.models.base import Training
-from palladio_ray.models.elastic_net import ElasticNet, unconverged
-from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.elastic_net import ElasticNet, describe_path, unconverged
+from palladio_ray.models.linear import LinearFit, refitted
 from palladio_ray.models.path.solver import Path, solve_paths
-from palladio_ray.models.tuning import choose, held_out_scores, signs
+from palladio_ray.models.tuning import choose
+from palladio_ray.outcomes import Outcome
 from palladio_ray.preprocessing.scaling import Scaling
+from palladio_ray.training import Training
+from palladio_ray.wording import numbers
 
 
 class L1L2:
@@ -27,7 +29,7 @@ class L1L2:
 
     def fit(self, training: Training) -> LinearFit:
         model, scaling = self.settings.model, Scaling(training, self.settings)
-        targets = training.y[:, None].astype(np.float64) if training.task == "regression" else signs(training)
+        targets = training.outcome.targets
         ridges = np.array(sorted(set(model.ridge), reverse=True))
         families = [_paths(scaling, model, ratio, targets) for ratio in dict.fromkeys(model.l1_ratio)]
         steps = [(paths, step) for paths in families for step in range(len(paths[0].alphas))]
@@ -41,22 +43,27 @@ class L1L2:
                 output[:, held] = problem.held_out(support, ridges)
         outputs = outputs.reshape(-1, *targets.shape)
 
-        if scoring := self.settings.cv.scoring:
-            scores = held_out_scores(training, outputs, scoring)
-        else:
-            losses = ((outputs - targets) ** 2).sum(axis=2)
-            scoring, scores = "squared_error", (losses * scaling.weights[scaling.refit]).sum(axis=1)
         grid: dict[str, Any] = {
             "alpha": np.repeat([paths[0].alphas[step] for paths, step in steps], len(ridges)),
             "l1_ratio": np.repeat([paths[0].l1_ratio for paths, _ in steps], len(ridges)),
             "ridge": np.tile(ridges, len(steps)),
         }
-        search = choose(scoring, grid, scores, grid["alpha"])
+        scoring = self.settings.cv.scoring or "squared_error"
+        search = choose(
+            scaling, grid, outputs, grid["alpha"], scoring, lambda o: ((o - targets) ** 2).sum(axis=2)
+        )
 
         support = _support(*steps[search.chosen // len(ridges)], scaling.refit, scaling.n_features)
         solution = Ridge(scaling, scaling.refit, support, targets).solution(grid["ridge"][search.chosen])
-        linear, selection = scaling.linear(scaling.refit, *solution, "identity")
+        linear, selection = refitted(scaling, *solution)
         return LinearFit(linear, selection, search, unconverged([path for each in families for path in each]))
+
+    @staticmethod
+    def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
+        return (
+            f"l1l2 (De Mol et al. 2009): elastic-net selection on squared loss ({describe_path(model)}), "
+            f"then ridge regression on the selected features (penalties {numbers(model.ridge)})"
+        )
 
 
 def _paths(scaling: Scaling, model: ModelSettings, l1_ratio: float, targets: Floats) -> list[Path]:
@@ -88,7 +95,7 @@ class Ridge:
 
     def __init__(self, scaling: Scaling, fit: int, features: Ints, targets: Floats) -> None:
         inside, self.features = scaling.inside[fit], features
-        covariates = np.arange(scaling.n_features, scaling.X.shape[1])
+        covariates = np.flatnonzero(scaling.training.columns.is_covariate)
         self.columns = np.concatenate([features, covariates])
         values = np.hstack([targets, scaling.matrix(fit, scaling.rows, self.columns)])
         weights, self.outputs = scaling.weights[fit, inside], targets.shape[1]

@@ -4,11 +4,10 @@ from pkgutil import resolve_name
 
 from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM, ModelSettings
-from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError, examples, suggest
-from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.models.base import Model
 from palladio_ray.models.custom.code import CustomCode
+from palladio_ray.outcomes import OUTCOMES, Outcome
 
 # A class takes the Settings. It lists its own [model] keys as `keys`, and may limit its `tasks`.
 MODELS = {
@@ -19,7 +18,7 @@ MODELS = {
 }
 
 
-def build_model(settings: Settings, task: Task, custom: CustomCode | None = None) -> Model:
+def build_model(settings: Settings, outcome: type[Outcome], custom: CustomCode | None = None) -> Model:
     """The model that the settings name. Only here does `custom`, the user's own code, run."""
     name = settings.model.name
     if name not in MODELS:
@@ -33,11 +32,18 @@ def build_model(settings: Settings, task: Task, custom: CustomCode | None = None
         )
     kind = resolve_name(MODELS[name])
     _check_keys(settings.model, name, kind.keys)
-    if task not in getattr(kind, "tasks", METRICS):
-        raise InputError(f"The model {name!r} cannot do {task}. Choose another model.name, or set data.task.")
-    _check_scoring(settings.cv.scoring, task)
-    model: Model = kind(settings, task, custom) if custom else kind(settings)
+    if outcome.task not in getattr(kind, "tasks", OUTCOMES):
+        raise InputError(
+            f"The model {name!r} cannot do {outcome.task}. Choose another model.name, or set data.task."
+        )
+    _check_scoring(settings.cv.scoring, outcome)
+    model: Model = kind(settings, outcome, custom) if custom else kind(settings)
     return model
+
+
+def describe_model(model: ModelSettings, outcome: type[Outcome]) -> str:
+    kind: type[Model] = resolve_name(MODELS[model.name])
+    return kind.describe(model, outcome)
 
 
 def _check_keys(model: ModelSettings, name: str, keys: tuple[str, ...]) -> None:
@@ -50,15 +56,15 @@ def _check_keys(model: ModelSettings, name: str, keys: tuple[str, ...]) -> None:
             )
 
 
-def _check_scoring(scoring: str | None, task: Task) -> None:
-    if scoring is None or scoring in METRICS[task]:
+def _check_scoring(scoring: str | None, outcome: type[Outcome]) -> None:
+    if scoring is None or scoring in outcome.metrics:
         return
-    if any(scoring in metrics for metrics in METRICS.values()):
+    if any(scoring in other.metrics for other in OUTCOMES.values()):
         raise InputError(
-            f"cv.scoring cannot be {scoring!r} when the task is {task}. "
-            f"Choose from {examples(METRICS[task], 12)}."
+            f"cv.scoring cannot be {scoring!r} when the task is {outcome.task}. "
+            f"Choose from {examples(outcome.metrics, 12)}."
         )
     raise InputError(
-        f"cv.scoring cannot be {scoring!r}. {suggest(scoring, METRICS[task])} "
+        f"cv.scoring cannot be {scoring!r}. {suggest(scoring, outcome.metrics)} "
         "Without it, the model uses its own loss."
     )

@@ -10,12 +10,16 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config import Settings
+from palladio_ray.config.model import ModelSettings
 from palladio_ray.errors import InputError
 from palladio_ray.models import svm
-from palladio_ray.models.base import Training
-from palladio_ray.models.linear import LinearFit
-from palladio_ray.models.tuning import choose, held_out_scores, signs
-from palladio_ray.preprocessing.scaling import Scaling, largest
+from palladio_ray.models.linear import LinearFit, refitted
+from palladio_ray.models.tuning import choose
+from palladio_ray.outcomes import Outcome
+from palladio_ray.preprocessing.filters import largest
+from palladio_ray.preprocessing.scaling import Scaling
+from palladio_ray.training import Training
+from palladio_ray.wording import numbers
 
 # A covariate enters at this standard deviation, which leaves it a millionth of a feature's penalty.
 COVARIATE_SPREAD = 1000.0
@@ -34,9 +38,9 @@ class SvmRfe:
 
     def fit(self, training: Training) -> LinearFit:
         model, scaling = self.settings.model, Scaling(training, self.settings)
-        available = int(scaling.eligible[scaling.refit, : scaling.n_features].sum())
+        available = int(scaling.eligible[scaling.refit, training.columns.features].sum())
         sizes = sorted({min(size, available) for size in model.sizes}, reverse=True)
-        penalties, targets = sorted(set(model.C)), signs(training)
+        penalties, targets = sorted(set(model.C)), training.outcome.targets
 
         outputs, converged = np.empty((len(penalties), len(sizes), *targets.shape)), True
         for fit in range(scaling.refit):
@@ -48,22 +52,28 @@ class SvmRfe:
             converged &= problem.converged
         outputs = outputs.reshape(-1, *targets.shape)
 
-        if scoring := self.settings.cv.scoring:
-            scores = held_out_scores(training, outputs, scoring)
-        else:
-            losses = (np.maximum(0, 1 - targets * outputs) ** 2).sum(axis=2)
-            scoring, scores = "squared_hinge", (losses * scaling.weights[scaling.refit]).sum(axis=1)
+        def hinge(outputs: Floats) -> Floats:
+            losses: Floats = (np.maximum(0, 1 - targets * outputs) ** 2).sum(axis=2)
+            return losses
+
         grid = {"C": np.repeat(penalties, len(sizes)), "size": np.tile(sizes, len(penalties))}
-        search = choose(scoring, grid, scores, -grid["size"])
+        search = choose(
+            scaling, grid, outputs, -grid["size"], self.settings.cv.scoring or "squared_hinge", hinge
+        )
 
         problem = Elimination(scaling, scaling.refit, model.step)
         (found,) = problem.solutions(grid["C"][search.chosen], [grid["size"][search.chosen]])
         columns = problem.columns[found.kept]
-        linear, selection = scaling.linear(
-            scaling.refit, columns, found.coefficients, found.intercept, "identity"
-        )
+        linear, selection = refitted(scaling, columns, found.coefficients, found.intercept)
         warning = None if converged and problem.converged else f"The SVM did not converge. {REMEDY}"
         return LinearFit(linear, selection, search, warning)
+
+    @staticmethod
+    def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
+        return (
+            "a linear support vector machine with recursive feature elimination (Guyon et al. 2002; "
+            f"C = {numbers(model.C)}; keeping {numbers(model.sizes)} features)"
+        )
 
 
 @dataclass(frozen=True)
@@ -79,9 +89,9 @@ class Elimination:
     def __init__(self, scaling: Scaling, fit: int, step: float) -> None:
         inside, training = scaling.inside[fit], scaling.training
         self.columns = scaling.columns(fit)
-        self.n_features = len(self.columns) - training.n_covariates
+        self.n_features = len(self.columns) - training.columns.n_covariates
         self.step = step if isinstance(step, int) else max(1, int(step * self.n_features))
-        self.signs = np.ascontiguousarray(signs(training)[inside].T)
+        self.signs = np.ascontiguousarray(training.outcome.targets[inside].T)
         self.costs = scaling.weights[fit, inside] * inside.sum()
         self.converged = True
 

@@ -73,6 +73,7 @@ class Output:
         folds, prior, covariate = (np.array(values) for values in zip(*repeats, strict=True))
         request, dataset = self._request, self._study.dataset
         prior, covariate = prior.swapaxes(0, 1), covariate.swapaxes(0, 1)
+        prior = prior if dataset.outcome.classes else np.full_like(prior, np.nan)
         if RECORD not in self._present:
             self._folder.write_json(RECORD, self._record)
         self._write_folds(folds)
@@ -86,7 +87,7 @@ class Output:
             "n_features": len(dataset.features.names),
             "fold_sizes": np.bincount(folds[0]).tolist(),
             "shift": {
-                method: {"prior": float(a) if dataset.classes else None, "covariate": float(b)}
+                method: {"prior": None if np.isnan(a) else float(a), "covariate": float(b)}
                 for method, a, b in shifts
             },
             "shift_is_estimated": is_estimated(len(dataset.y)),
@@ -112,7 +113,7 @@ class Output:
         methods = self._request.methods
         method, repeat, fold = np.indices(prior.shape).reshape(3, -1)
         names = strings(methods).take(method)
-        priors = prior.ravel() if self._study.dataset.classes else pa.nulls(prior.size, REAL)
+        priors = pa.array(prior.ravel(), from_pandas=True)
         self._write_table("shift.parquet", SHIFT, names, repeat, fold, priors, covariate.ravel())
         if self._request.compare:
             from palladio_ray.report.shift import shift_figure

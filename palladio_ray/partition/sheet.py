@@ -58,8 +58,8 @@ def _as_given(study: Study) -> Sheet:
             free_text.add(column)
     header = table.preamble if table.format == "arff" else ""
     target = table.position(dataset.target)
-    if dataset.classes and not declared.get(target) and not header:
-        texts[target] = Text(dataset.y.astype(np.int64), dataset.classes)
+    if dataset.outcome.classes and not declared.get(target) and not header:
+        texts[target] = Text(dataset.y.astype(np.int64), dataset.outcome.classes)
         free_text.discard(target)
     integers = [
         c for c, own in table.declared.items() if own.kind == "integer" and not (values[:, c] % 1 > 0).any()
@@ -97,7 +97,7 @@ def _assembled(dataset: Dataset) -> Sheet:
         [np.zeros(n), one_column_each(dataset, dataset.X)[0], dataset.y.astype(float)]
     )
     texts = {0: Text(np.arange(n), dataset.samples)}
-    for column, own in enumerate([*map(levels.get, variables), dataset.classes], 1):
+    for column, own in enumerate([*map(levels.get, variables), dataset.outcome.classes], 1):
         if own:
             texts[column] = Text(np.nan_to_num(values[:, column], nan=-1).astype(np.int64), own)
     return Sheet(distinct(["sample", *variables, dataset.target]), values, texts, frozenset([0]))

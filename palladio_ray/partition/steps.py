@@ -17,7 +17,7 @@ from palladio_ray.partition.options import PartitionOptions, names_of
 from palladio_ray.partition.output import Output
 from palladio_ray.partition.task import Partitioner, Repeat
 from palladio_ray.splits.distance import Space
-from palladio_ray.splits.methods import DISTANCE_METHODS, TITLES, check_folds
+from palladio_ray.splits.methods import TITLES, can_split, check_folds
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ def _load(name: str, settings: DataSettings, request: PartitionOptions) -> Study
         _check(dataset, request)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    scarce = [f"{label!r} has {n}" for label, n in dataset.class_counts.items() if n < request.folds]
+    scarce = [f"{label!r} has {n}" for label, n in dataset.outcome.class_counts.items() if n < request.folds]
     lacking = [f"Some of the {request.folds} test parts lack a class: {', '.join(scarce[:10])}."] * bool(
         scarce
     )
@@ -84,7 +84,7 @@ def _load(name: str, settings: DataSettings, request: PartitionOptions) -> Study
 
 def _check(dataset: Dataset, request: PartitionOptions) -> None:
     for method in request.methods:
-        if method in DISTANCE_METHODS and dataset.task == "regression":
+        if not can_split(method, dataset.outcome):
             raise InputError(
                 f"{TITLES[method]} works class by class, and {dataset.target!r} is a regression outcome. Use "
                 "--method scv, without --compare, for random folds, or --set data.task=multiclass."

@@ -9,7 +9,7 @@ from palladio_ray.arrays import Floats, Ints
 from palladio_ray.dataset import Dataset
 from palladio_ray.partition.options import PartitionOptions
 from palladio_ray.splits.distance import Space
-from palladio_ray.splits.methods import assign_folds, labels_of
+from palladio_ray.splits.methods import assign_folds
 from palladio_ray.splits.shift import covariate_shift, prior_shift
 
 
@@ -33,7 +33,7 @@ class Partitioner:
         dataset, request = self.datasets[index], self.request
         if index not in self._spaces:
             self._spaces = {index: {name: Space.of(dataset, name) for name in {"heom", request.distance}}}
-        spaces, labels = self._spaces[index], labels_of(dataset, dataset.y)
+        spaces, labels = self._spaces[index], dataset.outcome.labels
         space, groups = spaces[request.distance], dataset.groups
         folds = np.array(
             [

@@ -5,14 +5,13 @@ With K inner folds there are K + 1 fits. Fit k holds out fold k, and fit K, the 
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.arrays import Floats, Ints, Mask, shares
 from palladio_ray.compiled.lanes import BLOCK, padded
 from palladio_ray.compiled.moments import CENTRE, FILL, SPREAD, read_only, weighted_moments
 from palladio_ray.config.settings import Settings
-from palladio_ray.models.base import Selection, Training
-from palladio_ray.models.linear import Linear, Link, plausible_range
-
-CELLS_AT_ONCE = 2**17  # medians copy this much of the matrix at a time
+from palladio_ray.preprocessing.filters import largest, merits
+from palladio_ray.preprocessing.imputation import medians
+from palladio_ray.training import Training
 
 
 class Scaling:
@@ -28,14 +27,11 @@ class Scaling:
         self.scale = settings.preprocess.scale
         self.X = read_only(training.X)
         self.rows = np.array(training.rows, dtype=np.int64)
-        self.n_features = self.X.shape[1] - training.n_covariates
+        self.n_features = training.columns.n_features
         self.refit = int(training.folds.max()) + 1
         self.inside: Mask = training.folds != np.arange(self.refit + 1)[:, None]
-        self.weights = _shares(self.inside)
-        if training.task != "regression" and settings.model.class_weight == "balanced":
-            codes = np.asarray(training.y, dtype=np.int64)
-            class_sizes = self.inside @ np.eye(training.n_classes)[codes]
-            self.weights = _shares(self.inside / np.maximum(class_sizes, 1)[:, codes])
+        balanced = settings.model.class_weight == "balanced"
+        self.weights = shares(training.outcome.balanced(self.inside) if balanced else self.inside)
 
         self.moments = np.empty((3, self.refit + 1, padded(self.X.shape[1], BLOCK)))
         self.complete = True  # until the centres show otherwise
@@ -44,17 +40,18 @@ class Scaling:
         self.complete = not len(incomplete)
         if not self.complete:
             self.moments[FILL] = 0.0
-            self.moments[FILL][:, incomplete] = self._medians(self.inside, incomplete)
+            self.moments[FILL][:, incomplete] = medians(self.X, self.rows, self.inside, incomplete)
             self._measure(self.weights, self.moments)
 
         self.eligible: Mask = self.spread > 0
-        if settings.preprocess.filter != "none" and settings.preprocess.keep < self.n_features:
-            merits = self._merits(settings.preprocess.filter == "univariate")
-            for eligible, merit in zip(self.eligible[:, : self.n_features], merits, strict=True):
-                eligible &= largest(
-                    np.where(eligible, merit[: self.n_features], -1), settings.preprocess.keep
-                )
-        self.eligible[:, self.n_features :] = True
+        rule, keep, features = settings.preprocess.filter, settings.preprocess.keep, training.columns.features
+        if rule != "none" and keep < self.n_features:
+            merit = merits(
+                rule, training.outcome, self.inside, lambda w: self._measure(w, self.moments.copy())
+            )
+            for eligible, own in zip(self.eligible[:, features], merit[:, features], strict=True):
+                eligible &= largest(np.where(eligible, own, -1), keep)
+        self.eligible[:, training.columns.covariates] = True
 
     def columns(self, fit: int) -> Ints:
         """The columns that a fit may use, ascending, so with the covariates last."""
@@ -62,7 +59,7 @@ class Scaling:
 
     def fill(self, fit: int, columns: Ints) -> Floats:
         """The median of the fit's rows, or 0 where they hold no value."""
-        fill: Floats = self._medians(self.inside[fit, None], columns)[0]
+        fill: Floats = medians(self.X, self.rows, self.inside[fit, None], columns)[0]
         return fill
 
     def shift(self, fit: int, columns: Ints) -> Floats:
@@ -82,86 +79,7 @@ class Scaling:
         values /= self.divisor(fit, columns)
         return values
 
-    def linear(
-        self, fit: int, columns: Ints, coefficients: Floats, intercept: Floats, link: Link
-    ) -> tuple[Linear, Selection]:
-        """The model `intercept + matrix(fit, rows, columns) @ coefficients`, for raw values.
-
-        `columns` ascend, and all the features among them count as selected. `coefficients` has a row for
-        each, and a column for each output.
-        """
-        slopes = coefficients / self.divisor(fit, columns)[:, None]
-        fill, shift = self.fill(fit, columns), self.shift(fit, columns)
-        features = columns < self.n_features
-        weights = slopes * self.spread[fit, columns, None]
-        task = self.training.task
-        bounds = plausible_range(self.training.y) if task == "regression" else None
-        linear = Linear(task, link, columns, fill, shift, slopes, intercept, bounds)
-        return linear, Selection(columns[features], weights[features])
-
     def _measure(self, weights: Floats, moments: Floats) -> tuple[Floats, Floats]:
         tile = np.empty((len(self.rows), BLOCK))
         weighted_moments(self.X, self.rows, weights, moments, not self.complete, tile)
         return moments[CENTRE, :, : self.X.shape[1]], moments[SPREAD, :, : self.X.shape[1]]
-
-    def _medians(self, inside: Mask, columns: Ints) -> Floats:
-        medians = np.zeros((len(inside), len(columns)))
-        step = CELLS_AT_ONCE // len(self.rows) + 1
-        for start in range(0, len(columns), step):
-            values = self.X[self.rows, columns[start : start + step, None]]
-            each = np.arange(len(values))
-            for median, used in zip(medians, inside, strict=True):
-                if used.any():
-                    ordered = values.compress(used, axis=1)
-                    ordered.sort()  # NaN goes last
-                    count = (ordered == ordered).sum(axis=1)
-                    middle = ordered[each, (count - 1) // 2] / 2 + ordered[each, count // 2] / 2
-                    median[start : start + step] = np.where(count > 0, middle, 0.0)
-        return medians
-
-    def _merits(self, univariate: bool) -> Floats:
-        """Each column's standard deviation, or the share of its variance that the outcome explains.
-
-        That share is the squared correlation, and ranks columns as ANOVA's F does. Rows count equally here.
-        """
-        equal, y = _shares(self.inside), self.training.y
-        centre, spread = self._measure(equal, self.moments.copy())
-        if not univariate:
-            return spread
-        if self.training.task == "regression":
-            # Under weights w (1 + z), for the standardised outcome z, a mean moves by its covariance with z.
-            parts = [(np.ones(len(equal)), equal * (1 + standardised(y, equal)[0]))]
-        else:
-            classes = [equal * (y == c) for c in range(self.training.n_classes)]
-            parts = [(members.sum(axis=1), _shares(members)) for members in classes]
-        explained, moments = np.zeros_like(centre), self.moments.copy()
-        for share, weights in parts:
-            moved = self._measure(weights, moments)[0] - centre
-            moved = np.divide(
-                moved, spread, out=np.zeros_like(moved), where=(spread > 0) & (share > 0)[:, None]
-            )
-            explained += share[:, None] * moved**2
-        return explained
-
-
-def standardised(y: Floats | Ints, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each fit: (y - mean) / deviation on its rows and 0 on others, the mean, and the deviation or 1."""
-    origin = y[weights.argmax(axis=1)]
-    mean = origin + (weights * (y - origin[:, None])).sum(axis=1)
-    offsets = np.where(weights > 0, y - mean[:, None], 0.0)
-    deviation = np.hypot.reduce(np.sqrt(weights) * offsets, axis=1, initial=0.0)
-    deviation[deviation == 0] = 1.0
-    return offsets / deviation[:, None], mean, deviation
-
-
-def _shares(amounts: Floats | Mask) -> Floats:
-    totals = amounts.sum(axis=1, keepdims=True)
-    return np.ascontiguousarray(amounts / np.where(totals > 0, totals, 1))
-
-
-def largest(merit: Floats, keep: int) -> Mask:
-    """The `keep` largest; among equals, the first."""
-    bar = np.partition(merit, -keep)[-keep]
-    best: Mask = merit > bar
-    best[np.flatnonzero(merit == bar)[: keep - best.sum()]] = True
-    return best

@@ -15,7 +15,7 @@ from palladio_ray.metrics.assignment import Assignment, deciding_scores
 from palladio_ray.metrics.cases import Cases
 from palladio_ray.metrics.roc import Roc
 from palladio_ray.report.page import within
-from palladio_ray.report.wording import shorten
+from palladio_ray.wording import shorten
 
 MOST_STATES = 40
 _MOST_CASES = 10_000

@@ -1,10 +1,11 @@
 """A Methods paragraph for a paper, from the settings that the session ran with."""
 
-from typing import Any
-
+from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
+from palladio_ray.experiments.kinds.relabelled import null_splits
+from palladio_ray.models.registry import describe_model
 from palladio_ray.report.results import Results
-from palladio_ray.report.wording import count, listing, percent, shorten
+from palladio_ray.wording import count, listing, percent, shorten
 
 _FOLDS = {
     "scv": "stratified",
@@ -28,10 +29,10 @@ _REFERENCES = {
 
 
 def methods(results: Results) -> str:
-    settings = results.manifest["settings"]
+    settings = results.settings
     parts = (_data, _splits, _preprocessing, _model, _significance, _signature)
     version = results.manifest["versions"]["palladio-ray"]
-    closing = f"The analysis used palladio-ray {version} with random seed {settings['seed']}."
+    closing = f"The analysis used palladio-ray {version} with random seed {settings.seed}."
     return " ".join([*(sentence for part in parts for sentence in part(results, settings)), closing])
 
 
@@ -39,7 +40,7 @@ def references(text: str) -> dict[str, str]:
     return {citation: title for citation, title in _REFERENCES.items() if citation in text}
 
 
-def _data(results: Results, settings: dict[str, Any]) -> list[str]:
+def _data(results: Results, settings: Settings) -> list[str]:
     summary = results.summary
     classes = [f"{shorten(name)}, n = {n:,}" for name, n in list(summary["classes"].items())[:20]]
     groups = f" from {count(summary['n_groups'], 'group')}" if summary["n_groups"] else ""
@@ -50,94 +51,52 @@ def _data(results: Results, settings: dict[str, Any]) -> list[str]:
     ]
 
 
-def _splits(results: Results, settings: dict[str, Any]) -> list[str]:
-    design, summary = settings["experiments"], results.summary
-    if design["method"] == "shuffle":
-        kind = "random" if summary["task"] == "regression" else "stratified random"
-        how = f"a {kind} {percent(design['test_size'])} of the samples"
+def _splits(results: Results, settings: Settings) -> list[str]:
+    design, summary = settings.experiments, results.summary
+    if design.method == "shuffle":
+        kind = "stratified random" if results.wording.stratified else "random"
+        how = f"a {kind} {percent(design.test_size)} of the samples"
         if summary["n_groups"]:
-            how = f"randomly chosen groups, with about {percent(design['test_size'])} of the samples,"
+            how = f"randomly chosen groups, with about {percent(design.test_size)} of the samples,"
     else:
-        folds = max(2, round(1 / design["test_size"]))
-        how = f"one fold of repeated {folds}-fold {_folds(results, design)} cross-validation"
+        folds = results.manifest["round_size"]
+        how = f"one fold of repeated {folds}-fold {_folds(results, design.method)} cross-validation"
     sentences = [f"Each of {count(results.n_experiments(), 'experiment')} held out {how} as its test set."]
     if summary["n_groups"]:
         sentences.append("All samples of a group stayed on one side of every split, outer and inner.")
     return sentences
 
 
-def _folds(results: Results, section: dict[str, Any]) -> str:
-    return (
-        "random"
-        if results.summary["task"] == "regression" and section["method"] == "scv"
-        else _FOLDS[section["method"]]
-    )
+def _folds(results: Results, method: str) -> str:
+    return _FOLDS[method] if results.wording.stratified else "random"
 
 
-def _preprocessing(results: Results, settings: dict[str, Any]) -> list[str]:
-    section, steps, sentences = settings["preprocess"], [], []
-    if section["transform"] in _TRANSFORMS:
-        sentences.append(f"Values were {_TRANSFORMS[section['transform']]}.")
+def _preprocessing(results: Results, settings: Settings) -> list[str]:
+    section, steps, sentences = settings.preprocess, [], []
+    if section.transform in _TRANSFORMS:
+        sentences.append(f"Values were {_TRANSFORMS[section.transform]}.")
     if results.summary["n_missing"]:
-        unless = " (unless the estimator handles them)" if settings["model"]["name"] == CUSTOM else ""
+        unless = " (unless the estimator handles them)" if settings.model.name == CUSTOM else ""
         steps.append(f"missing values were replaced by the median{unless}")
-    if section["filter"] in _FILTERS:
-        steps.append(f"the {section['keep']:,} features with {_FILTERS[section['filter']]} were kept")
-    if section["scale"] in _SCALES:
-        steps.append(f"features were {_SCALES[section['scale']]}")
+    if section.filter in _FILTERS:
+        steps.append(f"the {section.keep:,} features with {_FILTERS[section.filter]} were kept")
+    if section.scale in _SCALES:
+        steps.append(f"features were {_SCALES[section.scale]}")
     if steps:
         sentences.append(f"In every fit, and using only the samples being fitted, {listing(steps)}.")
     return sentences
 
 
-def _numbers(values: list[float]) -> str:
-    return listing([f"{value:g}" for value in values], 10)
-
-
-def _model_name(task: str, model: dict[str, Any]) -> str:
-    penalties = (
-        f"penalties {_numbers(model['alphas'])}"
-        if model["alphas"]
-        else f"{count(model['n_alphas'], 'penalty', 'penalties')}, from the smallest that selects nothing "
-        f"down to {percent(model['alpha_min_ratio'])} of it"
-    )
-    path = f"L1 ratio {_numbers(model['l1_ratio'])}; {penalties}"
-    if model["name"] == "elastic_net":
-        family = {"binary": "logistic", "multiclass": "multinomial logistic", "regression": "linear"}[task]
-        return f"{family} regression with an elastic-net penalty (Zou and Hastie 2005; {path})"
-    if model["name"] == "l1l2":
-        return (
-            f"l1l2 (De Mol et al. 2009): elastic-net selection on squared loss ({path}), then ridge "
-            f"regression on the selected features (penalties {_numbers(model['ridge'])})"
-        )
-    if model["name"] == "svm_rfe":
-        return (
-            "a linear support vector machine with recursive feature elimination (Guyon et al. 2002; "
-            f"C = {_numbers(model['C'])}; keeping {_numbers(model['sizes'])} features)"
-        )
-    if model["name"] != CUSTOM:
-        return f"palladio-ray's {model['name']}"
-    estimator = f" ({shorten(model['estimator'], 120)})" if model.get("estimator") else ""
-    return f"a scikit-learn estimator supplied by the user{estimator}"
-
-
-def _model(results: Results, settings: dict[str, Any]) -> list[str]:
-    summary, model, cv = results.summary, settings["model"], settings["cv"]
-    weighted = model["class_weight"] == "balanced" and summary["task"] != "regression"
-    sentences = [
-        f"The model was {_model_name(summary['task'], model)}"
-        f"{', with classes weighted inversely to their size' if weighted else ''}."
-    ]
-    if summary["task"] == "regression" and model["name"] != CUSTOM:
-        sentences.append(
-            "Predictions were clipped to the range of the training outcomes, widened on each side by its "
-            "own width."
-        )
+def _model(results: Results, settings: Settings) -> list[str]:
+    summary, model, cv = results.summary, settings.model, settings.cv
+    sentences = [f"The model was {describe_model(model, results.outcome)}{results.wording.weighting}."]
+    if results.wording.built_in and model.name != CUSTOM:
+        sentences.append(results.wording.built_in)
     if covariates := summary["covariates"]:
-        penalty = "" if model["name"] == CUSTOM else ", without a penalty"
+        penalty = "" if model.name == CUSTOM else ", without a penalty"
         sentences.append(f"Covariates ({listing(covariates, 20)}) were always in the model{penalty}.")
     if scoring := summary["cv_scoring"]:
-        search = f"{cv['folds']}-fold {_folds(results, cv)} cross-validation"
+        search = f"{cv.folds}-fold {_folds(results, cv.method)} cross-validation"
         if summary["n_groups"]:
             search += " (as far as the groups allowed)"
         sentences.append(
@@ -147,10 +106,9 @@ def _model(results: Results, settings: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
-    summary, section, sentences = results.summary, settings["significance"], []
-    metric = results.metric_label if summary["task"] == "regression" else results.metric_label.lower()
-    sentences.append(f"Performance is the mean {metric} over the test sets.")
+def _significance(results: Results, settings: Settings) -> list[str]:
+    summary, section, sentences = results.summary, settings.significance, []
+    sentences.append(f"Performance is the mean {results.wording.metric} over the test sets.")
     if n := results.n_experiments("permutation"):
         sentences.append(f"For comparison, {count(n, 'further experiment')} had shuffled training labels.")
     if summary["covariates_only_score"] is not None:
@@ -162,13 +120,13 @@ def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
                 "the features' residuals from their regression on the covariates were permuted across samples"
             )
         limits = ["keeping groups together"] * bool(summary["n_groups"])
-        limits += ["within strata"] * bool(settings["data"].get("strata"))
-        splits = min(settings["experiments"]["regular"], section["splits"])
+        limits += ["within strata"] * bool(settings.data.strata)
         sentences.append(
             f"To test for a signal, {what}{' (' + ', '.join(limits) + ')' if limits else ''} "
-            f"{count(section['relabellings'], 'time')} and the whole procedure was repeated on "
-            f"{count(splits, 'split')} each time; with b of these scoring at least the observed mean, "
-            f"p = (b + 1) / {section['relabellings'] + 1:,}, judged at the {summary['level']:g} level."
+            f"{count(section.relabellings, 'time')} and the whole procedure was repeated on "
+            f"{count(null_splits(settings), 'split')} each time; with b of these scoring at least the "
+            f"observed mean, p = (b + 1) / {section.relabellings + 1:,}, judged at the "
+            f"{summary['level']:g} level."
         )
         if summary["covariates"]:
             sentences.append(
@@ -178,7 +136,7 @@ def _significance(results: Results, settings: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def _signature(results: Results, settings: dict[str, Any]) -> list[str]:
+def _signature(results: Results, settings: Settings) -> list[str]:
     summary = results.summary
     if not summary["selects"]:
         return []
@@ -192,7 +150,7 @@ def _signature(results: Results, settings: dict[str, Any]) -> list[str]:
     if summary["confirmed"] is not None:
         sentences.append(
             "Each feature's q-value was estimated from fits that also offered the model row-permuted decoy "
-            f"copies of the features ({count(settings['significance']['decoys'], 'draw')}), by comparing its "
+            f"copies of the features ({count(settings.significance.decoys, 'draw')}), by comparing its "
             "median share of the model's absolute weight with the decoys' shares; features with "
             f"q ≤ {summary['fdr']:g} are called confirmed."
         )

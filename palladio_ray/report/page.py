@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from typing import Any
 
-from palladio_ray import __version__
-from palladio_ray.report import wording
+from palladio_ray import __version__, wording
 from palladio_ray.spreadsheet import FORMULA
 
 PAGE = "report.html"

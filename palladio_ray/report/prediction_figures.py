@@ -13,7 +13,7 @@ from palladio_ray.metrics.calibration import Calibration
 from palladio_ray.metrics.roc import Roc
 from palladio_ray.report import style
 from palladio_ray.report.style import literal
-from palladio_ray.report.wording import count
+from palladio_ray.wording import count
 
 _MOST_CURVES = 16
 _MOST_STATES = 20

@@ -1,115 +1,137 @@
-"""A session's analysis, as the figures and the page read it."""
+"""A session's analysis, as the figures and the page read it. `outcomes/` has what depends on the outcome."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
-from palladio_ray.arrays import Floats, Ints, Mask
-from palladio_ray.data.tables.arrow import to_numpy
-from palladio_ray.metrics.assignment import Assignment, given
-from palladio_ray.metrics.cases import Cases
-from palladio_ray.metrics.metrics import METRICS
-from palladio_ray.report.wording import count
+from palladio_ray.arrays import Floats, Ints, Values
+from palladio_ray.config import Settings, validate
+from palladio_ray.outcomes import OUTCOMES, Outcome
+from palladio_ray.report.classifier import Classifier
 from palladio_ray.store.summary import Summary
+from palladio_ray.wording import count
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def numbers(column: pa.ChunkedArray | pa.Array) -> Floats:
     """With NaN for null."""
-    if column.null_count or not len(column):
-        return np.array(column.to_pylist(), dtype=np.float64)
-    return to_numpy(_whole(column.cast(pa.float64())), np.float64)
+    return np.asarray(column.cast(pa.float64()), np.float64)
 
 
-def encode(column: pa.ChunkedArray | pa.Array) -> tuple[Ints, list[str]]:
+def encode(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
     """Each row's position among the column's distinct values, and those values."""
-    encoded = _whole(column).dictionary_encode()
-    return numbers(encoded.indices).astype(np.int64), encoded.dictionary.to_pylist()
+    encoded = column.combine_chunks().dictionary_encode()
+    return np.asarray(encoded.indices, np.int64), encoded.dictionary.to_pylist()
 
 
-def _whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+def _of_batch(table: pa.Table, batch: str = "regular") -> pa.Table:
+    return table.filter(pc.equal(table["batch"], batch))
 
 
-def _in_batch(table: pa.Table, batch: str) -> Mask:
-    codes, batches = encode(table["batch"])
-    return np.array([name == batch for name in batches], dtype=bool)[codes]
+class Heading(NamedTuple):
+    """`name` heads the CSV and `label` the page. `kind` is a format in table.js; `csv` hides the column."""
+
+    name: str
+    label: str
+    kind: str = "text"
 
 
 @dataclass(frozen=True)
-class Results:
+class Wording:
+    """The phrases of the page and the Methods paragraph that depend on the outcome."""
+
+    metric: str  # the main metric, within a sentence
+    values: str  # how the top features' values are plotted
+    worst: str  # the heading, and `wrong` the description, of the samples that are predicted worst
+    wrong: str
+    output: str = "decision value"  # what a slope adds to
+    about: str = ""  # after the outcome's name
+    statistics: str = ""  # under the table of metrics
+    weights: str = ""  # what a weight's sign means
+    stratified: bool = False  # whether splits are
+    weighting: str = ""  # of the samples
+    built_in: str = ""  # a sentence on what built-in models do
+
+
+@dataclass(frozen=True)
+class Results(ABC):
     summary: Summary
     tables: Mapping[str, pa.Table]
     manifest: dict[str, Any]
 
+    own_figures: ClassVar[tuple[str, ...]]
+    sample_headings: ClassVar[tuple[Heading, Heading]]  # of a sample's outcome, and of its error
+    bounded: ClassVar[bool] = False  # whether the main metric lies between 0 and 1
+
+    @property
+    @abstractmethod
+    def wording(self) -> Wording: ...
+
+    @abstractmethod
+    def draw(self, name: str) -> "Figure":
+        """One of its `own_figures`."""
+
+    @staticmethod
+    @abstractmethod
+    def evaluated(summary: dict[str, Any]) -> list[str]:
+        """An evaluation's summary as lines of text. The first is the result in one sentence."""
+
+    def classifier(self) -> Classifier | None:
+        return None
+
+    def outcomes(self, column: pa.ChunkedArray) -> Values:
+        """A column of outcomes as numbers to plot."""
+        return numbers(column)
+
+    def directions(self, features: dict[str, list[Any]]) -> list[Any]:
+        """What each feature's high values point to, from the columns of `frequencies`."""
+        return features["toward"]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return validate(self.manifest["settings"])
+
+    @property
+    def outcome(self) -> type[Outcome]:
+        return OUTCOMES[self.summary["task"]]
+
     @property
     def metric_label(self) -> str:
-        return METRICS[self.summary["task"]][self.summary["metric"]].label
+        return self.outcome.metrics[self.summary["metric"]].label
 
     @property
     def figures(self) -> tuple[str, ...]:
         """The figures that this session has something to show in."""
         selection = ("signature_frequencies", "manhattan") if self.summary["selects"] else ()
-        regression = self.summary["task"] == "regression"
-        prediction = ("predicted_actual", "residuals") if regression else ("roc", "confusion")
-        return (*selection, "score_distribution", *prediction)
+        return (*selection, "score_distribution", *self.own_figures)
 
     def n_experiments(self, batch: str = "regular") -> int:
         return self.summary["experiments"].get(batch, 0)
 
     def of_batch(self, name: str, batch: str = "regular") -> Floats:
         """A column of the experiments."""
-        experiments = self.tables["experiments"]
-        return numbers(experiments[name])[_in_batch(experiments, batch)]
+        return numbers(_of_batch(self.tables["experiments"], batch)[name])
 
     @cached_property
     def chosen_params(self) -> list[str]:
-        experiments = self.tables["experiments"]
-        params, regular = experiments["params"].to_pylist(), _in_batch(experiments, "regular")
-        return [params[row] for row in np.flatnonzero(regular) if params[row]]
+        return list(filter(None, _of_batch(self.tables["experiments"])["params"].to_pylist()))
+
+    @cached_property
+    def predictions(self) -> pa.Table:
+        """The regular batch's."""
+        return _of_batch(self.tables["predictions"])
 
     @property
     def pooled(self) -> str:
-        return f"{count(int(self._regular.sum()), 'prediction')}, {count(self.n_experiments(), 'test set')}"
-
-    @cached_property
-    def _regular(self) -> Mask:
-        return _in_batch(self.tables["predictions"], "regular")
+        return f"{count(len(self.predictions), 'prediction')}, {count(self.n_experiments(), 'test set')}"
 
     def predicted_numbers(self, name: str) -> Floats:
-        """A column of the regular batch's predictions."""
-        return numbers(self.tables["predictions"][name])[self._regular]
-
-    @cached_property
-    def predicted_samples(self) -> NDArray[np.object_]:
-        codes, names = encode(self.tables["predictions"]["sample"])
-        return np.array(names, dtype=object)[codes[self._regular]]
-
-    def class_codes(self, column: pa.ChunkedArray | pa.Array) -> Ints:
-        codes, names = encode(column)
-        classes = list(self.summary["classes"])
-        return np.array([classes.index(name) for name in names], dtype=np.int64)[codes]
-
-    @cached_property
-    def cases(self) -> Cases:
-        """The regular batch's predictions, pooled."""
-        predictions, classes = self.tables["predictions"], tuple(self.summary["classes"])
-        if self.summary["task"] == "binary":
-            scores = self.predicted_numbers("score")[:, None]
-        else:
-            maps = _whole(predictions["probabilities"])
-            offsets = numbers(maps.offsets).astype(np.int64)
-            entries, rows = slice(offsets[0], offsets[-1]), np.repeat(np.arange(len(maps)), np.diff(offsets))
-            scores = np.full((len(maps), len(classes)), np.nan)
-            scores[rows, self.class_codes(maps.keys)[entries]] = numbers(maps.items)[entries]
-            scores = scores[self._regular]
-        actual = self.class_codes(predictions["actual"])[self._regular]
-        return Cases(classes, actual, scores, self.summary["probabilities"])
-
-    @cached_property
-    def assignment(self) -> Assignment:
-        return given(self.cases, self.class_codes(self.tables["predictions"]["predicted"])[self._regular])
+        return numbers(self.predictions[name])

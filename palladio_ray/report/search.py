@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from palladio_ray.report.results import Results, numbers
-from palladio_ray.report.wording import listing, shorten
+from palladio_ray.wording import listing, shorten
 
 _MOST_EXPERIMENTS = 100
 _MOST_POINTS = 6000

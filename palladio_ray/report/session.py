@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.page import PAGE, Files, assemble
 from palladio_ray.report.results import Results
 from palladio_ray.report.session_page import session_page
@@ -20,7 +21,7 @@ def session_report(
 
     `spread` is an executor's `map`. Figures may be drawn in several processes, but not in threads.
     """
-    results = Results(summary, tables, manifest)
+    results = RESULTS[summary["task"]](summary, tables, manifest)
     names = [PAGE, *results.figures]
     return assemble(spread(_files, results, names) if spread else (_files(results, name) for name in names))
 
@@ -28,16 +29,10 @@ def session_report(
 def _files(results: Results, name: str) -> Files:
     if name == PAGE:  # which needs no matplotlib
         return session_page(results)
-    from palladio_ray.report import prediction_figures, session_figures, style
+    from palladio_ray.report import session_figures, style
 
     with style.styled():
-        if name == "roc":
-            figure = prediction_figures.roc(results.cases.curves, results.pooled)
-        elif name == "confusion":
-            figure = prediction_figures.confusion(results.assignment, results.pooled)
-        elif name in ("predicted_actual", "residuals"):
-            values = results.predicted_numbers("actual"), results.predicted_numbers("predicted")
-            figure = getattr(prediction_figures, name)(*values, results.summary["target"], results.pooled)
-        else:
-            figure = getattr(session_figures, name)(results)
+        figure = (
+            results.draw(name) if name in results.own_figures else getattr(session_figures, name)(results)
+        )
         return style.figure_files(figure, f"figures/{name}")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from palladio_ray.arrays import Floats
 from palladio_ray.report import style
 from palladio_ray.report.results import Results, numbers
-from palladio_ray.report.wording import number, p_value, percent
+from palladio_ray.wording import number, p_value, percent
 
 _WIDTH = 6.9  # a journal's two columns
 _BATCHES = {"regular": ("True labels", style.BLUE), "permutation": ("Shuffled labels", style.ORANGE)}
@@ -109,7 +109,7 @@ def score_distribution(results: Results) -> Figure:
     scores = {batch: results.of_batch(summary["metric"], batch) for batch, _, _ in _batches(results)}
     scores = {batch: values[np.isfinite(values)] for batch, values in scores.items()}
     every = np.concatenate(list(scores.values()))
-    edges = _bin_edges(every, bounded=summary["task"] != "regression")
+    edges = _bin_edges(every, bounded=results.bounded)
     axes = style.new_axes(_WIDTH, 3.2, (0.7, 0.52, 0.3, 0.62))
     # The batches stand side by side in each bin: laid over each other, they blend exactly when it matters.
     width = 0.88 * (edges[1] - edges[0]) / len(scores)

@@ -4,25 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.metrics.assignment import as_chosen
-from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.report import search
-from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.methods import methods, references
 from palladio_ray.report.page import Files, render
 from palladio_ray.report.results import Results, encode, numbers
 from palladio_ray.report.session_tables import session_tables
-from palladio_ray.report.wording import shorten
+from palladio_ray.wording import shorten
 
-_MOST_ROC_POINTS = 12_000  # leaves room for the feature table
 _MOST_FEATURES_PLOTTED = 12
 _MOST_SAMPLES_PLOTTED = 400
 _MOST_CLASSES_PLOTTED = 8
 
 
 def session_page(results: Results) -> Files:
-    summary = results.summary
-    classifier = _classifier(results) if summary["task"] != "regression" else None
+    summary, classifier = results.summary, results.classifier()
     values, curves, tables = _top_values(results), search.curves(results), session_tables(results)
     data = {"classifier": classifier and classifier.for_script(), "values": values, "curves": curves}
     return render(
@@ -31,7 +26,8 @@ def session_page(results: Results) -> Files:
         s=summary,
         manifest=results.manifest,
         results=results,
-        metrics=METRICS[summary["task"]],
+        w=results.wording,
+        metrics=results.outcome.metrics,
         statistics=results.tables["statistics"].to_pylist(),
         classifier=classifier,
         values=values,
@@ -42,21 +38,6 @@ def session_page(results: Results) -> Files:
         tables=tables,
         methods=(text := methods(results)),
         references=references(text),
-    )
-
-
-def _classifier(results: Results) -> Classifier:
-    cases, own = as_chosen(results.cases, results.assignment.predicted)
-    names, state = results.predicted_samples, results.cases.scored[0]
-    return Classifier(
-        cases,
-        lambda rows: list(names[rows]),
-        "prediction",
-        "Sample",
-        state,
-        cases.even_odds,
-        own,
-        most_points=_MOST_ROC_POINTS,
     )
 
 
@@ -74,11 +55,11 @@ def _top_values(results: Results) -> dict[str, Any] | None:
         return None
     (feature, features), (sample, samples) = encode(table["feature"]), encode(table["sample"])
     value = numbers(table["value"])
-    outcome = results.class_codes(table["actual"]) if classes else numbers(table["actual"])
+    outcome = results.outcomes(table["actual"])
     plotted = np.random.default_rng(0).permutation(len(samples)) < _MOST_SAMPLES_PLOTTED
-    usable = plotted[sample] & np.isfinite(value)
-    if classes:
-        usable &= outcome < _MOST_CLASSES_PLOTTED
+    usable = (
+        plotted[sample] & np.isfinite(value) & ~np.isin(outcome, range(_MOST_CLASSES_PLOTTED, len(classes)))
+    )
     panels = []
     for position, name in enumerate(features[:_MOST_FEATURES_PLOTTED]):
         if len(rows := np.flatnonzero(usable & (feature == position))):

@@ -1,26 +1,17 @@
 """The tables of a session's page that can be searched, sorted and downloaded."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Floats
-from palladio_ray.data.tables.arrow import from_numpy
 from palladio_ray.report.page import within
-from palladio_ray.report.results import Results, numbers
+from palladio_ray.report.results import Heading, Results, numbers
 
 _MOST_FEATURES, _FEATURE_BYTES = 30_000, 1_600_000
 _MOST_ROWS, _BYTES = 2000, 120_000
-
-
-class Heading(NamedTuple):
-    """`name` heads the CSV and `label` the page. `kind` is a format in table.js; `csv` hides the column."""
-
-    name: str
-    label: str
-    kind: str = "text"
 
 
 def session_tables(results: Results) -> dict[str, dict[str, Any]]:
@@ -50,7 +41,7 @@ def _values(table: pa.Table, columns: list[Heading]) -> dict[str, list[Any]]:
 
 
 def _sorted(table: pa.Table, columns: list[Heading], key: Floats) -> dict[str, Any]:
-    first = table.take(from_numpy(np.argsort(key, kind="stable")[:_MOST_ROWS]))
+    first = table.take(np.argsort(key, kind="stable")[:_MOST_ROWS])
     return _table(columns, _values(first, columns), len(table), _BYTES)
 
 
@@ -70,11 +61,7 @@ def _features(results: Results) -> dict[str, Any]:
     values = _values(table.slice(0, _MOST_FEATURES), columns)
     if not results.n_experiments("permutation"):
         values["permutation_frequency"] = []
-    if results.summary["task"] == "regression":
-        weights = values["mean_weight"]
-        values["toward"] = [
-            f"a {'higher' if w > 0 else 'lower'} outcome" if _finite(w) else None for w in weights
-        ]
+    values["toward"] = results.directions(values)
     return _table(columns, values, len(table), _FEATURE_BYTES)
 
 
@@ -92,13 +79,8 @@ def _correlations(results: Results) -> dict[str, Any]:
 
 
 def _samples(results: Results) -> dict[str, Any]:
-    table, regression = results.tables["samples"], results.summary["task"] == "regression"
-    columns = [
-        Heading("sample", "Sample"),
-        Heading("actual", "Actual", "value" if regression else "text"),
-        Heading("times_tested", "Times tested", "count"),
-        Heading("error", *(("Mean absolute error", "number") if regression else ("Misclassified", "bar"))),
-    ]
+    table, (actual, error) = results.tables["samples"], results.sample_headings
+    columns = [Heading("sample", "Sample"), actual, Heading("times_tested", "Times tested", "count"), error]
     return _sorted(table, columns, -numbers(table["error"]))
 
 

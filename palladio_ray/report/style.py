@@ -18,7 +18,7 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 from palladio_ray.arrays import Floats, Ints
-from palladio_ray.report.wording import shorten
+from palladio_ray.wording import shorten
 
 # Okabe and Ito's palette, in an order that keeps neighbours apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")

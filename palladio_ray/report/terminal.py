@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from palladio_ray.metrics.metrics import METRICS
-from palladio_ray.report.wording import count, number, p_value, percent
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.store.summary import Summary
+from palladio_ray.wording import count, number, p_value, percent
 
 TOP = 10
 
@@ -18,7 +18,10 @@ def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
 
 
 def _score_lines(summary: Summary) -> list[str]:
-    label, regular = METRICS[summary["task"]][summary["metric"]].label, summary["experiments"]["regular"]
+    label, regular = (
+        OUTCOMES[summary["task"]].metrics[summary["metric"]].label,
+        summary["experiments"]["regular"],
+    )
     spread = "" if summary["score_sd"] is None else f" (SD {number(summary['score_sd'])})"
     positive = "" if summary["positive"] is None else f"; positive class: {summary['positive']}"
     lines = [f"{label}: {number(summary['score'])}{spread} over {count(regular, 'experiment')}{positive}"]

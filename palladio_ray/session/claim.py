@@ -15,8 +15,8 @@ from palladio_ray.config.load import storable, validate
 from palladio_ray.errors import InputError, examples
 from palladio_ray.execution.own_code import own_digest
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.experiments.plan import make_plan
-from palladio_ray.experiments.power import doubts
+from palladio_ray.experiments.kinds import KINDS, make_plan
+from palladio_ray.experiments.power import design_warnings
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import model_source
@@ -26,12 +26,7 @@ from palladio_ray.store.migrations import format_1_defaults
 
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pyarrow")
 # Settings that only add items when raised.
-COUNTS = (
-    "experiments.regular",
-    "experiments.permutation",
-    "significance.relabellings",
-    "significance.decoys",
-)
+COUNTS = tuple(dict.fromkeys(kind.extended_by for kind in KINDS.values() if kind.extended_by))
 # Settings that no result depends on. The data and the model's file count by their fingerprints.
 _FREE = ("analysis.", "significance.level", "data.", "model.file")
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory", "lost+found"}  # what systems leave behind
@@ -41,7 +36,7 @@ _MIXED = "This session mixes results from different versions of the model's code
 def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     """The manifest of a session that begins now."""
     settings, custom = experiments.settings, experiments.custom
-    plan = make_plan(settings, selects=experiments.model.selects)
+    plan = make_plan(experiments.dataset, settings, selects=experiments.model.selects)
     identity = json.dumps([fixed_settings(storable(settings)), fingerprint], sort_keys=True)
     return Manifest(
         settings=storable(settings),
@@ -54,7 +49,7 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
         },
         items={kind: [[numbers.start, numbers.stop] for numbers in ranges] for kind, ranges in plan.items()},
         round_size=experiments.design.round_size,
-        warnings=doubts(experiments),
+        warnings=design_warnings(experiments),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         key=hashlib.sha256(identity.encode()).hexdigest()[:10],
     )

@@ -10,8 +10,9 @@ from palladio_ray.data import load_study
 from palladio_ray.dataset import Dataset
 from palladio_ray.execution.local import LocalCores
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.experiments.plan import make_plan, size
-from palladio_ray.experiments.power import doubts
+from palladio_ray.experiments.kinds import make_plan
+from palladio_ray.experiments.plan import size
+from palladio_ray.experiments.power import design_warnings
 from palladio_ray.models import custom_code
 
 # Starting, analysing and drawing the report.
@@ -34,7 +35,7 @@ def check(settings: Settings) -> Checked:
     dataset, samples_on = study.dataset, study.samples_on
     del study  # its table is as large as the data
     experiments = Experiments(dataset, settings, custom_code(settings))
-    count, cores, seconds = size(make_plan(settings, selects=True)), LocalCores().cores, None
+    count, cores, seconds = size(make_plan(dataset, settings, selects=True)), LocalCores().cores, None
     if experiments.custom is None:
         experiments.model  # noqa: B018 (a bad [model] section is told as such, not as a failed experiment)
         with threadpool_limits(1):
@@ -42,4 +43,6 @@ def check(settings: Settings) -> Checked:
             start = time.perf_counter()
             experiments.run("permutation", 0)  # most of a session has shuffled labels
         seconds = _FIXED_SECONDS + (time.perf_counter() - start) * count / cores
-    return Checked(dataset, samples_on, doubts(experiments), count, cores, seconds, experiments.memory(cores))
+    return Checked(
+        dataset, samples_on, design_warnings(experiments), count, cores, seconds, experiments.memory(cores)
+    )

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.random import Generator
 
-from palladio_ray.arrays import Floats, Ints, Mask, Values
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
-from palladio_ray.splits.methods import DISTANCE_METHODS, labels_of
-from palladio_ray.splits.stratified import deal, held_out_counts, shuffle_round, shuffled_by_class
+from palladio_ray.splits.methods import DISTANCE_METHODS, can_split, draw_folds
+from palladio_ray.splits.stratified import held_out_counts, shuffle_round
 
 if TYPE_CHECKING:
     from palladio_ray.splits.distance import Space
@@ -24,7 +24,7 @@ _CHOOSE_CLASSES = "Leave such classes out with data.drop_classes, or name those 
 class Design:
     """Draws the splits that the settings ask for, having checked that the data set can bear them.
 
-    Every class is in every training set, outer and inner. `y` and `X` are arguments because the null
+    Every class is in every training set, outer and inner. `labels` and `X` are arguments because the null
     experiments permute one or the other.
     """
 
@@ -36,46 +36,40 @@ class Design:
         self.round_size = math.floor(per_round + 1e-9) if self._shuffles else max(2, round(per_round))
         self._own_space: Space | None = None
         self._check_methods()
-        labels = labels_of(dataset, dataset.y)
-        self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.classes)))
+        labels = dataset.outcome.labels
+        self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.outcome.classes)))
         if dataset.groups is not None:
             self.warnings = self._check_groups(dataset.groups, labels)
 
-    def outer(self, y: Values, rng: Generator, X: Floats | None = None) -> list[Ints]:
+    def outer(self, labels: Ints, rng: Generator, X: Floats | None = None) -> list[Ints]:
         """One round of splits: each one's test rows, ascending."""
-        labels, n_splits = labels_of(self._dataset, y), self.round_size
-        if self._dataset.groups is not None:
-            groups = Groups(self._dataset.groups, labels)
-            if self._shuffles:
-                return groups.shuffle_round(self._outer.test_size, n_splits, rng)
-            folds = groups.folds(n_splits, rng, keep=2)
-        elif self._shuffles:
+        groups, method, n_splits = self._dataset.groups, self._outer.method, self.round_size
+        if self._shuffles and groups is not None:
+            return Groups(groups, labels).shuffle_round(self._outer.test_size, n_splits, rng)
+        if self._shuffles:
             return shuffle_round(labels, self._outer.test_size, n_splits, rng)
-        elif self._outer.method == "scv":
-            folds = deal(shuffled_by_class(labels, rng), n_splits)
-        else:
-            folds = self._space(X).folds(self._outer.method, labels, n_splits, rng)
+        folds = draw_folds(method, labels, n_splits, rng, groups=groups, keep=2, space=self._space(method, X))
         # The first folds are the larger ones, and a round that is cut short must not favour them.
         return [(folds == fold).nonzero()[0] for fold in rng.permutation(n_splits).tolist()]
 
-    def inner(self, rows: Ints, y: Values, rng: Generator, X: Floats | None = None) -> Ints:
-        """The inner fold of each of `rows`, whose outcomes are `y`. No other row has any influence.
+    def inner(self, rows: Ints, labels: Ints, rng: Generator, X: Floats | None = None) -> Ints:
+        """The inner fold of each of `rows`, which have these `labels`. No other row has any influence.
 
         No fold is empty: where there are fewer groups than `cv.folds`, there are fewer folds. There are
         more in the rare case that the groups could not otherwise leave every class in training.
         """
-        labels, n_folds = labels_of(self._dataset, y), self._inner.folds
-        if self._dataset.groups is not None:
-            groups = Groups(self._dataset.groups[rows], labels)
-            for count in range(n_folds, len(groups)):
-                with suppress(InputError):
-                    return groups.folds(count, rng, keep=1)
-            return groups.folds(len(groups), rng, keep=1)
-        if self._inner.method == "scv":
-            return deal(shuffled_by_class(labels, rng), n_folds)
-        return self._space(X).folds(self._inner.method, labels, n_folds, rng, rows)
+        groups, method, n_folds = self._dataset.groups, self._inner.method, self._inner.folds
+        if groups is None:
+            return draw_folds(method, labels, n_folds, rng, space=self._space(method, X), rows=rows)
+        n_groups = np.count_nonzero(np.bincount(groups[rows]))
+        for count in range(n_folds, n_groups):
+            with suppress(InputError):
+                return draw_folds(method, labels, count, rng, groups=groups[rows])
+        return draw_folds(method, labels, int(n_groups), rng, groups=groups[rows])
 
-    def _space(self, X: Floats | None) -> "Space":
+    def _space(self, method: str, X: Floats | None = None) -> "Space | None":
+        if method not in DISTANCE_METHODS:
+            return None
         from palladio_ray.splits.distance import Space
 
         if X is not None and X is not self._dataset.X:
@@ -93,12 +87,12 @@ class Design:
                     f"{key} = {method!r} cannot be used with data.groups: it deals single samples, and would "
                     f"put a group on both sides of a split. Set {key} to 'scv'."
                 )
-            if self._dataset.task == "regression":
+            if not can_split(method, outcome := self._dataset.outcome):
                 raise InputError(
-                    f"{key} = {method!r} works class by class, and {self._dataset.target!r} is a regression "
-                    f"outcome. Set {key} to 'scv'."
+                    f"{key} = {method!r} works class by class, and {self._dataset.target!r} is a "
+                    f"{outcome.task} outcome. Set {key} to 'scv'."
                 )
-            self._space(None)  # refuses values that the distance cannot measure
+            self._space(method)  # refuses values that the distance cannot measure
 
     def _check_sizes(self, counts: Ints) -> tuple[str, ...]:
         """Refuse too few samples, and return the warnings about barely enough."""
@@ -110,13 +104,14 @@ class Design:
             held = -(-counts // self.round_size)
             fewest_tested, most_tested = n // self.round_size, -(-n // self.round_size)
             least = 4 if self.round_size == 2 else self.round_size
-        if self._dataset.task == "regression":
-            if fewest_tested < 2:
-                raise InputError(
-                    f"experiments.test_size = {self._outer.test_size:g} tests fewer than 2 of the {n} "
-                    "samples at a time, and a regression cannot be scored on that. Raise it."
-                )
-        elif (counts < least).any():
+        outcome = self._dataset.outcome
+        if fewest_tested < outcome.least_tested:
+            raise InputError(
+                f"experiments.test_size = {self._outer.test_size:g} tests fewer than {outcome.least_tested} "
+                f"of the {n} samples at a time, and a {outcome.task} cannot be scored on that. Raise it."
+            )
+        counts, held = counts[: len(outcome.classes)], held[: len(outcome.classes)]
+        if (counts < least).any():
             other = "" if self._shuffles else ", or make fewer folds by raising experiments.test_size"
             raise InputError(
                 f"Each class needs at least {least} samples, to be in every test set and every inner "
@@ -127,7 +122,7 @@ class Design:
                 f"A training set has {n - most_tested} of the {n} samples, too few for {n_folds} inner "
                 "folds. Lower cv.folds or experiments.test_size."
             )
-        if (scarce := counts - held < n_folds).any() and self._dataset.classes:
+        if (scarce := counts - held < n_folds).any():
             return (
                 f"In a training set {self._named(counts - held, scarce)} samples, fewer than the {n_folds} "
                 "inner folds, so some of those folds validate without the class. Consider a lower cv.folds.",
@@ -168,5 +163,5 @@ class Design:
         return tuple(warnings)
 
     def _named(self, counts: Ints, chosen: Mask) -> str:
-        named = [f"{self._dataset.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(chosen)]
+        named = [f"{self._dataset.outcome.classes[c]!r} has {counts[c]}" for c in np.flatnonzero(chosen)]
         return ", ".join(named[:10]) + (f" (and {len(named) - 10:,} more classes)" if named[10:] else "")

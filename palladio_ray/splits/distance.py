@@ -96,12 +96,10 @@ class Space:
 
 def one_column_each(dataset: Dataset, X: Floats) -> tuple[Floats, Mask]:
     """`X` with each nominal variable's indicators as one column of codes, and which columns those are."""
-    features, covariates = dataset.features, dataset.covariates
-    indicator = np.concatenate([features.nominal, covariates.nominal])
+    indicator = dataset.variables.nominal
     if not indicator.any():
         return X, indicator
-    owner = np.concatenate([features.owner, covariates.owner + len(features.names)])
-    _, starts, widths = np.unique(owner, return_index=True, return_counts=True)
+    _, starts, widths = np.unique(dataset.columns.variable, return_index=True, return_counts=True)
     values, nominal = X.take(starts, axis=1), indicator[starts]
     for column in np.flatnonzero(nominal):
         levels = X[:, starts[column] : starts[column] + widths[column]]

@@ -1,12 +1,13 @@
-"""The four methods by name, as the splitters and the partition command run them."""
+"""The four methods by name: for sessions, estimators, splitters and the partition command alike."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.random import Generator
 
-from palladio_ray.arrays import Ints, Values
-from palladio_ray.dataset import Dataset
+from palladio_ray.arrays import Ints
 from palladio_ray.errors import InputError
+from palladio_ray.outcomes import Outcome
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.stratified import deal, shuffled_by_class
 
@@ -17,9 +18,27 @@ TITLES = {"scv": "SCV", "dbscv": "DB-SCV", "dobscv": "DOB-SCV", "msscv": "MS-SCV
 DISTANCE_METHODS = ("dbscv", "dobscv", "msscv")
 
 
-def labels_of(dataset: Dataset, y: Values) -> Ints:
-    """What to stratify by. Regression is split as if it had one class."""
-    return np.zeros(len(y), np.int64) if dataset.task == "regression" else np.asarray(y, np.int64)
+def draw_folds(
+    method: str,
+    labels: Ints,
+    n_folds: int,
+    rng: Generator,
+    *,
+    groups: Ints | None = None,
+    keep: int = 1,
+    space: "Space | None" = None,
+    rows: Ints | None = None,
+) -> Ints:
+    """Each sample's fold. `keep` groups of each class stay outside any one fold.
+
+    The methods that go by distance need the `space`, and the samples' `rows` in it unless they are all of it.
+    """
+    if groups is not None:
+        return Groups(groups, labels).folds(n_folds, rng, keep=keep)
+    if method not in DISTANCE_METHODS:
+        return deal(shuffled_by_class(labels, rng), n_folds)
+    assert space is not None
+    return space.folds(method, labels, n_folds, rng, rows)
 
 
 def assign_folds(
@@ -32,18 +51,17 @@ def assign_folds(
     space: "Space | None" = None,
     groups: Ints | None = None,
 ) -> Ints:
-    """Each sample's fold in one repeat, whatever other repeats there are. Only SCV needs no `space`."""
+    """Each sample's fold in one repeat, whatever other repeats there are."""
     check_folds(method, len(labels), n_folds, groups)
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(repeat,)))
     # Classes are numbered as they appear, so that renaming them changes nothing.
     _, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    labels = first.argsort().argsort()[codes]
-    if groups is not None:
-        return Groups(groups, labels).folds(n_folds, rng, keep=1)
-    if method == "scv":
-        return deal(shuffled_by_class(labels, rng), n_folds)
-    assert space is not None
-    return space.folds(method, labels, n_folds, rng)
+    return draw_folds(method, first.argsort().argsort()[codes], n_folds, rng, groups=groups, space=space)
+
+
+def can_split(method: str, outcome: Outcome) -> bool:
+    """The methods that go by distance work class by class."""
+    return method not in DISTANCE_METHODS or bool(outcome.classes)
 
 
 def check_folds(method: str, n_samples: int, n_folds: int, groups: Ints | None) -> None:

@@ -16,8 +16,10 @@ RESULTS_VERSION = 1
 # By SECTION.KEY: the value, as it is spelled today, that does what format 1 did when nothing was set.
 # Where that depends on the model, it is a function of the stored settings.
 FORMAT_1_DEFAULTS: dict[str, Any] = {}
-# Keys that format 1 lacks, each with the value that is true of such a session.
-ADDED_TO_SUMMARY: dict[str, Any] = {}
+# Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
+ADDED_TO_SUMMARY: dict[str, Any] = {
+    "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
+}
 ADDED_TO_DESCRIPTION: dict[str, Any] = {}
 _FORMAT_1_TABLES = (
     *("experiments", "predictions", "selections", "frequencies", "statistics", "roc"),
@@ -52,11 +54,16 @@ def migrated_manifest(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def migrated_summary(stored: dict[str, Any]) -> dict[str, Any]:
-    return ADDED_TO_SUMMARY | stored
+    return _completed(stored, ADDED_TO_SUMMARY)
 
 
 def migrated_description(stored: dict[str, Any]) -> dict[str, Any]:
-    return ADDED_TO_DESCRIPTION | stored
+    return _completed(stored, ADDED_TO_DESCRIPTION)
+
+
+def _completed(stored: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
+    lacking = {key: value for key, value in added.items() if key not in stored}
+    return stored | {key: value(stored) if callable(value) else value for key, value in lacking.items()}
 
 
 def predates_table(analysis: Folder, name: str) -> bool:

@@ -3,21 +3,17 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
-from palladio_ray.arrays import Ints
+from palladio_ray.dataset import Dataset
 from palladio_ray.errors import PalladioError
+from palladio_ray.experiments.results import Result, StoredResults
 from palladio_ray.filesystem import Folder
 from palladio_ray.metrics.tables import FLAG, INTEGER, REAL, TEXT, column, table
 from palladio_ray.store.parts import Part
-
-if TYPE_CHECKING:
-    from palladio_ray.experiments.experiment import Result
 
 _POSITIONS, _REALS = pa.list_(pa.int32()), pa.list_(REAL)
 PART = table(
@@ -37,7 +33,7 @@ PART = table(
     column("warning", TEXT, "Why the fit is in doubt"),
     column("linear", TEXT, "The final model's terms, as JSON, if it is built in"),
 )
-BLOCK = 1024
+AT_ONCE = 1024
 _READ_AHEAD = 8
 
 
@@ -47,9 +43,9 @@ class DamagedPartError(PalladioError):
         self.part = part
 
 
-def write_part(folder: Folder, key: str, kind: str, results: Sequence["Result"]) -> None:
+def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -> None:
     rows = [_row(result) for result in results]
-    arrays = [_array([row.get(field.name) for row in rows], field.type) for field in PART]
+    arrays = [_array([row[field.name] for row in rows], field.type) for field in PART]
     buffer = pa.BufferOutputStream()
     pq.write_table(
         pa.table(arrays, schema=PART),
@@ -63,24 +59,24 @@ def write_part(folder: Folder, key: str, kind: str, results: Sequence["Result"])
     folder.write(Part(kind, numbers, key, len(content)).name, content)
 
 
-def _row(result: "Result") -> dict[str, Any]:
-    search = result.search
-    row = {
+def _row(result: Result) -> dict[str, Any]:
+    search, prediction, selection = result.search, result.prediction, result.selection
+    return {
         "number": result.number,
         "test": result.test,
         "actual": result.actual,
+        "predicted": prediction and prediction.predicted,
+        "scores": prediction and prediction.scores,
+        "probabilities": prediction and prediction.probabilities,
+        "columns": selection and selection.columns,
+        "weights": selection and selection.weights,
         "grid": _json(search.grid),
         "curve": search.scores,
         "chosen": int(search.chosen),
         "scoring": search.scoring,
         "warning": result.warning,
-        "linear": result.linear and _json(vars(result.linear)),
+        "linear": result.linear and _json(result.linear.stored()),
     }
-    return (
-        row
-        | (vars(result.prediction) if result.prediction else {})
-        | (vars(result.selection) if result.selection else {})
-    )
 
 
 _json = json.JSONEncoder(default=lambda array: array.tolist()).encode
@@ -113,8 +109,8 @@ def read_parts(folder: Folder, parts: Sequence[Part]) -> Iterator[pa.Table]:
             yield rows
 
 
-def read_blocks(folder: Folder, parts: Iterable[Part], kind: str) -> Iterator[pa.RecordBatch]:
-    """A kind's results in order, each once, in blocks that do not depend on how the parts were cut."""
+def read_results(folder: Folder, parts: Iterable[Part], kind: str, study: Dataset) -> Iterator[StoredResults]:
+    """A kind's results in order, each once, in runs that do not depend on how the parts were cut."""
     needed, repeats, following = [], [], 0
     for part in parts:
         if part.kind == kind and part.numbers.stop > following:
@@ -124,18 +120,8 @@ def read_blocks(folder: Folder, parts: Iterable[Part], kind: str) -> Iterator[pa
     waiting = PART.empty_table()
     for rows, repeated in zip(read_parts(folder, needed), repeats, strict=True):
         waiting = pa.concat_tables([waiting, rows.slice(repeated)])
-        while len(waiting) >= BLOCK:
-            yield waiting.slice(0, BLOCK).combine_chunks().to_batches()[0]
-            waiting = waiting.slice(BLOCK)
+        while len(waiting) >= AT_ONCE:
+            yield StoredResults(waiting.slice(0, AT_ONCE).combine_chunks().to_batches()[0], study)
+            waiting = waiting.slice(AT_ONCE)
     if len(waiting):
-        yield waiting.combine_chunks().to_batches()[0]
-
-
-def flat(block: pa.RecordBatch, name: str) -> NDArray[Any]:
-    """A list column's values, end to end."""
-    values: NDArray[Any] = block[name].flatten().to_numpy()
-    return values
-
-
-def lengths(block: pa.RecordBatch, name: str) -> Ints:
-    return np.asarray(np.diff(block[name].offsets.to_numpy()), dtype=np.int64)
+        yield StoredResults(waiting.combine_chunks().to_batches()[0], study)

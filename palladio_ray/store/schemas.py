@@ -2,9 +2,9 @@
 
 import pyarrow as pa
 
-from palladio_ray.dataset import Task
-from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.metrics.tables import CONFUSION, FLAG, INTEGER, REAL, ROC, TEXT, column, table
+from palladio_ray.outcomes import OUTCOMES
 
 _BATCH = column("batch", TEXT, "`regular`, `permutation` or `relabelled`")
 _EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its batch, from 0")
@@ -13,16 +13,11 @@ _SAMPLE = column("sample", TEXT, "The sample's id in the input")
 _METRIC = column("metric", TEXT, "The metric's column name in `experiments`")
 
 
-def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
+def analysis_schemas(task: str) -> dict[str, pa.Schema]:
     """Every session of a task has all of these tables, with these columns; some may have no rows."""
-    outcome = REAL if task == "regression" else TEXT
-    actual = column("actual", outcome, "The true outcome")
-
-    def if_multiclass(field: pa.Field) -> list[pa.Field]:
-        return [field] if task == "multiclass" else []
-
-    state = if_multiclass(column("state", TEXT, "The class whose weight this is"))
-    return {
+    outcome = OUTCOMES[task]
+    actual = column("actual", outcome.value_type, "The true outcome")
+    schemas = {
         "experiments": table(
             "experiment",
             _BATCH,
@@ -34,7 +29,7 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             column("at_edge", FLAG, "Whether a chosen number is the smallest or largest of those searched"),
             column("n_selected", INTEGER, "Features selected; null for a model that selects nothing out"),
             column("warning", TEXT, "Why the fit is in doubt, such as no convergence; else null"),
-            *(column(name, REAL, f"{m.label} on the test set") for name, m in METRICS[task].items()),
+            *(column(name, REAL, f"{m.label} on the test set") for name, m in outcome.metrics.items()),
         ),
         "predictions": table(
             "test sample of a regular or permutation experiment",
@@ -42,23 +37,21 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             _EXPERIMENT,
             _SAMPLE,
             actual,
-            column("predicted", outcome, "The model's prediction"),
+            column("predicted", outcome.value_type, "The model's prediction"),
             column(
                 "score",
                 REAL,
                 "Probability, else decision value, of the positive class (multiclass: the predicted class); "
                 "null for regression",
             ),
-            *if_multiclass(
-                column("probabilities", pa.map_(TEXT, REAL), "Each class's probability, else decision value")
-            ),
+            *outcome.predicted_fields,
         ),
         "selections": table(
             "feature selected in a regular or permutation experiment",
             _BATCH,
             _EXPERIMENT,
             _FEATURE,
-            *state,
+            *outcome.output_fields,
             column(
                 "weight",
                 REAL,
@@ -82,9 +75,7 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
                 "Mean weight where selected (multiclass: for `toward`, else `away_from`); null if nominal",
             ),
             column("toward", TEXT, "The class that high values point to; null if nominal or regression"),
-            *if_multiclass(
-                column("away_from", TEXT, "The class that low values point to, if that is its larger effect")
-            ),
+            *outcome.effect_fields,
         ),
         "statistics": table(
             "metric",
@@ -131,14 +122,5 @@ def analysis_schemas(task: Task) -> dict[str, pa.Schema]:
             column("either_frequency", REAL, "The share of regular experiments that selected one or both"),
             column("splits_vote", FLAG, "Whether that reaches the threshold although neither does alone"),
         ),
-        "final_model": table(
-            "term of the model fitted on all samples",
-            column("feature", TEXT, "The name of a feature or covariate; null for the intercept"),
-            column("level", TEXT, "The level of a nominal variable that this term indicates"),
-            *state,
-            column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
-            column("centre", REAL, "The training mean, after `preprocess.transform`"),
-            column("fill", REAL, "The training median, which replaces a missing value"),
-            column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
-        ),
     }
+    return schemas | {name: own for kind in KINDS.values() for name, own in kind.tables(outcome).items()}

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.store.migrations import migrated_description
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.data import count_missing
 from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.preprocessing.transforms import transform
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
@@ -29,9 +31,16 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (n, p)})
         for rows in _row_blocks(n, p):
             file.write(dataset.X[rows].tobytes())
-    description = {
-        name: value.tolist() if isinstance(value := getattr(dataset, name), np.ndarray) else value
-        for name in ("y", "task", "classes", "samples", "groups", "strata", "target", "notes")
+    outcome, groups, strata = dataset.outcome, dataset.groups, dataset.strata
+    description: dict[str, Any] = {
+        "y": outcome.values.tolist(),
+        "task": outcome.task,
+        "classes": outcome.classes,
+        "samples": dataset.samples,
+        "groups": None if groups is None else groups.tolist(),
+        "strata": None if strata is None else strata.tolist(),
+        "target": dataset.target,
+        "notes": dataset.notes,
     }
     for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
         description[name] = {"names": variables.names, "levels": variables.levels}
@@ -44,13 +53,11 @@ class Snapshot:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         with self._whole():
-            stored = folder.read_json(_DESCRIPTION)
+            stored = migrated_description(folder.read_json(_DESCRIPTION))
         self.n_missing: int = stored["n_missing"]
         self.outline = Dataset(
             X=np.empty((len(stored["y"]), 0)),
-            y=np.array(stored["y"]),
-            task=stored["task"],
-            classes=tuple(stored["classes"]),
+            outcome=OUTCOMES[stored["task"]](np.array(stored["y"]), tuple(stored["classes"])),
             samples=tuple(stored["samples"]),
             features=_variables(stored["features"]),
             covariates=_variables(stored["covariates"]),
@@ -73,6 +80,12 @@ class Snapshot:
                     :, columns
                 ]
         return values
+
+    def without_features(self) -> Dataset:
+        """With the covariates, which is all that the design depends on."""
+        study = self.outline
+        X = self.columns(study.columns.covariates) if study.covariates.names else study.X
+        return replace(study, X=X, features=Variables())
 
     def dataset(self, fingerprint: dict[str, str]) -> Dataset:
         dataset = replace(self.outline, X=self.columns(slice(None)))

@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING, TypedDict, cast
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.migrations import migrated_summary
 
-if TYPE_CHECKING:
-    from palladio_ray.dataset import Task
 
 ANALYSIS = "analysis"
 SUMMARY = f"{ANALYSIS}/summary.json"
 
 
 class Summary(TypedDict):
-    task: "Task"
+    task: str
     target: str
     classes: dict[str, int]  # name to count; binary: negative, then positive
     positive: str | None
@@ -36,6 +34,7 @@ class Summary(TypedDict):
     p_value: float | None
     level: float
     significant: bool | None
+    powerless: bool  # the test could not have found a signal, so its failure says nothing about the data
     ks_statistic: float | None
     ks_p_value: float | None
     verdict: str  # the answer in plain words

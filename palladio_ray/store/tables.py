@@ -1,13 +1,13 @@
 """analysis/: it counts as whole only while it has its summary, which is removed first and written last."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from palladio_ray.dataset import Task
+from palladio_ray.store.migrations import predates_table
 from palladio_ray.errors import InputError, PalladioError, suggest
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.results import from_parquet
@@ -22,13 +22,12 @@ class TableWriter:
         self._writers = writers
 
     def append(self, name: str, columns: Mapping[str, Any]) -> None:
-        """NaN is stored as null. A column that the table lacks is dropped, and a missing one is null."""
+        """Exactly the table's columns. NaN is stored as null, and None stands for a column of nulls."""
         schema, n = self._writers[name].schema, len(next(iter(columns.values())))
-        arrays = [_array(columns.get(field.name), field.type, n) for field in schema]
+        if wrong := sorted(columns.keys() ^ set(schema.names)):
+            raise ValueError(f"Columns unknown to the table {name}, or missing from its rows: {wrong}")
+        arrays = [_array(columns[field.name], field.type, n) for field in schema]
         self._writers[name].write_table(pa.table(arrays, schema=schema))
-
-    def append_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        self.append(name, {key: [row.get(key) for row in rows] for key in self._writers[name].schema.names})
 
 
 def _array(values: Any, kind: pa.DataType, n: int) -> pa.Array:
@@ -40,7 +39,7 @@ def _array(values: Any, kind: pa.DataType, n: int) -> pa.Array:
 
 
 @contextmanager
-def writing_tables(folder: Folder, task: Task) -> Iterator[TableWriter]:
+def writing_tables(folder: Folder, task: str) -> Iterator[TableWriter]:
     with ExitStack() as files:
         writers = {}
         for name, schema in analysis_schemas(task).items():
@@ -53,28 +52,30 @@ def writing_tables(folder: Folder, task: Task) -> Iterator[TableWriter]:
 class Tables(Mapping[str, pa.Table]):
     """A session's tables by name, each read when it is first asked for."""
 
-    def __init__(self, folder: Folder, task: Task) -> None:
-        self._folder, self._names = folder, list(analysis_schemas(task))
+    def __init__(self, folder: Folder, task: str) -> None:
+        self._folder, self._schemas = folder, analysis_schemas(task)
         self._read: dict[str, pa.Table] = {}
 
     def __getitem__(self, name: str) -> pa.Table:
-        if name not in self._names:
-            raise InputError(f"There is no table {name!r}. {suggest(name, self._names)}")
+        if name not in self._schemas:
+            raise InputError(f"There is no table {name!r}. {suggest(name, self._schemas)}")
         if name not in self._read:
             path = f"{ANALYSIS}/{name}.parquet"
             try:
                 self._read[name] = from_parquet(self._folder.read(path))
             except (OSError, pa.ArrowException):
+                if predates_table(self._folder / ANALYSIS, name):
+                    return self._schemas[name].empty_table()
                 raise PalladioError(
                     f"{self._folder}/{path} is missing or damaged. `palladio-ray analyze` rebuilds it."
                 ) from None
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return name in self._schemas
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
+        return iter(self._schemas)
 
     def __len__(self) -> int:
-        return len(self._names)
+        return len(self._schemas)

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.discoveries import judged, ours, simulate
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
-from palladio_ray.store.results import read_blocks
+from palladio_ray.store.results import read_results
 from tests.support.studies import planted, quick_session
 
 
@@ -13,10 +13,10 @@ def test_q_values_equal_a_naive_calculation(tmp_path):
     X[:, 3] = X[:, 0] + 0.3 * X[:, 3]
     session = quick_session(X, y, tmp_path)
     strength = np.zeros((10, 80))
-    for block in read_blocks(
-        session.folder, list_parts(session.folder, read_manifest(session.folder).key), "decoy"
+    for block in read_results(
+        session.folder, list_parts(session.folder, read_manifest(session.folder).key), "decoy", None
     ):
-        for fit in block.to_pylist():
+        for fit in block.rows.to_pylist():
             strength[fit["number"] // 4, fit["columns"]] += (
                 np.abs(fit["weights"]) / np.abs(fit["weights"]).sum()
             )

@@ -106,7 +106,7 @@ def test_pooled_tables_count_the_regular_batch(session):
 
 def test_tables_do_not_depend_on_the_block_size(session, monkeypatch):
     before = dict(session.tables)
-    monkeypatch.setattr(results, "BLOCK", 5)
+    monkeypatch.setattr(results, "AT_ONCE", 5)
     again = analyze(session.folder, report=False)
     assert again.summary == session.summary
     assert [name for name, table in before.items() if not again.table(name).equals(table)] == []

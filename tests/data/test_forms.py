@@ -25,8 +25,8 @@ def golub():
 def assert_same(dataset, study, form):
     assert dataset.X.flags.c_contiguous
     assert dataset.X.tobytes() == np.ascontiguousarray(study.X).tobytes()
-    assert dataset.classes == ("ALL", "AML")
-    assert [dataset.classes[code] for code in dataset.y] == study.classes
+    assert dataset.outcome.classes == ("ALL", "AML")
+    assert [dataset.outcome.classes[code] for code in dataset.y] == study.classes
     if form != "npy":
         assert list(dataset.samples) == study.samples
         assert list(dataset.features.names) == study.features

@@ -30,7 +30,7 @@ def arrays(X, y, groups=None, **settings):
 def test_a_float64_array_is_not_copied():
     dataset = arrays(X, Y, groups=[9, 9, 3, 3, 5, 5])
     assert dataset.X is X
-    assert (dataset.classes, dataset.y.tolist()) == (("b", "a"), [0, 1, 0, 0, 1, 0])
+    assert (dataset.outcome.classes, dataset.y.tolist()) == (("b", "a"), [0, 1, 0, 0, 1, 0])
     assert (dataset.features.names, dataset.groups.tolist()) == (("x0", "x1", "x2"), [2, 2, 0, 0, 1, 1])
 
 
@@ -57,7 +57,7 @@ def test_a_frame_gives_what_its_file_gives(frame, tmp_path):
 def test_categorical_numbers_are_nominal():
     frame = pd.DataFrame({"k": pd.Categorical([3, 1, 2, 2, None, 1]), "flag": [True, False, True] * 2})
     dataset = arrays(frame, np.array([True, False] * 3))
-    assert (dataset.features.levels, dataset.classes) == ({"k": ("1", "2", "3")}, ("false", "true"))
+    assert (dataset.features.levels, dataset.outcome.classes) == ({"k": ("1", "2", "3")}, ("false", "true"))
     np.testing.assert_array_equal(dataset.X[3:5], [[0, 1, 0, 1], [np.nan, np.nan, np.nan, 0]])
 
 
@@ -143,7 +143,7 @@ def test_a_cohort_is_encoded_as_in_training(data, tmp_path):
 
 
 def test_a_cohort_of_one_sample_with_missing_features(tmp_path):
-    new = cohort(tmp_path, "sample,b,score / n1,2,0.5", task="regression", target="score")
+    new = cohort(tmp_path, "sample,b,score / n1,2,0.5", target="score")
     np.testing.assert_array_equal(new.X, [[np.nan, np.nan, np.nan, 2]])
     assert (new.samples, new.missing, new.outcomes.tolist()) == (("n1",), ("a", "sex"), [0.5])
 

@@ -153,7 +153,7 @@ def test_a_path_is_required():
 )
 def test_the_task_and_the_positive_class(study, values, settings, task, classes):
     dataset = study(table(status=(values * 24)[:24]), **settings)
-    assert (dataset.task, dataset.classes) == (task, classes)
+    assert (dataset.outcome.task, dataset.outcome.classes) == (task, classes)
 
 
 def test_a_stray_word_does_not_turn_a_regression_into_classes(study):
@@ -189,7 +189,7 @@ def test_nominal_features_are_one_hot_under_their_own_name(study):
 def test_markers_of_missing_values(study):
     dataset = study(table(v=["Filtered", 0, 2.5] * 8, status=[0, 1] * 12), missing=["Filtered", 0])
     np.testing.assert_array_equal(dataset.X[:3, 1], [np.nan, np.nan, 2.5])
-    assert dataset.class_counts == {"0": 12, "1": 12}
+    assert dataset.outcome.class_counts == {"0": 12, "1": 12}
 
 
 @pytest.mark.parametrize(

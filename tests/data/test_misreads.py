@@ -123,7 +123,7 @@ def test_columns_that_pandas_numbered_all_stay(study):
 @pytest.mark.parametrize(("one", "zero"), [(f"{1:.18e}", f"{0:.18e}"), ("1,0", "0,0")])
 def test_1_is_positive_however_it_is_written(study, one, zero):
     assert (
-        study(by_sample(id=NAMES, g=VALUES), by_sample(";", id=NAMES, y=[one, one, zero] * 8)).positive == one
+        study(by_sample(id=NAMES, g=VALUES), by_sample(";", id=NAMES, y=[one, one, zero] * 8)).outcome.positive == one
     )
 
 
@@ -141,7 +141,7 @@ def test_sex_is_not_taken_for_the_outcome(study):
 
 def test_a_score_is_a_quantity_and_codes_1_and_2_are_pointed_out(study):
     dataset = study(table(status=[12, 25, 30, 28, 29, 30] * 4))
-    assert dataset.task == "regression"
+    assert dataset.outcome.task == "regression"
     assert noted(dataset, "taken as a quantity")
     assert noted(study(table(status=[1, 2] * 12)), "data.positive = 2")
 

@@ -41,7 +41,7 @@ def test_files_that_need_no_settings(name, shape, nominal, missing, classes):
     dataset = load(real(name))
     assert (len(dataset.samples), len(dataset.features.names)) == shape
     assert (len(dataset.features.levels), count_missing(dataset)) == (nominal, missing)
-    assert dataset.class_counts == classes
+    assert dataset.outcome.class_counts == classes
 
 
 @pytest.mark.parametrize(
@@ -96,14 +96,14 @@ def test_tables_of_features_with_a_labels_file(name, prefix, shape, missing, tot
 def test_gct_with_cls():
     dataset = load(real("all_aml_train.gct"), real("all_aml_train.cls"))
     assert (dataset.X.shape, dataset.X.sum()) == ((38, 7129), 172776501)
-    assert [dataset.classes[code] for code in dataset.y] == [name[:3] for name in dataset.samples]
+    assert [dataset.outcome.classes[code] for code in dataset.y] == [name[:3] for name in dataset.samples]
     assert value(dataset, "AML_7", "Z78285_f_at") == -10
 
 
 def test_a_geo_characteristic_is_the_target():
     path = real("GSE285754_series_matrix.txt.gz")
     dataset = load(path, target="ev treatment", strata="strain")
-    assert (dataset.class_counts, dataset.positive) == ({"No": 8, "Yes": 10}, "Yes")
+    assert (dataset.outcome.class_counts, dataset.outcome.positive) == ({"No": 8, "Yes": 10}, "Yes")
     assert np.bincount(dataset.strata).tolist() == [14, 4]
     assert (value(dataset, "GSM8708212", "757"), round(dataset.X.sum(), 2)) == (277.75, 6909340.48)
     with pytest.raises(InputError, match=r"'strain', 'ev treatment'.*data\.target"):
@@ -145,5 +145,5 @@ def test_groups_from_a_metadata_file():
     dataset = load(
         folder / "data.csv.gz", folder / "labels.csv", metadata=folder / "groups.csv", groups="group"
     )
-    assert (dataset.task, dataset.X.shape, count_missing(dataset)) == ("regression", (150, 1502), 186)
+    assert (dataset.outcome.task, dataset.X.shape, count_missing(dataset)) == ("regression", (150, 1502), 186)
     assert np.bincount(np.bincount(dataset.groups)).tolist() == [0, 2, 5, 46]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from palladio_ray.errors import PalladioError
-from palladio_ray.experiments.power import doubts
+from palladio_ray.experiments.power import design_warnings
 from tests.support.studies import experiments_of, planted, quick_session
 
 
@@ -79,10 +79,10 @@ def test_a_permutation_shuffles_the_training_labels_afresh_and_leaves_the_test_l
     experiments = experiments_of(*planted())
     y = experiments.dataset.y
     seen, results = trainings(experiments, "permutation", 8)
-    assert len({tuple(training.y) for training in seen}) == 8
+    assert len({tuple(training.outcome.values) for training in seen}) == 8
     for training, result in zip(seen, results, strict=True):
-        assert sorted(training.y) == sorted(y[training.rows])
-        assert (training.y != y[training.rows]).any()
+        assert sorted(training.outcome.values) == sorted(y[training.rows])
+        assert (training.outcome.values != y[training.rows]).any()
         assert (result.actual == y[result.test]).all()
         assert sorted([*training.rows, *result.test]) == list(range(len(y)))
 
@@ -93,7 +93,7 @@ def test_a_relabelling_keeps_one_shuffle_of_all_labels_over_disjoint_test_sets()
     seen, results = trainings(experiments, "relabelled", 8)
     for training, result in zip(seen, results, strict=True):
         y = np.empty(48, dtype=int)
-        y[training.rows], y[result.test] = training.y, result.actual
+        y[training.rows], y[result.test] = training.outcome.values, result.actual
         labels.append(tuple(y))
     assert len(set(labels[:4])) == len(set(labels[4:])) == 1
     assert len({labels[0], labels[4], tuple(experiments.dataset.y)}) == 3
@@ -107,13 +107,13 @@ def test_a_subject_stays_on_one_side_of_every_split_with_one_label(kind):
     for training, result in zip(seen, results, strict=True):
         own = groups[training.rows]
         assert not set(own) & set(groups[result.test])
-        assert len(set(zip(own, training.folds, training.y, strict=True))) == len(set(own))
+        assert len(set(zip(own, training.folds, training.outcome.values, strict=True))) == len(set(own))
 
 
 def test_with_covariates_the_outcome_stays_with_them():
     experiments = experiments_of(*planted(), data={"covariates": ["x7"]})
     (training,), _ = trainings(experiments, "relabelled", 1)
-    assert (training.y == experiments.dataset.y[training.rows]).all()
+    assert (training.outcome.values == experiments.dataset.y[training.rows]).all()
     assert (training.X[:, -1] == experiments.dataset.X[:, -1]).all()
     assert (training.X[:, 0] != experiments.dataset.X[:, 0]).any()
 
@@ -127,9 +127,9 @@ def test_a_failed_fit_names_its_experiment_and_cause():
 
 def test_a_level_that_cannot_be_reached_is_said_beforehand():
     X, y = planted()
-    assert not doubts(experiments_of(X, y, significance={"relabellings": 19}))
-    assert "to 19 or more" in doubts(experiments_of(X, y, significance={"relabellings": 18}))[0]
-    assert "data.strata" in doubts(experiments_of(X, y, groups=np.arange(48) // 2))[-1]
+    assert not design_warnings(experiments_of(X, y, significance={"relabellings": 19}))
+    assert "to 19 or more" in design_warnings(experiments_of(X, y, significance={"relabellings": 18}))[0]
+    assert "data.strata" in design_warnings(experiments_of(X, y, groups=np.arange(48) // 2))[-1]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_level_that_cannot_be_reached_is_said_beforehand():
 def test_a_design_whose_shuffles_change_little_is_said_beforehand(groups, sections, words):
     X, y = planted()
     X[:40, 59] = np.nan
-    assert re.search(words, doubts(experiments_of(X, y, groups=groups, **sections))[-1])
+    assert re.search(words, design_warnings(experiments_of(X, y, groups=groups, **sections))[-1])
 
 
 def test_such_a_design_does_not_report_that_there_is_no_signal(tmp_path):

@@ -2,14 +2,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palladio_ray.config import validate
-from palladio_ray.experiments.plan import make_plan, size, without
+from palladio_ray.experiments.kinds import make_plan
+from palladio_ray.experiments.plan import size, without
+from tests.support.studies import experiments_of, planted
 
 spans = st.builds(lambda start, length: range(start, start + length), st.integers(0, 60), st.integers(0, 15))
 
 
+STUDY = experiments_of(*planted()).dataset
+
+
 def plan_of(regular, relabellings=99, **more):
     sections = {"experiments": {"regular": regular}, "significance": {"relabellings": relabellings}}
-    return make_plan(validate(sections | more), selects=True)
+    return make_plan(STUDY, validate(sections | more), selects=True)
 
 
 @given(st.integers(1, 6), st.lists(spans, max_size=8))
@@ -31,6 +36,7 @@ def test_a_relabelling_never_has_more_splits_than_the_regular_batch():
 
 
 def test_decoys_and_covariate_fits_are_planned_only_where_they_serve():
-    assert size({"": plan_of(7, data={"covariates": ["age"]})["covariates"]}) == 7
+    adjusted = experiments_of(*planted(), data={"covariates": ["x0"]}, experiments={"regular": 7})
+    assert size({"": make_plan(adjusted.dataset, adjusted.settings, selects=True)["covariates"]}) == 7
     assert size({"": plan_of(7)["covariates"]}) == 0
-    assert size({"": make_plan(validate({}), selects=False)["decoy"]}) == 0
+    assert size({"": make_plan(STUDY, validate({}), selects=False)["decoy"]}) == 0

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palladio_ray.dataset import Dataset, Variables
-from palladio_ray.experiments import decoys
+from palladio_ray.experiments.kinds import decoy as decoys
 from palladio_ray.experiments.shuffling import Exchange, shuffled_features
+from palladio_ray.outcomes import classified
 
 
 def study(y, groups=None, strata=None, X=None, n_covariates=0):
@@ -19,9 +20,7 @@ def study(y, groups=None, strata=None, X=None, n_covariates=0):
     samples = tuple(map(str, range(len(y))))
     return Dataset(
         X,
-        np.array(y),
-        "binary",
-        ("a", "b"),
+        classified(np.array(y), ("a", "b")),
         samples,
         Variables(names[:p]),
         Variables(names[p:]),
@@ -99,7 +98,7 @@ def test_features_keep_what_the_covariates_explain():
 def test_decoys_are_as_strong_as_real_noise_beside_many_covariates():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(30, 3010)), np.arange(30) % 2
-    matrix, identity = decoys.with_decoys(study(y, X=X, n_covariates=10), rng)
+    matrix, _, identity = decoys.with_decoys(study(y, X=X, n_covariates=10), rng)
     design = np.column_stack([np.ones(30), X[:, -10:]])
     unexplained = y - design @ np.linalg.lstsq(design, y)[0]
     strength = (unexplained @ matrix[:, :-10] / matrix[:, :-10].std(axis=0)) ** 2
@@ -148,12 +147,12 @@ def test_the_share_that_a_shuffle_keeps_is_its_mean_correlation():
     dataset = study(y, groups)
     exchange = Exchange(dataset, np.arange(len(y)), y)
     drawn = np.mean([np.corrcoef(y, y[exchange.draw(rng)])[0, 1] for _ in range(1000)])
-    assert exchange.kept(dataset.outcome_columns) == pytest.approx(drawn, abs=0.02)
+    assert exchange.kept(dataset.outcome.columns) == pytest.approx(drawn, abs=0.02)
 
 
 def test_decoys_share_one_shuffle_and_take_either_side():
     X = np.random.default_rng(0).normal(size=(20, 50))
-    matrix, identity = decoys.with_decoys(study(np.arange(20) % 2, X=X), np.random.default_rng(1))
+    matrix, _, identity = decoys.with_decoys(study(np.arange(20) % 2, X=X), np.random.default_rng(1))
     real, decoy = np.split(matrix[:, np.argsort(identity)], 2, axis=1)
     assert (real == X).all()
     assert (decoy != X).any()
@@ -163,7 +162,7 @@ def test_decoys_share_one_shuffle_and_take_either_side():
 
 def test_a_wide_matrix_keeps_the_columns_most_associated_with_the_outcome(monkeypatch):
     dataset = study(np.arange(20) % 2, X=np.random.default_rng(0).normal(size=(20, 50)))
-    whole, identity = decoys.with_decoys(dataset, np.random.default_rng(1))
+    whole, _, identity = decoys.with_decoys(dataset, np.random.default_rng(1))
     monkeypatch.setattr(decoys, "MOST_COLUMNS", 10)
     narrow, kept = decoys.with_decoys(dataset, np.random.default_rng(1))
     strongest = np.sort(np.argsort(-np.abs(np.corrcoef(whole.T, dataset.y)[-1, :-1]))[:10])

@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from palladio_ray.metrics.metrics import METRICS
 from palladio_ray.metrics.sets import TestSets
+from palladio_ray.outcomes import OUTCOMES
+
+METRICS = {task: outcome.metrics for task, outcome in OUTCOMES.items()}
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")
 sizes = st.lists(st.integers(1, 12), min_size=1, max_size=3).map(np.array)

@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from tests.support.trainings import outcome_of
 from palladio_ray.errors import InputError
 from tests.support.trainings import fitted, inner_splits, model_for, simulate, unseen
 
@@ -32,7 +33,7 @@ def plain(estimator, training):
             estimator.set_params(**{name: inner_splits(training)})
         if name.endswith("random_state") and value is None:
             estimator.set_params(**{name: training.seed})
-    return estimator.fit(training.X[training.rows], training.y)
+    return estimator.fit(training.X[training.rows], training.outcome.values)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_an_error_metric_is_minimised_and_undefined_folds_are_left_out():
     assert fit.search.chosen == expected.best_index_ == 1
 
     training = simulate()
-    lacking = replace(training, y=np.where(training.folds == 0, 0, training.y))
+    lacking = replace(training, outcome=outcome_of(np.where(training.folds == 0, 0, training.outcome.values), 2))
     assert np.isfinite(fitted(lacking, SVC(), model={"grid": CS}, cv={"scoring": "auc"}).search.scores).all()
     with pytest.raises(InputError, match="undefined on an inner fold"):
         fitted(lacking, GridSearchCV(SVC(), CS, scoring="roc_auc"))
@@ -140,7 +141,7 @@ def test_no_search_divides_a_group():
     assert fitted(replace(training, X=X), nested).search.scoring == "accuracy"
     with pytest.raises(AssertionError, match="both sides"):
         nested.set_params(error_score="raise", estimator__error_score="raise").fit(
-            X[training.rows], training.y
+            X[training.rows], training.outcome.values
         )
     stack = StackingClassifier([("inner", GridSearchCV(SVC(), CS))])
     with pytest.raises(InputError, match="could divide a group"):

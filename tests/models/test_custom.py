@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
+from palladio_ray.outcomes.binary import Binary
 from palladio_ray.config import load_settings, validate
 from palladio_ray.errors import InputError
 from palladio_ray.models import build_model, custom_code
@@ -75,7 +76,7 @@ def test_a_file_travels_as_text_and_runs_only_when_built(tmp_path):
     file.unlink()
     assert not mark.exists()
     training = simulate()
-    fit = build_model(settings, "binary", code).fit(training)
+    fit = build_model(settings, Binary, code).fit(training)
     assert fit.prepared.fitted[-1].alpha == 3
     assert np.array_equal(fit.predict(training.X, training.rows).predicted, training.y)
     assert mark.exists()
@@ -118,7 +119,7 @@ def test_an_object_has_one_fingerprint_everywhere_and_carries_its_module(tmp_pat
     assert python(program, tmp_path, seed=2) == [changed, original]
     code = pickle.loads((tmp_path / "code").read_bytes())
     assert "lab_model" not in sys.modules
-    assert build_model(SETTINGS, "binary", code).fit(simulate()).warning is None
+    assert build_model(SETTINGS, Binary, code).fit(simulate()).warning is None
 
 
 def test_any_difference_between_objects_changes_the_fingerprint():
@@ -198,7 +199,7 @@ def test_a_bad_file_is_named(tmp_path, content, message):
 
 def test_the_example_finds_the_signal():
     settings = load_settings(str(ROOT / "examples" / "custom_model.toml"))
-    fit = build_model(settings, "binary", custom_code(settings)).fit(simulate(p=100))
+    fit = build_model(settings, Binary, custom_code(settings)).fit(simulate(p=100))
     assert {0, 1, 2} <= set(fit.selection.columns)
 
 

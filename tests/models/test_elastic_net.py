@@ -10,6 +10,7 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from benchmarks.glmnet_peer import peer_experiment
+from tests.support.trainings import outcome_of
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet, unconverged
 from palladio_ray.models.path import scratch
@@ -33,7 +34,9 @@ def test_a_whole_experiment_matches_a_glmnet_loop(classes, missing):
     training = simulated(1, 60, 150, classes, missing, folds=5)
     X, test = training.X, unseen(training)
     fit = fitted(training)
-    peer = peer_experiment(X, training.rows, training.y, training.folds, test, training.task)
+    peer = peer_experiment(
+        X, training.rows, training.outcome.values, training.folds, test, training.outcome.task
+    )
     assert fit.warning is None
     assert fit.search.scoring == ("deviance" if classes else "squared_error")
     assert fit.search.scores == pytest.approx(peer.losses, rel=0.01)
@@ -89,7 +92,7 @@ def test_without_a_usable_feature_the_model_is_its_intercept(classes, value):
     if classes:
         assert not fit.linear.intercept.any()
     else:
-        assert fit.linear.intercept == pytest.approx(training.y.mean())
+        assert fit.linear.intercept == pytest.approx(training.outcome.values.mean())
 
 
 @pytest.mark.parametrize("classes", [2, 3, 7])
@@ -108,10 +111,12 @@ def test_covariates_alone_give_the_unpenalised_model(classes):
     assert not fit.selection.columns.size
     if classes:
         peer = LogisticRegression(C=np.inf, class_weight="balanced", tol=1e-10, max_iter=1000)
-        expected = peer.fit(X[training.rows], training.y).predict_proba(X[test])[:, int(classes == 2) :]
+        expected = peer.fit(X[training.rows], training.outcome.values).predict_proba(X[test])[
+            :, int(classes == 2) :
+        ]
         np.testing.assert_allclose(fit.predict(X, test).scores, expected, atol=1e-5)
     else:
-        expected = LinearRegression().fit(X[training.rows], training.y).predict(X[test])
+        expected = LinearRegression().fit(X[training.rows], training.outcome.values).predict(X[test])
         np.testing.assert_allclose(fit.predict(X, test).predicted, expected, atol=1e-6)
 
 
@@ -119,19 +124,19 @@ def test_covariates_alone_give_the_unpenalised_model(classes):
 def test_separating_collinear_and_constant_covariates_are_harmless(classes):
     training = simulated(8, 40, 60, classes, covariates=4)
     X = training.X
-    X[training.rows, -1] = training.y
+    X[training.rows, -1] = training.outcome.values
     X[:, -2], X[:, -3], X[:, -4] = 2 * X[:, -1], 5.0, np.nan
     fit = fitted(training)
     assert fit.warning is None
     assert not fit.selection.columns.size
     assert abs(fit.linear.slopes).max() < 50
-    assert fit.predict(X, training.rows).predicted == pytest.approx(training.y, abs=1e-6)
+    assert fit.predict(X, training.rows).predicted == pytest.approx(training.outcome.values, abs=1e-6)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_class_may_be_absent_from_an_inner_fit(classes):
     training = simulated(9, 30, 60, classes)
-    training.y[(training.y == 1) & (training.folds > 0)] = 0
+    training.outcome.values[(training.outcome.values == 1) & (training.folds > 0)] = 0
     fit = fitted(training)
     assert fit.warning is None
     assert np.isfinite(fit.search.scores).all()
@@ -139,14 +144,14 @@ def test_a_class_may_be_absent_from_an_inner_fit(classes):
 
 def test_a_wild_test_value_gives_a_bounded_prediction():
     training = simulated(4, 50, 100, classes=0)
-    fit, test, y = fitted(training), unseen(training)[:2], training.y
+    fit, test, y = fitted(training), unseen(training)[:2], training.outcome.values
     training.X[test, fit.selection.columns[0]] = [1e6, -1e6]
     expected = [y.min() - np.ptp(y), y.max() + np.ptp(y)]
     assert sorted(fit.predict(training.X, test).predicted) == pytest.approx(expected)
 
 
 def test_a_constant_outcome_is_predicted_exactly():
-    training = replace(simulated(classes=0), y=np.full(30, 0.1))
+    training = replace(simulated(classes=0), outcome=outcome_of(np.full(30, 0.1), 0))
     assert (fitted(training).predict(training.X, unseen(training)).predicted == 0.1).all()
 
 
@@ -180,7 +185,9 @@ def test_another_score_can_choose_and_ties_go_to_the_larger_penalty(classes, nam
     training, settings = simulated(12, 45, 60, classes), Settings(cv={"scoring": name})
     (path,) = solve_paths(Scaling(training, settings), settings.model)
     folds = [training.folds == fold for fold in range(3)]
-    expected = [np.mean([score(training.y[f], outputs[f]) for f in folds]) for outputs in path.held_out]
+    expected = [
+        np.mean([score(training.outcome.values[f], outputs[f]) for f in folds]) for outputs in path.held_out
+    ]
     search = ElasticNet(settings).fit(training).search
     assert search.scoring == name
     assert search.scores == pytest.approx(expected)

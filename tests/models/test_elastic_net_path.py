@@ -33,10 +33,10 @@ def dense(scaling, path, fit, step):
 def own_rows(training, fit, balanced=True):
     """A fit's imputed values, outcome, weights and standard deviations."""
     inside = training.folds != fit
-    X, y = training.X[training.rows[inside]], training.y[inside]
+    X, y = training.X[training.rows[inside]], training.outcome.values[inside]
     with warnings.catch_warnings(action="ignore"):
         X = np.where(np.isnan(X), np.nan_to_num(np.nanmedian(X, axis=0)), X)
-    weights = row_weights(y, training.task, balanced)
+    weights = row_weights(y, training.outcome.task, balanced)
     centred = X - X[0] - weights @ (X - X[0])
     return X, y, weights, np.sqrt(weights @ centred**2)
 
@@ -50,21 +50,21 @@ def worst_breach(training, scaling, path):
         spread = np.where(spread > 0, spread, 1.0)
         divisor = spread if scaling.scale == "standardise" else np.ones_like(spread)
         scaled = (X if scaling.scale == "none" else centred) / divisor
-        deviation = (training.task == "regression" and y.std()) or 1.0
+        deviation = (training.outcome.task == "regression" and y.std()) or 1.0
         for step, alpha in enumerate(path.alphas):
             beta, intercept = dense(scaling, path, fit, step)
             eta = intercept + scaled @ beta
-            if training.task == "regression":
+            if training.outcome.task == "regression":
                 residual = y[:, None] - eta
-            elif training.task == "binary":
+            elif training.outcome.task == "binary":
                 residual = y[:, None] - expit(eta)
             else:
-                residual = np.eye(training.n_classes)[y] - softmax(eta, axis=1)
+                residual = np.eye(len(training.outcome.classes))[y] - softmax(eta, axis=1)
             l1, l2 = alpha * path.l1_ratio * penalised, alpha * (1 - path.l1_ratio) / deviation * penalised
             l2 = np.where(penalised, l2, RIDGE * (spread / divisor)[:, None] ** 2)
             gradient = (centred / divisor).T @ (weights[:, None] * residual) - l2 * beta
             breach = np.where(beta != 0, abs(gradient - l1 * np.sign(beta)), abs(gradient) - l1)
-            level = 0 if training.task == "regression" else RIDGE * weights @ eta
+            level = 0 if training.outcome.task == "regression" else RIDGE * weights @ eta
             breaches = np.append(breach * (divisor / spread)[:, None], abs(weights @ residual - level))
             worst = max(worst, breaches.max() / deviation)
     return worst
@@ -92,7 +92,9 @@ def test_the_whole_path_agrees_with_glmnet(classes, n, p, l1_ratio, class_weight
         # glmnet rescales penalty factors to a mean of 1.
         factors = np.arange(p) < p - covariates
         alphas = path.alphas * factors.mean()
-        peer = glmnet_path(X, y, weights, training.task, alphas, l1_ratio, 1e-16, factors, scale != "centre")
+        peer = glmnet_path(
+            X, y, weights, training.outcome.task, alphas, l1_ratio, 1e-16, factors, scale != "centre"
+        )
         for step in range(30):
             expected = np.zeros((p, peer.coefficients.shape[1]))
             expected[peer.columns] = peer.coefficients[..., step] * spread[peer.columns, None]
@@ -181,7 +183,7 @@ def test_solving_fits_together_or_apart_gives_the_same_bits(monkeypatch):
 
 def test_squared_loss_can_stand_in_for_a_classifier():
     training, chosen = simulated(7, 40, 200, 2), Settings()
-    scaling, signs = Scaling(training, chosen), 2.0 * training.y - 1
+    scaling, signs = Scaling(training, chosen), 2.0 * training.outcome.values - 1
     (path,) = solve_paths(scaling, chosen.model, squared=signs)
     X, _, weights, spread = own_rows(training, scaling.refit)
     peer = glmnet_path(X, signs, weights, "regression", path.alphas, 0.5, 1e-16)

@@ -8,8 +8,8 @@ from tests.support.trainings import fitted, inner_splits, simulate, unseen
 
 def naive(training, positions, alpha, l1_ratio, ridge):
     """The two stages with scikit-learn and least squares: the selected features, and outputs for all of X."""
-    X, y, k = training.X, training.y[positions], training.n_classes
-    rows, p = training.rows[positions], X.shape[1] - training.n_covariates
+    X, y, k = training.X, training.outcome.values[positions], len(training.outcome.classes)
+    rows, p = training.rows[positions], X.shape[1] - training.columns.n_covariates
     weights = 1 / np.bincount(y)[y] if k else np.ones(len(y))
     weights /= weights.sum()
     targets = np.where(y[:, None] == np.arange(k == 2, k), 1.0, -1.0) if k else y[:, None]
@@ -37,7 +37,7 @@ def naive(training, positions, alpha, l1_ratio, ridge):
 def test_it_is_selection_then_ridge(classes, covariates):
     training = simulate(p=60, classes=classes, covariates=covariates)
     model = {"name": "l1l2", "alphas": [9, 0.4, 0.05], "l1_ratio": [0.2, 0.9], "ridge": [0.01, 1]}
-    fit, y = fitted(training, model=model), training.y
+    fit, y = fitted(training, model=model), training.outcome.values
     candidates = list(zip(*fit.search.grid.values(), strict=True))
     selected, weights, outputs, targets = naive(training, np.arange(len(y)), *candidates[fit.search.chosen])
     assert fit.selection.columns.tolist() == selected.tolist()
@@ -64,7 +64,7 @@ def test_cv_scoring_is_the_mean_over_folds():
     )
     scores = [
         balanced_accuracy_score(
-            training.y[test], naive(training, train, 0.3, 0.5, 1)[2][training.rows[test]] >= 0
+            training.outcome.values[test], naive(training, train, 0.3, 0.5, 1)[2][training.rows[test]] >= 0
         )
         for train, test in inner_splits(training)
     ]
@@ -74,6 +74,6 @@ def test_cv_scoring_is_the_mean_over_folds():
 def test_the_default_grid_starts_where_the_first_class_selects():
     training = simulate(classes=3)
     first = fitted(training, model={"name": "l1l2"}).search.grid["alpha"][0]
-    everyone = np.arange(len(training.y))
+    everyone = np.arange(len(training.outcome.values))
     assert len(naive(training, everyone, first * 1.001, 0.5, 1)[0]) == 0
     assert len(naive(training, everyone, first * 0.999, 0.5, 1)[0]) > 0

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif, f_regression
 
+from palladio_ray.models.linear import refitted
 from palladio_ray.config.settings import Settings
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support.solver import simulated
@@ -23,7 +24,7 @@ def test_each_fit_is_standardised_on_its_own_rows(seed, p, classes, missing):
     scaling = Scaling(training, Settings())
     for fit in range(4):
         inside = training.folds != fit
-        values, y = imputed(training, inside), training.y[inside]
+        values, y = imputed(training, inside), training.outcome.values[inside]
         weights = 1 / np.bincount(y)[y] if classes else np.ones(len(y))
         weights /= weights.sum()
         varies = np.ptp(values, axis=0) > 0
@@ -68,7 +69,7 @@ def test_filters_keep_the_best_features_and_every_covariate(kind, classes, merit
     scaling = Scaling(training, Settings(preprocess={"filter": kind, "keep": 7}))
     for fit in range(4):
         inside = training.folds != fit
-        best = np.argsort(merit(imputed(training, inside)[:, :-2], training.y[inside]))[-7:]
+        best = np.argsort(merit(imputed(training, inside)[:, :-2], training.outcome.values[inside]))[-7:]
         assert scaling.columns(fit).tolist() == [*sorted(best), 43, 44]
 
 
@@ -79,7 +80,7 @@ def test_a_linear_model_on_raw_values_matches_the_scaled_matrix(scale):
     training.X[new[0], 3] = np.nan
     scaling = Scaling(training, Settings(preprocess={"scale": scale}))
     columns, coefficients = np.array([3, 9, 44]), np.array([[1.0], [-2.0], [0.5]])
-    linear, selection = scaling.linear(3, columns, coefficients, np.array([4.0]), "identity")
+    linear, selection = refitted(scaling, columns, coefficients, np.array([4.0]), "identity")
     expected = 4 + scaling.matrix(3, new, columns) @ coefficients
     fitted = scaling.matrix(3, training.rows, columns)
     assert linear.predict(training.X, new).predicted == pytest.approx(expected[:, 0])

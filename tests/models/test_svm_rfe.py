@@ -52,7 +52,7 @@ def test_it_is_a_grid_search_over_rfe(classes, n, p, step):
         cv=inner_splits(training),
         scoring="balanced_accuracy",
         refit=lambda _: fit.search.chosen,
-    ).fit(training.X[training.rows], training.y)
+    ).fit(training.X[training.rows], training.outcome.values)
     rfe, test = search.best_estimator_[-1], unseen(training)
     assert fit.search.scores == pytest.approx(search.cv_results_["mean_test_score"])
     assert fit.search.scores[fit.search.chosen] == pytest.approx(fit.search.scores.max())
@@ -66,7 +66,7 @@ def test_class_weights_and_the_default_score():
     training = simulate()
     model = {"name": "svm_rfe", "C": 0.05, "sizes": 5, "step": 10}
     fit = fitted(training, model=model, preprocess={"scale": "none"})
-    X, y = training.X[training.rows], training.y
+    X, y = training.X[training.rows], training.outcome.values
     rfe = RFE(exact_svm(C=0.05, class_weight="balanced"), n_features_to_select=5, step=10)
     losses = np.empty(len(y))
     for train, test in inner_splits(training):
@@ -82,14 +82,14 @@ def test_class_weights_and_the_default_score():
 def test_covariates_are_kept_and_not_shrunk():
     training = simulate(n=90, p=30, covariates=1)
     X = training.X.copy()
-    X[training.rows, -1] += 2 * training.y
+    X[training.rows, -1] += 2 * training.outcome.values
     fit = fitted(
         replace(training, X=X), model={"name": "svm_rfe", "C": 1e-3, "sizes": 2, "class_weight": "none"}
     )
     assert len(fit.selection.columns) == 2
     assert fit.linear.columns[-1] == 30
     values = StandardScaler().fit_transform(X[training.rows][:, fit.linear.columns]) * [1, 1, 1000]
-    reference = exact_svm(C=1e-3).fit(values, training.y)
+    reference = exact_svm(C=1e-3).fit(values, training.outcome.values)
     assert fit.predict(X, training.rows).scores[:, 0] == pytest.approx(
         reference.decision_function(values), abs=1e-4
     )

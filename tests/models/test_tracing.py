@@ -54,7 +54,7 @@ def effects(fit, training):
     X = np.nan_to_num(training.X[training.rows])
     moved = X[0] + np.vstack([np.zeros(X.shape[1]), np.diag(X.std(axis=0))])
     prediction = fit.predict(moved, np.arange(len(moved)))
-    outputs = prediction.scores if training.n_classes else prediction.predicted[:, None]
+    outputs = prediction.scores if len(training.outcome.classes) else prediction.predicted[:, None]
     return outputs[1:] - outputs[0]
 
 

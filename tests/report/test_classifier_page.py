@@ -9,7 +9,7 @@ from sklearn import metrics
 from palladio_ray.evaluation import evaluate_classes, evaluate_values
 from palladio_ray.metrics import assignment as rules
 from palladio_ray.metrics.cases import Cases
-from palladio_ray.report.wording import number
+from palladio_ray.wording import number
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, rates, table_rows
 
 pytestmark = pytest.mark.xdist_group("report")

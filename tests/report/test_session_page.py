@@ -11,14 +11,13 @@ import pytest
 from sklearn import metrics
 
 from palladio_ray.analysis.verdict import verdict
-from palladio_ray.experiments.power import BLIND
 from palladio_ray.filesystem import Folder
 from palladio_ray.report import session_report
-from palladio_ray.report.results import Results
+from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.session_page import session_page
-from palladio_ray.report.wording import number
 from palladio_ray.session.steps import analyze
 from palladio_ray.spreadsheet import inert_cell
+from palladio_ray.wording import number
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, table_rows
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -173,7 +172,7 @@ def test_long_names_leave_room_for_every_column(browser, inputs, tmp_path):
 def test_selections_without_weights_have_no_direction(inputs):
     summary, tables, manifest = inputs("binary")
     tables["frequencies"] = tables["frequencies"].drop_columns(["mean_weight", "toward"])
-    page = session_page(Results(summary, tables, manifest))["report.html"].decode()
+    page = session_page(RESULTS[summary["task"]](summary, tables, manifest))["report.html"].decode()
     assert "no direction of effect" in page
     assert "a positive one points to" not in page
 
@@ -267,7 +266,7 @@ def words(inputs):
         summary |= changes
         summary["verdict"] = verdict(summary, relabellings)
         manifest["settings"]["significance"]["relabellings"] = relabellings
-        page = session_page(Results(summary, tables, manifest))["report.html"].decode()
+        page = session_page(RESULTS[summary["task"]](summary, tables, manifest))["report.html"].decode()
         return " ".join(re.sub("<.*?>", " ", page.split("<main>")[1].split("</main>")[0]).split())
 
     return of
@@ -277,11 +276,11 @@ def words(inputs):
     ("changes", "reason"),
     [
         ({"relabellings": 3, "p_value": 0.25}, "too few to rule chance out"),
-        ({"p_value": 0.5, "warnings": [f"{BLIND} few groups."]}, "says nothing either way"),
+        ({"p_value": 0.5, "warnings": ["Too few groups."]}, "says nothing either way"),
     ],
 )
 def test_a_test_without_power_is_not_reported_as_a_negative_result(words, changes, reason):
-    text = words(significant=False, **changes)
+    text = words(significant=False, powerless=True, **changes)
     assert "No signal can be shown: the test is too weak" in text
     assert reason in text
     assert not re.search("(?i)no evidence|chance could explain|mean nothing|can be no smaller", text)

@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 from palladio_ray.config import validate
 from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.errors import InputError
+from palladio_ray.outcomes import Regression, classified
 from palladio_ray.splits.design import Design
 from palladio_ray.splits.distance import Space
 from palladio_ray.splits.methods import DISTANCE_METHODS, TITLES
@@ -23,9 +24,9 @@ FOUR_SITES = {"y": [0] * 12 + [0, 1] * 24, "groups": np.repeat(range(4), [12, 30
 def study(y, groups=None, p=3):
     y = np.asarray(y)
     classes = () if y.dtype == float else tuple("ABCDEF"[: y.max() + 1])
-    task = {0: "regression", 2: "binary"}.get(len(classes), "multiclass")
+    outcome = classified(y, classes) if classes else Regression(y)
     X, features = rng_of(0).normal(size=(len(y), p)), Variables(tuple(map(str, range(p))))
-    return Dataset(X, y, task, classes, tuple(map(str, range(len(y)))), features, groups=groups)
+    return Dataset(X, outcome, tuple(map(str, range(len(y)))), features, groups=groups)
 
 
 def design(dataset, cv=None, **experiments):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.parts import list_parts
-from palladio_ray.store.results import DamagedPartError, read_blocks, write_part
+from palladio_ray.store.results import DamagedPartError, read_results, write_part
 from palladio_ray.store.snapshot import Snapshot, write_snapshot
 from tests.support.studies import experiments_of, planted
 
@@ -25,7 +25,9 @@ def test_overlapping_parts_give_each_result_once_and_in_order(results, tmp_path_
     for start, length in spans:
         write_part(folder, KEY, "regular", results[start : start + length])
     rows = [
-        row for block in read_blocks(folder, list_parts(folder, KEY), "regular") for row in block.to_pylist()
+        row
+        for block in read_results(folder, list_parts(folder, KEY), "regular", None)
+        for row in block.rows.to_pylist()
     ]
     numbers = sorted({number for start, length in spans for number in range(12)[start : start + length]})
     assert [row["number"] for row in rows] == numbers
@@ -42,7 +44,7 @@ def test_a_flipped_bit_is_noticed(results, tmp_path):
     content[content.index(results[3].search.scores[5:6].tobytes()[:4])] ^= 1
     path.write_bytes(content)
     with pytest.raises(DamagedPartError):
-        list(read_blocks(folder, list_parts(folder, KEY), "regular"))
+        list(read_results(folder, list_parts(folder, KEY), "regular", None))
 
 
 def test_a_snapshot_gives_the_data_set_back_or_says_that_it_is_damaged(tmp_path):

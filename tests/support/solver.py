@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from palladio_ray.models.base import Training
+from palladio_ray.dataset import Columns
+from palladio_ray.training import Training
+from tests.support.trainings import outcome_of
 
 
 def simulated(seed=0, n=30, p=45, classes=2, missing=0.0, correlation=0.0, covariates=0, folds=3):
@@ -14,5 +16,6 @@ def simulated(seed=0, n=30, p=45, classes=2, missing=0.0, correlation=0.0, covar
     X[rows, :4] += np.sqrt(1 - correlation) * ((y - y.mean()) / y.std())[:, None] / 2
     X = (X + np.sqrt(correlation) * rng.normal(size=(n + 4, 1))) * rng.uniform(0.5, 3, p) + rng.normal(size=p)
     X[rng.random(X.shape) < missing] = np.nan
-    task = {0: "regression", 2: "binary"}.get(classes, "multiclass")
-    return Training(X, rows, y, np.arange(n) % folds, task, classes, covariates)
+    return Training(
+        X, Columns.plain(p - covariates, covariates), rows, outcome_of(y, classes), np.arange(n) % folds
+    )

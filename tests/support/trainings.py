@@ -3,10 +3,17 @@
 import numpy as np
 
 from palladio_ray.config import validate
+from palladio_ray.dataset import Columns
 from palladio_ray.models import build_model, custom_code
-from palladio_ray.models.base import Training
+from palladio_ray.outcomes import OUTCOMES, Regression, classified
+from palladio_ray.training import Training
 
 TEST_ROWS = 10
+
+
+def outcome_of(y, classes):
+    """Regression where there are 0 classes."""
+    return classified(y, tuple(map(str, range(classes)))) if classes else Regression(y)
 
 
 def simulate(seed=0, n=36, p=40, classes=2, covariates=0, missing=0.0, folds=3):
@@ -22,8 +29,9 @@ def simulate(seed=0, n=36, p=40, classes=2, covariates=0, missing=0.0, folds=3):
     X = X * rng.uniform(0.5, 3, X.shape[1]) + rng.normal(size=X.shape[1])
     X[rng.random(X.shape) < missing] = np.nan
     X.flags.writeable = False
-    task = {0: "regression", 2: "binary"}.get(classes, "multiclass")
-    return Training(X, rows, y[rows], np.arange(n) % folds, task, classes, covariates, seed=7)
+    return Training(
+        X, Columns.plain(p, covariates), rows, outcome_of(y[rows], classes), np.arange(n) % folds, 7
+    )
 
 
 def unseen(training):
@@ -39,8 +47,8 @@ def model_for(task, estimator=None, **sections):
     if estimator is not None:
         sections["model"] = {"name": "sklearn", **sections.get("model", {})}
     settings = validate(sections)
-    return build_model(settings, task, custom_code(settings, estimator))
+    return build_model(settings, OUTCOMES[task], custom_code(settings, estimator))
 
 
 def fitted(training, estimator=None, **sections):
-    return model_for(training.task, estimator, **sections).fit(training)
+    return model_for(training.outcome.task, estimator, **sections).fit(training)

@@ -15,6 +15,7 @@ from palladio_ray.data.inference.names import OUTCOME_WORDS
 from palladio_ray.data.tables.table import has_fraction
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import examples
+from palladio_ray.outcomes import Regression
 
 _PROBE = 12
 _BLOCK_CELLS = 2**20
@@ -28,7 +29,7 @@ def count_missing(dataset: Dataset) -> int:
 
 
 def remarks(dataset: Dataset) -> Iterator[str]:
-    X, names = dataset.X[:, : dataset.features.n_columns], dataset.features.names
+    X, names = dataset.X[:, dataset.columns.features], dataset.features.names
     if twins := _identical_samples(X):
         ids = [" = ".join(dataset.samples[sample] for sample in twin[:4]) for twin in twins]
         yield (
@@ -50,7 +51,7 @@ def remarks(dataset: Dataset) -> Iterator[str]:
         )
     if nominal := dataset.features.levels:
         yield f"{len(nominal):,} feature(s) are nominal: {examples(nominal, 8)}."
-    if dataset.task == "regression":
+    if isinstance(dataset.outcome, Regression):
         if len(ranked := dataset.features.owner[_ranked_like_outcome(X, dataset.y)]):
             yield (
                 f"{examples(names[index] for index in ranked)} put(s) the samples in the outcome's order. "
@@ -65,11 +66,11 @@ def remarks(dataset: Dataset) -> Iterator[str]:
 
 def copies_of_outcome(dataset: Dataset) -> Ints:
     """The variables that are the outcome in another coding, counting features and then covariates."""
-    find = _linear_in_outcome if dataset.task == "regression" else _constant_within_classes
+    find = _linear_in_outcome if isinstance(dataset.outcome, Regression) else _constant_within_classes
     columns = np.arange(dataset.X.shape[1])
     for most in (_PROBE, len(dataset.X)):
         columns = columns[find(dataset, columns, most)]
-    owner = np.append(dataset.features.owner, dataset.covariates.owner + len(dataset.features.names))
+    owner = dataset.columns.variable
     # All of a nominal variable's columns must follow the outcome, or it only marks out one class.
     found, counts = np.unique(owner[columns], return_counts=True)
     return found.compress(counts == np.bincount(owner)[found])
@@ -118,7 +119,7 @@ def _ranges(X: Floats, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
 
 
 def _constant_within_classes(dataset: Dataset, columns: Ints, most: int) -> Mask:
-    members = (np.flatnonzero(dataset.y == code)[:most] for code in range(len(dataset.classes)))
+    members = (np.flatnonzero(dataset.y == code)[:most] for code in range(len(dataset.outcome.classes)))
     constant, (least, greatest) = np.ones(len(columns), bool), np.full((2, len(columns)), np.nan)
     for rows in members:
         low, high = _ranges(dataset.X, rows, columns)
@@ -168,12 +169,12 @@ def _nested_in_classes(dataset: Dataset) -> Iterator[str]:
     """The nominal features that leave at most a tenth of the errors made by guessing the commonest class."""
     features = dataset.features
     columns = np.flatnonzero(features.nominal)
-    classes = range(len(dataset.classes))
+    classes = range(len(dataset.outcome.classes))
     counts = np.array([(dataset.X[np.ix_(dataset.y == code, columns)] == 1).sum(axis=0) for code in classes])
     errors = np.bincount(
         features.owner[columns], counts.sum(axis=0) - counts.max(axis=0), len(features.names)
     )
-    allowed = (len(dataset.y) - max(dataset.class_counts.values())) / 10
+    allowed = (len(dataset.y) - max(dataset.outcome.class_counts.values())) / 10
     for index, name in enumerate(features.names if features.levels else ()):
         if errors[index] <= allowed and 1 < len(features.levels.get(name, ())) <= len(dataset.y) / 5:
             yield name

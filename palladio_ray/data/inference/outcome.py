@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from palladio_ray.arrays import Ints, Values
+from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.inference.names import OUTCOME_NAME, class_key, is_id_name
 from palladio_ray.data.tables.cells import spell
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Text, has_fraction
-from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError, examples, suggest
+from palladio_ray.outcomes import Outcome, Regression, classified
 
 MOST_INFERRED_CLASSES = 10
 _POSITIVE = re.compile(
@@ -31,9 +31,7 @@ class Labelled(NamedTuple):
     """The outcome of the samples at the positions `kept`."""
 
     kept: Ints
-    y: Values
-    task: Task
-    classes: tuple[str, ...] = ()
+    outcome: Outcome
 
 
 def guess_target(samples: Samples, settings: DataSettings, *, among_features: bool) -> Column:
@@ -111,7 +109,7 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
             raise InputError(
                 f"The outcome {column.name!r} is {spell(float(y[0]))} for every sample: nothing to predict."
             )
-        return Labelled(kept, y, "regression")
+        return Labelled(kept, Regression(y))
     codes, classes = column.categories(notes)
     chosen = _chosen_classes(classes, np.bincount(codes[codes >= 0]), settings, notes)
     kept = np.flatnonzero(np.isin(codes, chosen))
@@ -130,7 +128,7 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
         chosen, names = chosen[::-1], names[::-1]
     recoded = np.zeros(len(classes), np.int64)
     recoded[chosen] = np.arange(len(chosen))
-    return Labelled(kept, recoded[codes[kept]], "binary" if len(chosen) == 2 else "multiclass", tuple(names))
+    return Labelled(kept, classified(recoded[codes[kept]], tuple(names)))
 
 
 def _is_regression(column: Column, text: Text, settings: DataSettings, notes: list[str]) -> bool:

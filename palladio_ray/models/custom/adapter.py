@@ -13,24 +13,27 @@ from sklearn.exceptions import ConvergenceWarning
 
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
-from palladio_ray.dataset import Task
+from palladio_ray.config.model import ModelSettings
 from palladio_ray.errors import InputError
-from palladio_ray.models.base import Prediction, Search, Selection, Training
+from palladio_ray.models.base import Search, Selection
 from palladio_ray.models.custom import structure
 from palladio_ray.models.custom.code import CustomCode
 from palladio_ray.models.custom.prepared import Prepared, SharedTraining
 from palladio_ray.models.custom.searching import run_search, search_inside
 from palladio_ray.models.custom.template import checked_template
 from palladio_ray.models.custom.tracing import Use, trace
+from palladio_ray.outcomes import Outcome, Prediction
+from palladio_ray.training import Training
+from palladio_ray.wording import shorten
 
 
 class Adapter:
     keys = ("estimator", "file", "function", "params", "grid")
 
-    def __init__(self, settings: Settings, task: Task, custom: CustomCode) -> None:
+    def __init__(self, settings: Settings, outcome: type[Outcome], custom: CustomCode) -> None:
         self.settings = settings
         with _contained(settings.seed % 2**32):
-            self.template = checked_template(custom.load(settings.model), settings, task)
+            self.template = checked_template(custom.load(settings.model), settings, outcome)
             self.selects = structure.selects(self.template) or settings.preprocess.filter != "none"
             self.may_select = not self.selects and any(
                 map(structure.is_foreign, structure.components(self.template))
@@ -44,14 +47,19 @@ class Adapter:
             if structure.is_search(estimator):
                 prepared, search = run_search(estimator, shared, self.settings.cv.scoring)
             else:
-                prepared = Prepared(estimator, shared).fit(shared.positions, training.y)
+                prepared = Prepared(estimator, shared).fit(shared.positions, training.outcome.values)
                 search = search_inside(prepared.fitted, training)
         doubts = [warning.message for warning in caught if issubclass(warning.category, ConvergenceWarning)]
         warning = str(doubts[0]).strip().splitlines()[0] if doubts else None
         fit = AdaptedFit(prepared, None if self.may_select else self.selects, search, warning)
-        if training.n_covariates:
+        if training.columns.n_covariates:
             fit.check_covariates()
         return fit
+
+    @staticmethod
+    def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
+        estimator = f" ({shorten(model.estimator, 120)})" if model.estimator else ""
+        return f"a scikit-learn estimator supplied by the user{estimator}"
 
 
 @dataclass(frozen=True)
@@ -69,11 +77,11 @@ class AdaptedFit:
         filtered = shared.settings.preprocess.filter != "none"
         if not (filtered or (self.selects if use.selects is None else use.selects)):
             return None
-        chosen = use.used & (columns < shared.n_features)
+        chosen = use.used & ~shared.training.columns.is_covariate[columns]
         return Selection(columns[chosen], use.weights[chosen])
 
     def check_covariates(self) -> None:
-        count = self.prepared.shared.training.n_covariates
+        count = self.prepared.shared.training.columns.n_covariates
         varies = np.fmax.reduce(values := self._values[:, -count:]) > np.fmin.reduce(values)
         if (varies & ~self._use.used[-count:]).any():
             raise InputError(
@@ -93,8 +101,7 @@ class AdaptedFit:
     def _use(self) -> Use:
         training = self.prepared.shared.training
         with _contained(self.prepared.shared.seed):
-            outputs = training.n_classes if training.task == "multiclass" else 1
-            return trace(self.prepared.fitted, self._values, outputs)
+            return trace(self.prepared.fitted, self._values, training.outcome.n_outputs)
 
 
 @contextmanager

@@ -17,10 +17,11 @@ from sklearn.utils import Tags, TargetTags
 from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings
 from palladio_ray.errors import InputError
-from palladio_ray.models.base import Prediction, Training
 from palladio_ray.models.custom.covariates import keeping_covariates
 from palladio_ray.models.custom.structure import active_steps, components
+from palladio_ray.outcomes import Prediction
 from palladio_ray.preprocessing.scaling import Scaling
+from palladio_ray.training import Training
 
 
 class Preparation:
@@ -56,7 +57,6 @@ class SharedTraining:
     def __init__(self, training: Training, settings: Settings, imputes: bool) -> None:
         self.training, self.settings, self._imputes = training, settings, imputes
         self.positions = np.arange(len(training.rows))[:, None]
-        self.n_features = training.X.shape[1] - training.n_covariates
         self.seed = training.seed % 2**32
         self._preparations: dict[bytes, Preparation] = {}
 
@@ -64,7 +64,9 @@ class SharedTraining:
         if (key := positions.tobytes()) not in self._preparations:
             whole = self.training
             no_folds = np.full(len(positions), -1)  # so the only fit is the refit, number 0
-            part = replace(whole, rows=whole.rows[positions], y=whole.y[positions], folds=no_folds)
+            part = replace(
+                whole, rows=whole.rows[positions], outcome=whole.outcome[positions], folds=no_folds
+            )
             self._preparations[key] = Preparation(part, self.settings, self._imputes)
         return self._preparations[key]
 
@@ -100,8 +102,7 @@ class Prepared:
         return Prepared(clone(self.estimator), self.shared)
 
     def __sklearn_tags__(self) -> Any:
-        regression = self.shared.training.task == "regression"
-        return Tags("regressor" if regression else "classifier", TargetTags(required=True))
+        return Tags(self.shared.training.outcome.estimator_type, TargetTags(required=True))
 
     def get_params(self, deep: bool = True) -> Any:
         return self.estimator.get_params(deep=deep)
@@ -113,7 +114,7 @@ class Prepared:
     def fit(self, positions: Ints, y: Values) -> Self:
         training = self.shared.training
         self.preparation = self.shared.preparation(positions[:, 0])
-        self.fitted = keeping_covariates(self.estimator, training.n_covariates)
+        self.fitted = keeping_covariates(self.estimator, training.columns.n_covariates)
         for component in components(self.fitted):
             self._configure(component, training.folds[positions[:, 0]])
         self.fitted.fit(self.matrix(positions), y.copy())
@@ -124,24 +125,12 @@ class Prepared:
         return self.preparation.matrix(training.X, training.rows[positions[:, 0]])
 
     def prediction(self, values: Floats) -> Prediction:
-        """With probabilities if there are any, else decision values, else +1 for the predicted class."""
-        fitted, training, count = self.fitted, self.shared.training, len(values)
+        fitted = self.fitted
         if type(fitted) is Pipeline:  # transformed once, for both kinds of output
             *steps, fitted = active_steps(fitted)
             for step in steps:
                 values = step.transform(values)
-        predicted = np.asarray(fitted.predict(values.copy())).reshape(count)
-        if training.task == "regression":
-            return Prediction(predicted.astype(np.float64), np.empty((count, 0)), probabilities=False)
-        first = int(training.task == "binary")
-        probabilities = hasattr(fitted, "predict_proba")
-        if probabilities:
-            scores = np.asarray(fitted.predict_proba(values))[:, first:]
-        elif hasattr(fitted, "decision_function"):
-            scores = np.asarray(fitted.decision_function(values)).reshape(count, -1)
-        else:
-            scores = np.where(predicted[:, None] == np.arange(first, training.n_classes), 1, -1)
-        return Prediction(predicted.astype(np.int64), scores.astype(np.float64), probabilities)
+        return self.shared.training.outcome.estimator_prediction(fitted, values)
 
     def _configure(self, component: Any, folds: Ints) -> None:
         own = vars(component)

@@ -9,11 +9,11 @@ from sklearn.pipeline import Pipeline
 
 from palladio_ray.arrays import Ints, Values
 from palladio_ray.errors import InputError
-from palladio_ray.metrics.metrics import METRICS
-from palladio_ray.metrics.sets import TestSets
-from palladio_ray.models.base import Prediction, Search, Training
+from palladio_ray.models.base import Search
 from palladio_ray.models.custom.prepared import Folds, Prepared, SharedTraining
 from palladio_ray.models.custom.structure import is_search
+from palladio_ray.outcomes import Outcome, Prediction
+from palladio_ray.training import Training
 
 
 def run_search(search: Any, shared: SharedTraining, metric: str | None) -> tuple[Prepared, Search]:
@@ -21,7 +21,7 @@ def run_search(search: Any, shared: SharedTraining, metric: str | None) -> tuple
     training, sign = shared.training, 1
     name, column = _own_scoring(search, training)
     if metric:
-        sign = 1 if METRICS[training.task][metric].larger_is_better else -1
+        sign = 1 if training.outcome.metrics[metric].larger_is_better else -1
         name, column, search.refit = metric, "score", True
         search.cv = Folds(training.folds, _scorable_folds(training, metric))
     else:
@@ -31,7 +31,7 @@ def run_search(search: Any, shared: SharedTraining, metric: str | None) -> tuple
     def scorer(prepared: Prepared, positions: Ints, y: Values) -> Any:
         values = prepared.matrix(positions)
         if metric:
-            return sign * _score(training, metric, y, prepared.prediction(values))
+            return sign * _score(metric, training.outcome[positions[:, 0]], prepared.prediction(values))
         return own(prepared.fitted, values, y) if own else prepared.fitted.score(values, y)
 
     search.estimator, search.scoring = Prepared(search.estimator, shared), scorer
@@ -39,7 +39,7 @@ def run_search(search: Any, shared: SharedTraining, metric: str | None) -> tuple
     search.return_train_score = False
     if getattr(search, "random_state", 0) is None:
         search.random_state = shared.seed
-    search.fit(shared.positions, training.y)
+    search.fit(shared.positions, training.outcome.values)
     return search.best_estimator_, _record(search, name, column, sign)
 
 
@@ -69,23 +69,21 @@ def _own_scoring(search: Any, training: Training) -> tuple[str, str]:
     if isinstance(search.scoring, str):
         return search.scoring, "score"
     if search.scoring is None:
-        return "r2" if training.task == "regression" else "accuracy", "score"
+        return training.outcome.estimator_score, "score"
     return (search.refit, search.refit) if isinstance(search.refit, str) else ("score", "score")
 
 
-def _score(training: Training, metric: str, actual: Values, prediction: Prediction) -> float:
-    sizes = np.array([len(actual)])
-    sets = TestSets(sizes, actual, prediction.predicted, prediction.scores, training.n_classes)
-    return float(METRICS[training.task][metric].compute(sets)[0])
+def _score(metric: str, actual: Outcome, prediction: Prediction) -> float:
+    sets = actual.test_sets(np.array([len(actual)]), prediction.predicted, prediction.scores)
+    return float(actual.metrics[metric].compute(sets)[0])
 
 
 def _scorable_folds(training: Training, metric: str) -> Ints:
     """Those where the metric is defined, whatever is predicted."""
-    folds, width = [], training.n_classes - int(training.task == "binary")
+    folds = []
     for fold in np.unique(training.folds):
-        actual = training.y[training.folds == fold]
-        perfect = Prediction(actual, np.zeros((len(actual), width)), probabilities=False)
-        if not np.isnan(_score(training, metric, actual, perfect)):
+        actual = training.outcome[training.folds == fold]
+        if not np.isnan(_score(metric, actual, actual.prediction(actual.targets, "identity"))):
             folds.append(fold)
     if not folds:
         raise InputError(f"cv.scoring = {metric!r} is undefined on every inner fold. Lower cv.folds.")

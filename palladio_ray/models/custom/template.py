@@ -11,16 +11,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from palladio_ray.config import Settings
-from palladio_ray.dataset import Task
 from palladio_ray.errors import InputError
 from palladio_ray.models.custom.code import check_names
 from palladio_ray.models.custom.covariates import keeping_covariates
 from palladio_ray.models.custom.structure import candidates, components, is_search, variants
+from palladio_ray.outcomes import Outcome
 
 log = logging.getLogger(__name__)
 
 
-def checked_template(estimator: Any, settings: Settings, task: Task) -> Any:
+def checked_template(estimator: Any, settings: Settings, outcome: type[Outcome]) -> Any:
     """An unfitted copy, inside a search if `model.grid` is set."""
     if settings.model.grid:
         if is_search(estimator):
@@ -38,7 +38,7 @@ def checked_template(estimator: Any, settings: Settings, task: Task) -> Any:
         if is_search(estimator):
             _check_search(estimator)
         for candidate in candidates(estimator):
-            _check_candidate(candidate, settings, task)
+            _check_candidate(candidate, settings, outcome)
     except InputError:
         raise
     except (AttributeError, RuntimeError, TypeError, ValueError) as error:
@@ -48,7 +48,7 @@ def checked_template(estimator: Any, settings: Settings, task: Task) -> Any:
         log.info(
             f"The estimator's own cv gives way to the session's {settings.cv.folds} inner folds (cv.folds)."
         )
-    balances = settings.model.class_weight == "balanced" and task != "regression"
+    balances = settings.model.class_weight == "balanced" and outcome.estimator_type == "classifier"
     if balances and not any("class_weight" in vars(part) for part in parts):
         raise InputError('The estimator has no class_weight parameter. Set model.class_weight to "none".')
     if settings.preprocess.filter != "none" and any(isinstance(part, ColumnTransformer) for part in parts):
@@ -77,13 +77,13 @@ def _check_search(search: Any) -> None:
         check_names("The grid", free, known)
 
 
-def _check_candidate(estimator: Any, settings: Settings, task: Task) -> None:
+def _check_candidate(estimator: Any, settings: Settings, outcome: type[Outcome]) -> None:
     for part in components(estimator):
         _check_values(part)
-    kind, wanted = get_tags(estimator).estimator_type, "regressor" if task == "regression" else "classifier"
+    kind, wanted = get_tags(estimator).estimator_type, outcome.estimator_type
     if kind not in (None, wanted):
         raise InputError(
-            f"The estimator is a {kind}, but the task is {task}. Use a {wanted}, or set data.task."
+            f"The estimator is a {kind}, but the task is {outcome.task}. Use a {wanted}, or set data.task."
         )
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if not hasattr(type(last), "predict"):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints, Mask
+from palladio_ray.arrays import Floats, Ints, Mask, standardised
 from palladio_ray.compiled.lanes import BLOCK, ROWS, padded
 from palladio_ray.config.model import ModelSettings
 from palladio_ray.models.path import state
@@ -14,8 +14,9 @@ from palladio_ray.models.path.scratch import scratch
 from palladio_ray.models.path.screen import MEMBER, ORDER, Screen, encode
 from palladio_ray.models.path.state import GROUP, INTERCEPT, Problem, Trace, Workspace
 from palladio_ray.models.path.walk import largest_l1, walk
-from palladio_ray.preprocessing.scaling import Scaling, standardised
+from palladio_ray.preprocessing.scaling import Scaling
 
+LOSSES = {"regression": state.SQUARED, "binary": state.LOGISTIC, "multiclass": state.MULTINOMIAL}
 NO_FEATURES = 1e300  # a penalty that admits none
 LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default path does not chase rounding
 LONGEST_STRIDE = 0.7  # extra steps keep each penalty above this share of the one before...
@@ -81,16 +82,15 @@ class Solver:
         training, self.scaling = scaling.training, scaling
         fits, n = scaling.weights.shape
         self.mean, self.deviation = np.zeros(fits), np.ones(fits)
-        if squared is not None or training.task == "regression":
-            y = training.y if squared is None else squared
+        outcome = training.outcome
+        loss = LOSSES[outcome.task] if squared is None else state.SQUARED
+        if loss == state.SQUARED:
+            y = outcome.values if squared is None else squared
             targets, self.mean, self.deviation = standardised(y, scaling.weights)
-            loss, targets = state.SQUARED, np.ascontiguousarray(targets[:, None])
+            targets = np.ascontiguousarray(targets[:, None])
         else:
-            binary = training.task == "binary"
-            classes = np.arange(int(binary), training.n_classes)
-            loss = state.LOGISTIC if binary else state.MULTINOMIAL
-            targets = np.empty((fits, len(classes), n))
-            targets[:] = training.y == classes[:, None]
+            targets = np.empty((fits, outcome.n_outputs, n))
+            targets[:] = outcome.targets.T > 0
         self.outputs = targets.shape[1]
 
         # Columns are always standardised, and penalty factors give the effect of any other scale.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from palladio_ray.analysis.significance import corrected_t_test
 from palladio_ray.errors import InputError, suggest
-from palladio_ray.metrics.metrics import METRICS
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.session.view import Session
 from palladio_ray.store.manifest import read_manifest
 
@@ -37,10 +37,9 @@ def compare(sessions: Sequence[Session], metric: str | None = None) -> list[Comp
     if len(sessions) < 2:
         raise InputError("A comparison needs two sessions or more.")
     summary = sessions[0].summary
-    if metric and metric not in METRICS[summary["task"]]:
-        raise InputError(
-            f"These sessions have no metric {metric!r}. {suggest(metric, METRICS[summary['task']])}"
-        )
+    metrics = OUTCOMES[summary["task"]].metrics
+    if metric and metric not in metrics:
+        raise InputError(f"These sessions have no metric {metric!r}. {suggest(metric, metrics)}")
     return [_compare(a, b, metric or summary["metric"]) for a, b in combinations(sessions, 2)]
 
 

@@ -9,9 +9,6 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from palladio_ray.analysis.block import Block
-from palladio_ray.analysis.final_model import stored_linear
-from palladio_ray.analysis.rows import Names, predicted_columns
 from palladio_ray.arrays import Floats
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
@@ -19,15 +16,17 @@ from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, PalladioError, examples
 from palladio_ray.evaluation import Evaluation, evaluate_classes, evaluate_values
-from palladio_ray.experiments.experiment import Experiments
+from palladio_ray.experiments.bench import Bench
+from palladio_ray.experiments.kinds.final import final_fit
 from palladio_ray.filesystem import Folder
 from palladio_ray.metrics.cases import Cases
-from palladio_ray.models.base import Fit, Prediction
+from palladio_ray.models.base import Fit
+from palladio_ray.outcomes import Prediction, Regression
 from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
-from palladio_ray.store.results import flat, read_blocks
+from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
 
 logger = logging.getLogger(__name__)
@@ -45,13 +44,13 @@ class Predicted:
 
     @property
     def table(self) -> pa.Table:
-        columns = predicted_columns(self.prediction.predicted, self.prediction.scores, Names(self.study))
+        columns = self.study.outcome.predicted_columns(self.prediction.predicted, self.prediction.scores)
         return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
 
     def evaluation(self, source: str) -> Evaluation:
         """External validation, on the samples whose outcome is known."""
         study, outcomes, prediction = self.study, self.cohort.outcomes, self.prediction
-        codes = {name: code for code, name in enumerate(study.classes)}
+        codes = {name: code for code, name in enumerate(study.outcome.classes)}
         if isinstance(outcomes, np.ndarray):
             actual = outcomes
         elif strange := sorted({name for name in outcomes or () if name and name not in codes}):
@@ -71,11 +70,14 @@ class Predicted:
                 "the same samples, this is no external validation."
             )
         about = {"source": source, "target": study.target, "notes": notes}
-        if study.task == "regression":
+        if isinstance(study.outcome, Regression):
             values = prediction.predicted[known].astype(np.float64)
             return evaluate_values(actual[known], values, names, about=about)
         cases = Cases(
-            study.classes, actual[known].astype(np.int64), prediction.scores[known], prediction.probabilities
+            study.outcome.classes,
+            actual[known].astype(np.int64),
+            prediction.scores[known],
+            prediction.probabilities,
         )
         predicted = prediction.predicted[known].astype(np.int64)
         return evaluate_classes(
@@ -91,15 +93,15 @@ class FinalModel:
     ) -> None:
         self._manifest = manifest = read_manifest(folder)
         self._settings, self._custom = restore_settings(folder, manifest, validate(given or {}), estimator)
-        block = next(read_blocks(folder, list_parts(folder, manifest.key), "final"), None)
-        if block is None:
+        parts = list_parts(folder, manifest.key)
+        if not any(part.kind == "final" for part in parts):
             raise PalladioError(
                 f"{folder} has no final model yet. `palladio-ray resume` finishes the session."
             )
         self._snapshot = Snapshot(folder)
         self._study = self._snapshot.outline
-        self._linear = stored_linear(Block(block, self._study))
-        self._weights = flat(block, "weights").reshape(-1, self._study.n_outputs)
+        final = next(read_results(folder, parts, "final", self._study))
+        self._linear, self._weights = final.linear, final.weights
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
         study = self._study
@@ -109,8 +111,7 @@ class FinalModel:
             settings,
             study.features,
             study.covariates,
-            task=study.task,
-            classes=study.classes,
+            classes=study.outcome.classes,
             target=study.target,
         )
         return self._predict(cohort, allow_missing)
@@ -142,7 +143,7 @@ class FinalModel:
 
     def _refit(self) -> Fit:
         dataset = self._snapshot.dataset(self._manifest.fingerprint)
-        return Experiments(dataset, self._settings, self._custom).final_fit()
+        return final_fit(Bench(dataset, self._settings, self._custom))
 
     def _value_notes(self, X: Floats, cohort: Cohort) -> list[str]:
         """What would make a built-in model's predictions look sound, and mean nothing."""
@@ -168,18 +169,16 @@ class FinalModel:
         return notes
 
     def _missing_notes(self, cohort: Cohort, allow_missing: bool) -> list[str]:
-        features, covariates = self._study.features, self._study.covariates
         needed = set(cohort.missing)
         # Counts per million are taken over all features, and a custom model may read any.
         if self._linear and self._settings.preprocess.transform != "log_cpm":
-            columns = self._linear.columns[self._linear.columns < features.n_columns]
-            needed &= {*(features.names[owner] for owner in features.owner[columns]), *covariates.names}
+            needed &= {self._study.variables.term(column)[0] for column in self._linear.columns}
         lacking = [name for name in cohort.missing if name in needed]
         unused = [name for name in cohort.missing if name not in needed]
         cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
         if lacking and not allow_missing:
             remedy = "Add what is missing"
-            if set(lacking) & set(covariates.names):
+            if set(lacking) & set(self._study.covariates.names):
                 remedy += " (a table of covariates can be given with --set data.metadata=FILE)"
             raise InputError(f"{cause} {remedy}, or give --allow-missing to use training medians.")
         return [

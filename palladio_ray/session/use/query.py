@@ -7,6 +7,7 @@ import re
 import duckdb
 import pyarrow as pa
 
+from palladio_ray.store.migrations import predates_table
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.filesystem import Folder, is_local
 from palladio_ray.store.catalog import find_sessions
@@ -15,7 +16,7 @@ from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS, read_summary
 
 logger = logging.getLogger(__name__)
-TABLES = list(analysis_schemas("binary"))
+TABLES = analysis_schemas("binary")
 _SUMMARY = pa.schema(
     [(name, pa.string()) for name in ("session", "task", "target", "positive", "metric", "verdict")]
     + [(name, pa.int64()) for name in ("n_samples", "n_features")]
@@ -45,8 +46,15 @@ def query(root: Folder, sql: str) -> pa.Table:
         words = set(re.findall(r"\w+", sql.lower()))
         try:
             for table in TABLES if words & {"show", "information_schema"} else words.intersection(TABLES):
-                selects = (_select(table, name, folder) for name, folder in sessions.items())
-                database.execute(f"CREATE VIEW {table} AS {' UNION ALL BY NAME '.join(selects)}")
+                selects = [
+                    _select(table, name, folder)
+                    for name, folder in sessions.items()
+                    if not predates_table(folder / ANALYSIS, table)
+                ]
+                if selects:
+                    database.execute(f"CREATE VIEW {table} AS {' UNION ALL BY NAME '.join(selects)}")
+                else:
+                    database.register(table, TABLES[table].empty_table())
         except duckdb.Error as error:
             raise PalladioError(f"{error}\n`palladio-ray analyze` rebuilds a session's tables.") from None
         try:

@@ -30,6 +30,10 @@ def listing(items: Sequence[str], most: int = 8) -> str:
     return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
 
 
+def numbers(values: Sequence[float]) -> str:
+    return listing([f"{value:g}" for value in values], 10)
+
+
 def shorten(text: str, most: int = 60) -> str:
     """Without its middle, if it is too long: names often differ only at the end."""
     tail = most // 3

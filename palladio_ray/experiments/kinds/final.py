@@ -1,0 +1,71 @@
+"""The model fitted on all samples, which `predict` applies."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.bench import Bench
+from palladio_ray.experiments.kinds.base import Kind
+from palladio_ray.experiments.results import Result, StoredResults
+from palladio_ray.metrics.tables import REAL, TEXT, column, table
+from palladio_ray.models.base import Fit
+from palladio_ray.models.linear import LinearFit
+from palladio_ray.outcomes import Outcome
+
+
+class Final(Kind):
+    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]:
+        return [range(1)]
+
+    def run(self, bench: Bench, number: int) -> Result:
+        fit, nobody = final_fit(bench), np.arange(0)
+        linear = fit.linear if isinstance(fit, LinearFit) else None
+        return Result(number, nobody, nobody, None, fit.selection, fit.search, fit.warning, linear)
+
+    def tables(self, outcome: type[Outcome]) -> dict[str, pa.Schema]:
+        schema = table(
+            "term of the model fitted on all samples",
+            column("feature", TEXT, "The name of a feature or covariate; null for the intercept"),
+            column("level", TEXT, "The level of a nominal variable that this term indicates"),
+            *outcome.output_fields,
+            column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
+            column("centre", REAL, "The training mean, after `preprocess.transform`"),
+            column("fill", REAL, "The training median, which replaces a missing value"),
+            column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
+        )
+        return {"final_model": schema}
+
+    def rows(
+        self, results: Iterable[StoredResults], settings: Settings
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
+        return (("final_model", _terms(stored)) for stored in results)
+
+
+def final_fit(bench: Bench) -> Fit:
+    return bench.fit(("final", 0), np.arange(len(bench.dataset.y)), bench.dataset.outcome)
+
+
+def _terms(stored: StoredResults) -> dict[str, Any]:
+    """Output by output: the intercept, which is column -1 here, and then the columns in use."""
+    outcome, linear, selected = stored.study.outcome, stored.linear, stored.flat("columns")
+    columns = np.append(-1, linear.columns) if linear else selected
+    output, place = np.indices((outcome.n_outputs, len(columns))).reshape(2, -1)
+    weights = np.full((len(columns), outcome.n_outputs), np.nan)
+    weights[columns.searchsorted(selected)] = stored.weights
+    names = [stored.study.variables.term(own) if own >= 0 else (None, None) for own in columns[place]]
+    return {
+        "feature": [name for name, _ in names],
+        "level": [level for _, level in names],
+        **outcome.output_columns(output),
+        "slope": linear and np.vstack([linear.intercept, linear.slopes])[place, output],
+        "centre": linear and np.append(np.nan, linear.centre)[place],
+        "fill": linear and np.append(np.nan, linear.fill)[place],
+        "weight": weights[place, output],
+    }
+
+
+KIND = Final()

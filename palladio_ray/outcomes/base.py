@@ -1,0 +1,168 @@
+"""All that the rest of the package may ask of an outcome. The defaults suit one without classes."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+
+from palladio_ray.arrays import Floats, Ints, Mask, Values
+from palladio_ray.metrics.metric import Metric
+from palladio_ray.metrics.sets import TestSets
+
+Link = Literal["logit", "identity"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`scores` has a column for each class if multiclass, one if binary, none for regression."""
+
+    predicted: Values
+    scores: Floats
+    probabilities: bool  # else the scores are decision values
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """The outcomes of some samples. `values` has a row for each: a position in `classes`, or a number."""
+
+    values: Values
+    classes: tuple[str, ...] = ()
+
+    task: ClassVar[str]
+    metrics: ClassVar[dict[str, Metric]]  # the first is the main metric
+    loss: ClassVar[str]  # the name of `losses`
+    link: ClassVar[Link]  # and `family`: of the linear model under that loss
+    family: ClassVar[str]
+    estimator_type: ClassVar[str]  # and `estimator_score`: as scikit-learn names them
+    estimator_score: ClassVar[str]
+    least_tested: ClassVar[int] = 0  # samples in a test set, beyond one of each class
+    # Its part of the stored tables: the fields of `actual_columns`, `predicted_columns`, and so on.
+    value_type: ClassVar[pa.DataType]
+    predicted_fields: ClassVar[tuple[pa.Field, ...]] = ()
+    output_fields: ClassVar[tuple[pa.Field, ...]] = ()
+    effect_fields: ClassVar[tuple[pa.Field, ...]] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Ints | Mask) -> Self:
+        values: Any = self.values[rows]
+        return type(self)(values, self.classes)
+
+    def restored(self, stored: Floats) -> Self:
+        """Outcomes of this type, from `values` as a part stores them: flat, and as floats."""
+        return type(self)(stored.astype(self.values.dtype).reshape(-1, *self.values.shape[1:]), self.classes)
+
+    # What the study is
+
+    @property
+    def positive(self) -> str | None:
+        return None
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return {name: int((self.values == code).sum()) for code, name in enumerate(self.classes)}
+
+    @property
+    def headline(self) -> str:
+        return self.task
+
+    @property
+    @abstractmethod
+    def facts(self) -> dict[str, str]:
+        """For `check` to show."""
+
+    # Splitting and shuffling
+
+    @property
+    def labels(self) -> Ints:
+        """What splits are stratified by, as codes from 0."""
+        return np.zeros(len(self), np.int64)
+
+    @property
+    @abstractmethod
+    def columns(self) -> Floats:
+        """The outcome as numbers to correlate with."""
+
+    @property
+    def mirrored(self) -> Values | None:
+        """Other values that would make the very same study."""
+        return None
+
+    # Fitting. Weights have a row for each fit, and `outputs` are by candidate, sample and output.
+
+    @property
+    def n_outputs(self) -> int:
+        """How many weights a linear model has for each column."""
+        return 1
+
+    @property
+    def targets(self) -> Floats:
+        """What least squares or a margin aims at, with a column for each output."""
+        return self.columns
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The range that a model trained on these may predict in."""
+        return None
+
+    def balanced(self, inside: Mask) -> Floats | Mask:
+        """Weights on the samples inside each fit, which give every class the same total."""
+        return inside
+
+    @abstractmethod
+    def contrasts(self, weights: Floats) -> list[tuple[Floats, Floats]]:
+        """Pairs of a share and other weights.
+
+        The share of a column's variance that the outcome explains is the sum of share * d^2, where d is how
+        many standard deviations its mean moves under those weights.
+        """
+
+    @abstractmethod
+    def losses(self, outputs: Floats) -> Floats:
+        """By candidate and sample."""
+
+    def rankable(self, outputs: Floats) -> Floats:
+        """Outputs under `link`, on a scale where those of different samples can be compared."""
+        return outputs
+
+    # Predicting
+
+    @classmethod
+    @abstractmethod
+    def prediction(cls, output: Floats, link: Link) -> Prediction:
+        """From a linear model's output, by sample and output."""
+
+    def estimator_prediction(self, fitted: Any, X: Floats) -> Prediction:
+        predicted = np.asarray(fitted.predict(X.copy()), np.float64).reshape(len(X), 1)
+        return self.prediction(predicted, "identity")
+
+    def test_sets(self, sizes: Ints, predicted: Values, scores: Floats) -> TestSets:
+        """These outcomes as consecutive test sets, for the metrics."""
+        return TestSets(sizes, self.values, predicted, scores, len(self.classes))
+
+    def errors(self, predicted: Values) -> Floats:
+        return np.abs(self.values - predicted).astype(np.float64)
+
+    # Columns of the stored tables
+
+    def named(self, values: Values) -> pa.Array:
+        """Outcomes or predictions in the user's terms."""
+        return pa.array(values)
+
+    def predicted_columns(self, predicted: Values, scores: Floats) -> dict[str, Any]:
+        return {"predicted": self.named(predicted), "score": pa.nulls(len(predicted), pa.float64())}
+
+    def output_columns(self, outputs: Ints) -> dict[str, Any]:
+        """Which output each of some weights belongs to."""
+        return {}
+
+    def effect_columns(self, weights: Floats) -> dict[str, Any]:
+        """What each feature's mean weights say about it."""
+        return {"mean_weight": weights[:, 0], "toward": None}
+
+    def pooled_tables(self, predicted: Values, scores: Floats) -> dict[str, pa.Table]:
+        """From the predictions of these outcomes, pooled over the test sets."""
+        return {}

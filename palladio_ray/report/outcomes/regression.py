@@ -1,0 +1,46 @@
+"""How a predicted number is drawn and worded."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from palladio_ray.report.results import Heading, Results, Wording
+from palladio_ray.wording import count, number, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class RegressionResults(Results):
+    own_figures = ("predicted_actual", "residuals")
+    sample_headings = Heading("actual", "Actual", "value"), Heading("error", "Mean absolute error", "number")
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(
+            metric=self.metric_label,
+            output="prediction",
+            values=f", against {shorten(self.summary['target'])}",
+            worst="Worst predicted",
+            wrong="always far off",
+            built_in="Predictions were clipped to the range of the training outcomes, widened on each side "
+            "by its own width.",
+        )
+
+    def draw(self, name: str) -> "Figure":
+        from palladio_ray.report import prediction_figures
+
+        draw = prediction_figures.residuals if name == "residuals" else prediction_figures.predicted_actual
+        actual, predicted = map(self.predicted_numbers, ("actual", "predicted"))
+        return draw(actual, predicted, self.summary["target"], self.pooled)
+
+    def directions(self, features: dict[str, list[Any]]) -> list[Any]:
+        return [
+            f"a {'higher' if weight > 0 else 'lower'} outcome" if weight and np.isfinite(weight) else None
+            for weight in features["mean_weight"]
+        ]
+
+    @staticmethod
+    def evaluated(summary: dict[str, Any]) -> list[str]:
+        cases = count(summary["n_cases"], "case")
+        return [f"Over {cases}, R² is {number(summary['r2'])} and the mean error {number(summary['mae'])}."]
