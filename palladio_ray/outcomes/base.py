@@ -1,8 +1,8 @@
 """All that the rest of the package may ask of an outcome. The defaults suit one without classes."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -48,12 +48,11 @@ class Outcome(ABC):
         return len(self.values)
 
     def __getitem__(self, rows: Ints | Mask) -> Self:
-        values: Any = self.values[rows]
-        return type(self)(values, self.classes)
+        return replace(self, values=cast(Values, self.values[rows]))
 
     def restored(self, stored: Floats) -> Self:
         """Outcomes of this type, from `values` as a part stores them: flat, and as floats."""
-        return type(self)(stored.astype(self.values.dtype).reshape(-1, *self.values.shape[1:]), self.classes)
+        return replace(self, values=stored.astype(self.values.dtype).reshape(-1, *self.values.shape[1:]))
 
     # What the study is
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.store.migrations import migrated_description
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.data import count_missing
@@ -16,6 +15,7 @@ from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.preprocessing.transforms import transform
+from palladio_ray.store.migrations import migrated_description
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
 _BLOCK_CELLS = 2**22

@@ -1,10 +1,9 @@
 """A session's summary.json. What was not computed is None."""
 
-from typing import TYPE_CHECKING, TypedDict, cast
+from typing import TypedDict, cast
 
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.migrations import migrated_summary
-
 
 ANALYSIS = "analysis"
 SUMMARY = f"{ANALYSIS}/summary.json"

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from palladio_ray.store.migrations import predates_table
 from palladio_ray.errors import InputError, PalladioError, suggest
 from palladio_ray.filesystem import Folder
+from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.results import from_parquet
 from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS

@@ -123,7 +123,10 @@ def test_columns_that_pandas_numbered_all_stay(study):
 @pytest.mark.parametrize(("one", "zero"), [(f"{1:.18e}", f"{0:.18e}"), ("1,0", "0,0")])
 def test_1_is_positive_however_it_is_written(study, one, zero):
     assert (
-        study(by_sample(id=NAMES, g=VALUES), by_sample(";", id=NAMES, y=[one, one, zero] * 8)).outcome.positive == one
+        study(
+            by_sample(id=NAMES, g=VALUES), by_sample(";", id=NAMES, y=[one, one, zero] * 8)
+        ).outcome.positive
+        == one
     )
 
 

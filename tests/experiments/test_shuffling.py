@@ -164,7 +164,7 @@ def test_a_wide_matrix_keeps_the_columns_most_associated_with_the_outcome(monkey
     dataset = study(np.arange(20) % 2, X=np.random.default_rng(0).normal(size=(20, 50)))
     whole, _, identity = decoys.with_decoys(dataset, np.random.default_rng(1))
     monkeypatch.setattr(decoys, "MOST_COLUMNS", 10)
-    narrow, kept = decoys.with_decoys(dataset, np.random.default_rng(1))
+    narrow, _, kept = decoys.with_decoys(dataset, np.random.default_rng(1))
     strongest = np.sort(np.argsort(-np.abs(np.corrcoef(whole.T, dataset.y)[-1, :-1]))[:10])
     assert (kept == identity[strongest]).all()
     assert (narrow == whole[:, strongest]).all()

@@ -17,9 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from tests.support.trainings import outcome_of
 from palladio_ray.errors import InputError
-from tests.support.trainings import fitted, inner_splits, model_for, simulate, unseen
+from tests.support.trainings import fitted, inner_splits, model_for, outcome_of, simulate, unseen
 
 CS = {"C": [0.01, 1]}
 SELECTING = make_pipeline(SelectKBest(k=5), LogisticRegression())
@@ -112,7 +111,9 @@ def test_an_error_metric_is_minimised_and_undefined_folds_are_left_out():
     assert fit.search.chosen == expected.best_index_ == 1
 
     training = simulate()
-    lacking = replace(training, outcome=outcome_of(np.where(training.folds == 0, 0, training.outcome.values), 2))
+    lacking = replace(
+        training, outcome=outcome_of(np.where(training.folds == 0, 0, training.outcome.values), 2)
+    )
     assert np.isfinite(fitted(lacking, SVC(), model={"grid": CS}, cv={"scoring": "auc"}).search.scores).all()
     with pytest.raises(InputError, match="undefined on an inner fold"):
         fitted(lacking, GridSearchCV(SVC(), CS, scoring="roc_auc"))

@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
-from palladio_ray.outcomes.binary import Binary
 from palladio_ray.config import load_settings, validate
 from palladio_ray.errors import InputError
 from palladio_ray.models import build_model, custom_code
+from palladio_ray.outcomes.binary import Binary
 from palladio_ray.session.claim import custom_digests
 from tests.support import ROOT
 from tests.support.trainings import model_for, simulate

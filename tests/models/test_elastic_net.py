@@ -10,7 +10,6 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from benchmarks.glmnet_peer import peer_experiment
-from tests.support.trainings import outcome_of
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet, unconverged
 from palladio_ray.models.path import scratch
@@ -18,7 +17,7 @@ from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support import ROOT
 from tests.support.solver import simulated
-from tests.support.trainings import fitted, unseen
+from tests.support.trainings import fitted, outcome_of, unseen
 
 every_task = pytest.mark.parametrize("classes", [0, 2, 3])
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_selection import f_classif, f_regression
 
-from palladio_ray.models.linear import refitted
 from palladio_ray.config.settings import Settings
+from palladio_ray.models.linear import refitted
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support.solver import simulated
 

@@ -117,7 +117,7 @@ def test_indicator_columns_count_as_one_nominal_variable():
 @pytest.mark.parametrize("method", ["shuffle", "scv"])
 def test_regression_is_split_at_random(method):
     y = rng_of(0).normal(size=40)
-    splits = list(nested(design(study(y), method=method), y, rng_of(0)))
+    splits = list(nested(design(study(y), method=method), study(y).outcome.labels, rng_of(0)))
     assert sorted(np.concatenate([test for test, _, _ in splits])) == list(range(40))
     assert [np.bincount(inner).tolist() for _, _, inner in splits] == [[6] * 5] * 4
 

@@ -7,11 +7,11 @@ import re
 import duckdb
 import pyarrow as pa
 
-from palladio_ray.store.migrations import predates_table
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.filesystem import Folder, is_local
 from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import read_manifest
+from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS, read_summary
 
