@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self, cast
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -48,11 +48,12 @@ class Outcome(ABC):
         return len(self.values)
 
     def __getitem__(self, rows: Ints | Mask) -> Self:
-        return replace(self, values=cast(Values, self.values[rows]))
+        return replace(self, values=self.values[rows])
 
     def restored(self, stored: Floats) -> Self:
         """Outcomes of this type, from `values` as a part stores them: flat, and as floats."""
-        return replace(self, values=stored.astype(self.values.dtype).reshape(-1, *self.values.shape[1:]))
+        values: Any = stored.astype(self.values.dtype)
+        return replace(self, values=values.reshape(-1, *self.values.shape[1:]))
 
     # What the study is
 

@@ -60,7 +60,7 @@ def test_init_writes_a_config_that_means_the_same_from_anywhere(folder):
     written = config.read_text()
     assert tomllib.loads(written)["data"]["path"] == "../data.csv"
     settings = load_settings(str(config))
-    assert (settings.model.l1_ratio, load_dataset(settings.data).positive) == ((0.2, 1), ODD)
+    assert (settings.model.l1_ratio, load_dataset(settings.data).outcome.positive) == ((0.2, 1), ODD)
     assert cli_json("run", config, "--no-report", "--workers=1")["positive"] == ODD
     assert "exists already" in cli(*arguments, cwd=folder, status=2).stderr
     assert config.read_text() == written

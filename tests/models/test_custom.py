@@ -78,7 +78,7 @@ def test_a_file_travels_as_text_and_runs_only_when_built(tmp_path):
     training = simulate()
     fit = build_model(settings, Binary, code).fit(training)
     assert fit.prepared.fitted[-1].alpha == 3
-    assert np.array_equal(fit.predict(training.X, training.rows).predicted, training.y)
+    assert np.array_equal(fit.predict(training.X, training.rows).predicted, training.outcome.values)
     assert mark.exists()
 
 
@@ -160,7 +160,10 @@ def test_any_difference_between_objects_changes_the_fingerprint():
 def test_fitting_an_object_does_not_change_its_fingerprint():
     estimator, training = SVC(), simulate()
     before = custom_code(SETTINGS, estimator).fingerprint
-    assert custom_code(SETTINGS, estimator.fit(training.X[training.rows], training.y)).fingerprint == before
+    assert (
+        custom_code(SETTINGS, estimator.fit(training.X[training.rows], training.outcome.values)).fingerprint
+        == before
+    )
 
 
 @pytest.mark.parametrize(

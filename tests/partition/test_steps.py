@@ -85,7 +85,7 @@ def test_written_files_load_as_the_same_data(file_format, tmp_path):
     partition(path, tmp_path, format=file_format)
     whole, rows = load_dataset(DataSettings(path=str(path))), np.flatnonzero(folds_in(tmp_path).fold != 0)
     part = load_dataset(DataSettings(path=str(tmp_path / f"clinic-3-1tra.{file_format}")))
-    assert (part.features, part.classes) == (whole.features, whole.classes)
+    assert (part.features, part.outcome.classes) == (whole.features, whole.outcome.classes)
     assert part.samples == tuple(whole.samples[row] for row in rows)
     np.testing.assert_array_equal(part.X, whole.X[rows])
     np.testing.assert_array_equal(part.y, whole.y[rows])

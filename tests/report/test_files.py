@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from palladio_ray.report import search, session_figures, session_report, style
-from palladio_ray.report.results import Results
+from palladio_ray.report.outcomes.classes import BinaryResults
 from palladio_ray.spreadsheet import inert_cell
 from tests.support.browser import AWKWARD
 
@@ -27,7 +27,7 @@ SELECTION = {"manhattan", "signature_frequencies"}
 
 def drawn(figure, *inputs):
     with style.styled():
-        return figure(Results(*inputs)).axes[0]
+        return figure(BinaryResults(*inputs)).axes[0]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_an_edge_is_blamed_on_the_plotted_parameter_only_if_it_accounts_for_most
     line = [[0.1, 3], [0.2, 2], [0.3, 4]]
     chosen = [line[0]] * at_smallest + [line[1]] * (12 - at_smallest)
     plotted = {"lines": [line] * 12, "chosen": chosen, "experiments": 12}
-    assert search.edge(Results(summary, tables, manifest), plotted) == {"count": 12, "end": end}
+    assert search.edge(BinaryResults(summary, tables, manifest), plotted) == {"count": 12, "end": end}
 
 
 @given(st.sampled_from(AWKWARD) | st.text("$\\_^{a", max_size=8))
