@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,8 @@ class Dataset:
     """Samples in rows, with their outcome.
 
     `X` is C-ordered float64 with NaN for a missing value, and `columns` says what its columns are. `groups`
-    and `strata` are codes from 0. `notes` says what was inferred or left out on the way in.
+    and `strata` are codes from 0. `notes` says what was inferred or left out on the way in, and
+    `decided` what an "auto" became there, by SECTION.KEY.
     """
 
     X: Floats
@@ -104,6 +106,7 @@ class Dataset:
     strata: Ints | None = None
     target: str = "outcome"
     notes: tuple[str, ...] = ()
+    decided: dict[str, Any] = field(default_factory=dict)
 
     @property
     def y(self) -> Values:

@@ -10,6 +10,7 @@ import numpy as np
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Columns, Dataset
+from palladio_ray.experiments.automatic import decide
 from palladio_ray.models import CustomCode, build_model
 from palladio_ray.models.base import Fit, Model
 from palladio_ray.outcomes import Outcome
@@ -28,6 +29,7 @@ class Bench:
     """Where an argument is None, the data set's own is meant."""
 
     def __init__(self, dataset: Dataset, settings: Settings, custom: CustomCode | None = None) -> None:
+        dataset, settings = decide(dataset, settings)
         self.dataset = replace(dataset, X=transform(dataset.X, dataset.features, settings.preprocess))
         self.settings, self.custom = settings, custom
         self.design = Design(self.dataset, settings)

@@ -9,6 +9,7 @@ from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.data import from_arrays
 from palladio_ray.errors import InputError
+from palladio_ray.experiments.automatic import decide
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import custom_code
 from palladio_ray.session.claim import as_begun
@@ -55,7 +56,7 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
     settings = as_begun(folder := Folder(out), settings)
-    dataset = from_arrays(X, y, groups=groups, settings=settings.data)
+    dataset, settings = decide(from_arrays(X, y, groups=groups, settings=settings.data), settings)
     for note in dataset.notes:
         logger.warning(f"Note: {note}")
     options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)

@@ -72,11 +72,17 @@ def same_code(ours: dict[str, str], theirs: dict[str, str]) -> bool:
 
 
 def as_begun(folder: Folder, settings: Settings) -> Settings:
-    """What was not typed has the default that the folder's session began with, so its command goes on."""
-    if (stored := stored_manifest(folder)) is None or stored.first_format > 1:
+    """The settings with which a command goes on with the folder's session.
+
+    What was not typed has the default that the session began with, and an "auto" is what it became then.
+    [data] is decided again as the files are read, so that the fingerprint tells if they mean something else.
+    """
+    if (stored := stored_manifest(folder)) is None:
         return settings
     typed = settings.model_dump(mode="json", exclude_unset=True)
-    return validate(overlaid(format_1_defaults(stored.settings), typed))
+    if stored.first_format == 1:
+        settings = validate(overlaid(format_1_defaults(stored.settings), typed))
+    return validate(stored.settled(settings.model_dump(mode="json")) | {"data": settings.data})
 
 
 def stored_manifest(folder: Folder) -> Manifest | None:
@@ -124,7 +130,7 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
 def refuse_other_settings(
     folder: Folder, stored: Manifest, settings: dict[str, Any], changed_data: Sequence[str] = ()
 ) -> None:
-    was, now = stored.flat_settings, flatten(settings)
+    was, now = stored.flat_settings, flatten(stored.settled(settings))
 
     def told(keys: Iterable[str]) -> list[str]:
         return [

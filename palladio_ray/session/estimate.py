@@ -9,6 +9,7 @@ from palladio_ray.config import Settings
 from palladio_ray.data import load_study
 from palladio_ray.dataset import Dataset
 from palladio_ray.execution.local import LocalCores
+from palladio_ray.experiments.automatic import decide
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.kinds import make_plan
 from palladio_ray.experiments.plan import size
@@ -22,6 +23,7 @@ _FIXED_SECONDS = 2.0
 @dataclass(frozen=True)
 class Checked:
     dataset: Dataset
+    settings: Settings  # with what each "auto" became
     samples_on: str
     warnings: list[str]
     n_experiments: int
@@ -32,7 +34,7 @@ class Checked:
 
 def check(settings: Settings) -> Checked:
     study = load_study(settings.data)
-    dataset, samples_on = study.dataset, study.samples_on
+    (dataset, settings), samples_on = decide(study.dataset, settings), study.samples_on
     del study  # its table is as large as the data
     experiments = Experiments(dataset, settings, custom_code(settings))
     count, cores, seconds = size(make_plan(dataset, settings, selects=True)), LocalCores().cores, None
@@ -44,5 +46,12 @@ def check(settings: Settings) -> Checked:
             experiments.run("permutation", 0)  # most of a session has shuffled labels
         seconds = _FIXED_SECONDS + (time.perf_counter() - start) * count / cores
     return Checked(
-        dataset, samples_on, design_warnings(experiments), count, cores, seconds, experiments.memory(cores)
+        dataset,
+        settings,
+        samples_on,
+        design_warnings(experiments),
+        count,
+        cores,
+        seconds,
+        experiments.memory(cores),
     )

@@ -7,6 +7,7 @@ from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.data import load_dataset
 from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.automatic import decide
 from palladio_ray.filesystem import Folder, file_name, is_local, open_file, public, resolve, without_secrets
 from palladio_ray.models import CustomCode
 
@@ -21,11 +22,11 @@ def default_out(settings: Settings, config: str | None) -> str:
     return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
 
 
-def load_announced(settings: Settings) -> Dataset:
-    dataset = load_dataset(settings.data)
+def load_announced(settings: Settings) -> tuple[Dataset, Settings]:
+    dataset, settings = decide(load_dataset(settings.data), settings)
     for text in (dataset.headline, *(f"Note: {note}" for note in dataset.notes)):
         logger.info(text)
-    return dataset
+    return dataset, settings
 
 
 def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:

@@ -46,7 +46,7 @@ def resumed_settings(
             f"{folder} was stopped before its data was stored. Repeat the command that began it."
         )
     restored, custom = restore_settings(folder, manifest, validate(given), mix_code=mix_code)
-    values = overlaid(restored.model_dump(mode="json"), given)
+    values = overlaid(restored.model_dump(mode="json"), manifest.settled(given))
     values["data"] |= {key: getattr(restored.data, key) for key in FILE_KEYS}
     settings = validate(values)
     if changed := [key for key, value in settings.data if value != getattr(restored.data, key)]:

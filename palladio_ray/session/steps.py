@@ -60,9 +60,9 @@ def run_files(folder: Folder, settings: Settings, config: str | None, options: R
         # A folder or address that cannot be used is told before the data is read.
         settings = as_begun(folder, settings)
         check_task_address(options.ray or "local")
-        dataset, custom = load_announced(settings), custom_code(settings)
+        dataset, settings = load_announced(settings)
         copy = partial(copy_inputs, folder, settings, config)
-        return run_session(folder, dataset, settings, custom, options, copy, driver)
+        return run_session(folder, dataset, settings, custom_code(settings), options, copy, driver)
 
 
 def resume(folder: Folder, given: dict[str, Any], options: RunOptions) -> Session:

@@ -42,13 +42,26 @@ class Manifest:
     def flat_settings(self) -> dict[str, Any]:
         return flatten(self.settings)
 
+    def settled(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """`settings`, with its own value for each "auto". In [model] that word is the user's estimator's."""
+        return {
+            name: keys if name == "model" else _settled(keys, self.settings.get(name))
+            for name, keys in settings.items()
+        }
+
     def has_settings(self, settings: dict[str, Any]) -> bool:
         """Whether these are its settings, wherever the files that they name are."""
-        ours, theirs = self.flat_settings, flatten(settings)
+        ours, theirs = self.flat_settings, flatten(self.settled(settings))
         return all(key in PLACES or ours.get(key) == value for key, value in theirs.items())
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _STORED} | {"format_version": FORMAT_VERSION}
+
+
+def _settled(typed: Any, stored: Any) -> Any:
+    if isinstance(typed, dict) and isinstance(stored, dict):
+        return {key: _settled(value, stored.get(key, value)) for key, value in typed.items()}
+    return stored if typed == "auto" else typed
 
 
 def overlaid(settings: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

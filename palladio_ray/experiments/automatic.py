@@ -1,0 +1,32 @@
+"""What each "auto" becomes. It is decided once, and session.json then holds the plain value."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Dataset
+
+# From the study and the settings decided so far: the plain value, and notes that tell the user of it.
+Rule = Callable[[Dataset, Settings], tuple[Any, list[str]]]
+
+# By SECTION.KEY, in the order in which they are decided. A rule runs only while its setting holds an "auto".
+RULES: dict[str, Rule] = {}
+
+
+def decide(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
+    """The study with the rules' notes, and the settings with their values. A second call changes nothing."""
+    for name, value in dataset.decided.items():
+        settings = _with(settings, name, value)
+    for name, rule in RULES.items():
+        section, key = name.split(".")
+        given = getattr(getattr(settings, section), key)
+        if "auto" in (given.values() if isinstance(given, dict) else [given]):
+            value, notes = rule(dataset, settings)
+            dataset, settings = replace(dataset, notes=(*dataset.notes, *notes)), _with(settings, name, value)
+    return dataset, settings
+
+
+def _with(settings: Settings, name: str, value: Any) -> Settings:
+    section, key = name.split(".")
+    return settings.model_copy(update={section: getattr(settings, section).model_copy(update={key: value})})
