@@ -8,12 +8,14 @@ import numpy as np
 
 import palladio_ray
 
-logging.getLogger("palladio_ray").setLevel(logging.ERROR)
-
 
 def session_summary(X: np.ndarray, y: np.ndarray, **options: object) -> dict:
     """A session through the public API, of which nothing is kept."""
-    session = palladio_ray.run(X, y, out="memory://simulation", report=False, workers=1, **options)
+    logging.disable(logging.WARNING)  # for this session only: the tests import this module
+    try:
+        session = palladio_ray.run(X, y, out="memory://simulation", report=False, workers=1, **options)
+    finally:
+        logging.disable(logging.NOTSET)
     session.folder.filesystem.rm(session.folder.root, recursive=True)
     return session.summary
 
