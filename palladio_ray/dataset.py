@@ -37,6 +37,12 @@ class Variables:
         """For each column, whether it is the indicator of a level."""
         return np.array([name in self.levels for name in self.names], dtype=bool)[self.owner]
 
+    @cached_property
+    def block_columns(self) -> dict[str, slice]:
+        """Each block's columns, if there are several blocks."""
+        edges = self.first_columns(np.cumsum([0, *self.blocks.values()])).tolist()
+        return {name: slice(*edges[place : place + 2]) for place, name in enumerate(self.blocks)}
+
     def first_columns(self, variables: Ints) -> Ints:
         return np.searchsorted(self.owner, variables)
 
@@ -107,6 +113,7 @@ class Dataset:
     target: str = "outcome"
     notes: tuple[str, ...] = ()
     decided: dict[str, Any] = field(default_factory=dict)
+    lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
 
     @property
     def y(self) -> Values:
@@ -125,20 +132,37 @@ class Dataset:
         variable = self.variables.owner
         return Columns(variable, block[variable], block[variable] < 0)
 
+    @cached_property
+    def measured(self) -> Mask:
+        """By sample and block, whether the one has the other. Without blocks it has no column."""
+        lacking = [set(self.lacking.get(block, ())) for block in self.features.blocks]
+        return np.array([[sample not in own for own in lacking] for sample in self.samples], dtype=bool)
+
+    @cached_property
+    def patterns(self) -> Ints | None:
+        """A code from 0 that is shared by the samples that have the same blocks; None if all have all."""
+        if not self.lacking:
+            return None
+        lacks = [np.isin(self.samples, own) for own in self.lacking.values()]
+        return np.unique(lacks, axis=1, return_inverse=True)[1].ravel()
+
     @property
     def headline(self) -> str:
         """The study in one line."""
         shape = f"{len(self.y):,} samples x {len(self.features.names):,} features"
+        if blocks := self.features.blocks:
+            shape += f" ({', '.join(f'{name} {size:,}' for name, size in blocks.items())})"
         return f"{shape}; {self.target}: {self.outcome.headline}"
 
     @cached_property
     def fingerprint(self) -> dict[str, str]:
         """A digest of each thing that results depend on, so that a difference can be named."""
+        blocks = [self.features.blocks] * bool(self.features.blocks)
         return {
             "values": _digest(self.X),
             "outcome": _digest(self.y, self.outcome.task, self.outcome.classes),
             "samples": _digest(None, self.samples),
-            "features": _digest(None, self.features.names, self.features.levels),
+            "features": _digest(None, self.features.names, self.features.levels, *blocks),
             "covariates": _digest(None, self.covariates.names, self.covariates.levels),
             "groups": _digest(self.groups),
             "strata": _digest(self.strata),

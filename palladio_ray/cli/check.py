@@ -34,12 +34,15 @@ def check(
     n_groups, n_strata = (
         None if codes is None else len(set(codes)) for codes in (dataset.groups, dataset.strata)
     )
+    sizes = dataset.features.blocks
+    blocks = list(zip(sizes, sizes.values(), dataset.measured.sum(axis=0).tolist(), strict=True))
     if as_json:
         say_json(
             {
                 "n_samples": n_samples,
                 "n_features": n_features,
                 "n_missing": n_missing,
+                "blocks": {name: {"n_features": p, "n_samples": n} for name, p, n in blocks},
                 "samples_on": checked.samples_on,
                 "target": dataset.target,
                 "task": dataset.outcome.task,
@@ -65,7 +68,8 @@ def check(
     facts = {
         "Samples": f"{n_samples:,}: {examples(dataset.samples, 3)}",
         "Features": f"{n_features:,}: {examples(dataset.features.names, 3)}",
-        "Orientation": f"samples in {checked.samples_on}",
+        "Blocks": "; ".join(f"{name}: {p:,} features of {n:,} samples" for name, p, n in blocks),
+        "Orientation": not blocks and f"samples in {checked.samples_on}",
         "Missing": f"{n_missing:,} values ({n_missing / n_samples / n_features:.1%})"
         if n_missing
         else "none",

@@ -9,7 +9,10 @@ ConfigAgain = Annotated[
     str | None, Option(metavar="FILE", help="The session's config, which supplies a custom model again.")
 ]
 SessionUrl = Annotated[str, Argument(metavar="SESSION", help="The session's folder or fsspec URL.")]
-Data = Annotated[str | None, Option("--data", metavar="FILE", help="The samples' features: a path or URL.")]
+Data = Annotated[
+    list[str] | None,
+    Option("--data", metavar="[NAME=]FILE", help="The samples' features: a path or URL. One for each omic."),
+]
 Labels = Annotated[str | None, Option("--labels", metavar="FILE", help="The samples' outcomes, by id.")]
 Assignments = Annotated[
     list[str] | None,

@@ -1,20 +1,27 @@
 """The [data] section: which files to read, and what their columns mean."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, JsonValue, ValidationError, field_validator, model_validator
 
 from palladio_ray.config.section import Section, Several
 
 # The keys that name files. They are resolved against the config file, and copied into the session.
 FILE_KEYS = ("path", "labels", "metadata")
+# The keys that say how a file is written, which one block may have otherwise than the rest.
+BLOCK_KEYS = (
+    *("samples_on", "id_column", "keep", "ignore", "nominal", "missing"),
+    *("sheet", "layer", "delimiter", "decimal", "header"),
+)
+BLOCK_NAME = re.compile(r"\w[\w +-]*")
 
 # `positive = true` names the class "true".
 ClassName = Annotated[str, BeforeValidator(lambda name: str(name).lower() if type(name) is bool else name)]
 
 
 class DataSettings(Section):
-    path: str | None = None
+    path: str | dict[str, str] | None = None  # one file, or one for each block
     labels: str | None = None
     metadata: str | None = None
 
@@ -41,3 +48,42 @@ class DataSettings(Section):
     delimiter: Literal["auto", ",", ";", "\t", "|", " "] = "auto"
     decimal: Literal["auto", ".", ","] = "auto"
     header: bool | None = None
+
+    blocks: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _named_files(cls, path: Any) -> Any:
+        if isinstance(path, list):
+            raise ValueError('give each file a name, as in {rna = "rna.csv", protein = "protein.csv"}')
+        if isinstance(path, dict):
+            if not path or not all(isinstance(url, str) for url in path.values()):
+                raise ValueError('each block needs a file, as in {rna = "rna.csv", protein = "protein.csv"}')
+            for name in path:
+                if not BLOCK_NAME.fullmatch(str(name)):
+                    raise ValueError(f"{name!r} cannot name a block: use letters, digits, spaces, _, + and -")
+        return path
+
+    @model_validator(mode="after")
+    def _keys_of_blocks(self) -> Self:
+        for name, keys in self.blocks.items():
+            if others := [key for key in keys if key not in BLOCK_KEYS]:
+                raise ValueError(f"blocks.{name} cannot set {others[0]}, only {', '.join(BLOCK_KEYS)}")
+            try:
+                self.of_block(name)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise ValueError(f"blocks.{name}.{problem['loc'][0]}: {problem['msg']}") from None
+        return self
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """By block. A file that is given plainly has the name ""."""
+        return self.path if isinstance(self.path, dict) else {} if self.path is None else {"": self.path}
+
+    def of_block(self, name: str) -> "DataSettings":
+        """The settings by which one block is read."""
+        if not name:
+            return self
+        shared = self.model_dump(exclude_unset=True, exclude={"blocks"})
+        return self.model_validate(shared | self.blocks.get(name, {}) | {"path": self.paths.get(name)})

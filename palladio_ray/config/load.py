@@ -1,16 +1,18 @@
 """Settings from a TOML file, flags and dictionaries, with errors that name the key."""
 
+import json
+import os
 import posixpath
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.data import BLOCK_NAME, FILE_KEYS
 from palladio_ray.config.settings import Settings
 from palladio_ray.errors import InputError, suggest
-from palladio_ray.filesystem import is_local, open_file, public, resolve
+from palladio_ray.filesystem import file_name, is_local, open_file, public, resolve
 
 MOST_CONFIG_BYTES = 2**22
 PATH_KEYS = [*(("data", key) for key in FILE_KEYS), ("model", "file")]
@@ -19,7 +21,7 @@ PATH_KEYS = [*(("data", key) for key in FILE_KEYS), ("model", "file")]
 def load_settings(
     config: str | None = None,
     *,
-    data: str | None = None,
+    data: str | Sequence[str] | None = None,
     labels: str | None = None,
     assignments: Sequence[str] = (),
 ) -> Settings:
@@ -29,7 +31,7 @@ def load_settings(
 def given_values(
     config: str | None = None,
     *,
-    data: str | None = None,
+    data: str | Sequence[str] | None = None,
     labels: str | None = None,
     assignments: Sequence[str] = (),
 ) -> dict[str, Any]:
@@ -37,10 +39,36 @@ def given_values(
     values = _read_config(config) if config else {}
     for assignment in assignments:
         _assign(values, *_parse_assignment(assignment))
-    for key, url in (("path", data), ("labels", labels)):
+    path = _data_path([data] if isinstance(data, str) else data) if data else None
+    for key, url in (("path", path), ("labels", labels)):
         if url is not None:
             _assign(values, ["data", key], url)
     return values
+
+
+def _data_path(flags: Sequence[str]) -> str | dict[str, str]:
+    """Each flag is FILE or NAME=FILE. Among several, a file without a name gives its own to its block."""
+    paths: dict[str, str] = {}
+    for flag in flags:
+        name, _, url = flag.partition("=")
+        if not (url and BLOCK_NAME.fullmatch(name)) or os.path.exists(flag):  # noqa: PTH110 (any URL)
+            if len(flags) == 1:
+                return flag
+            name, url = "_".join(BLOCK_NAME.findall(file_name(flag).partition(".")[0])) or "data", flag
+        if name in paths:
+            raise InputError(
+                f"{public(paths[name])} and {public(url)} would both be the block {name!r}. "
+                "Give each its own name, as in --data rna=FILE --data protein=FILE."
+            )
+        paths[name] = url
+    return paths
+
+
+def each_url(place: Any, change: Callable[[str], str]) -> Any:
+    """The value of a key that names a file, or a table of files, with each one changed."""
+    if isinstance(place, dict):
+        return {name: each_url(url, change) for name, url in place.items()}
+    return change(place) if isinstance(place, str) else place
 
 
 def validate(values: Mapping[str, Any]) -> Settings:
@@ -56,6 +84,15 @@ def storable(settings: Settings) -> dict[str, Any]:
     """The settings as JSON values, without the secrets that a URL may hold."""
     values: dict[str, Any] = _public(settings.model_dump(mode="json"))
     return values
+
+
+def as_toml(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{as_toml(key)} = {as_toml(own)}' for key, own in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_toml, value))}]"
+    # TOML's strings are JSON's, except that DEL must be escaped too.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _public(value: Any) -> Any:
@@ -79,10 +116,14 @@ def _read_config(url: str) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"{public(url)} is not a TOML file in UTF-8: {error}. {remedy}") from None
     folder = posixpath.dirname(resolve(url)[1] if is_local(url) else url)
+
+    def beside(path: str) -> str:
+        whole = "://" in path or path.startswith("~") or path[1:2] == ":"
+        return path if whole else posixpath.join(folder, path)
+
     for section, key in PATH_KEYS:
-        path = values[section].get(key) if isinstance(values.get(section), dict) else None
-        if isinstance(path, str) and "://" not in path and not path.startswith("~") and path[1:2] != ":":
-            values[section][key] = posixpath.join(folder, path)
+        if isinstance(values.get(section), dict) and key in values[section]:
+            values[section][key] = each_url(values[section][key], beside)
     return values
 
 

@@ -1,14 +1,15 @@
 """A Dataset from arrays and data frames in memory. pandas and polars are recognised, never imported."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.config.data import DataSettings
+from palladio_ray.config.data import BLOCK_NAME, DataSettings
 from palladio_ray.data.inference.ids import positions_of
-from palladio_ray.data.joined import Inputs, read_metadata
+from palladio_ray.data.joined import Inputs, of_blocks, read_metadata
 from palladio_ray.data.study import assemble
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING, strings
@@ -22,24 +23,29 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
     """The data set of samples `X` and outcomes `y`, which like `groups` may be the name of a column of `X`.
 
     pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
-    used as it is, unless samples or features are left out.
+    used as it is, unless samples or features are left out. `X` may be a dict of blocks.
     """
-    data = replace(as_table("X", X), missing=MISSING | missing_words(settings.missing))
     update: dict[str, object] = {}
-    if settings.samples_on == "auto" and not (_has_index(X) and _has_index(y)):
+    frames = blocks_of(X) or {"": X}
+    if settings.samples_on == "auto" and not all(map(_has_index, [*frames.values(), y])):
         update["samples_on"] = "rows"
-    labels = None
+    missing, labels = MISSING | missing_words(settings.missing), None
     if isinstance(y, str):
         update["target"] = y
     elif y is not None:
-        labels = replace(as_table("y", y, vector=True), missing=data.missing)
-        data, labels = _by_index(data, X, labels, y)
+        labels = replace(as_table("y", y, vector=True), missing=missing)
         if len(labels.names) == 1:
             update["target"] = labels.names[0]
-    metadata = read_metadata(settings)
+    metadata, blocks = read_metadata(settings), {}
+    for name, frame in frames.items():
+        data = replace(as_table(f"X[{name!r}]" if name else "X", frame), missing=missing)
+        data, own = (data, None) if labels is None else _by_index(data, frame, labels, y)
+        blocks[name] = Inputs(data, own, metadata)
+    tables = blocks.get("") or of_blocks(blocks)
+    data, X = tables.data, next(iter(frames.values()))
     if isinstance(groups, str):
         update["groups"] = groups
-    study = assemble(Inputs(data, labels, metadata), settings.model_copy(update=update))
+    study = assemble(tables, settings.model_copy(update=update))
     if groups is None or isinstance(groups, str):
         return study.dataset
     table = as_table("groups", groups, vector=True)
@@ -54,12 +60,30 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
             raise InputError(
                 f"X has {count:,} samples and groups has {table.n_rows:,}. Give one group a sample."
             )
+        if len({own.data.row_names for own in blocks.values()}) > 1:
+            raise InputError("The blocks of X differ in their samples or order. Give groups an index of ids.")
         rows = study.positions
     codes = np.append(_sorted_codes(table), -1)[rows]
     if (codes < 0).any():
         lacking = examples(study.dataset.samples[sample] for sample in np.flatnonzero(codes < 0))
         raise InputError(f"groups has no value for {lacking}. Give every sample one.")
     return replace(study.dataset, groups=np.unique(codes, return_inverse=True)[1])
+
+
+def blocks_of(X: Any) -> dict[str, Any]:
+    """A dict of matrices or data frames is blocks, where a dict of columns is one table."""
+    if not isinstance(X, Mapping) or not any(map(_is_matrix, X.values())):
+        return {}
+    for name in X:
+        if not (isinstance(name, str) and BLOCK_NAME.fullmatch(name)):
+            raise InputError(f"{name!r} cannot name a block of X. Use letters, digits, spaces, _, + and -.")
+    return dict(X)
+
+
+def _is_matrix(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and isinstance(value[0], list | tuple | np.ndarray)
+    return isinstance(value, Mapping) or len(getattr(value, "shape", ())) == 2
 
 
 def _sorted_codes(table: Table) -> Any:

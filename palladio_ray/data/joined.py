@@ -1,11 +1,12 @@
 """The data, labels and metadata of a study, with their samples in one order."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats import read_table
 from palladio_ray.data.inference.ids import check_distinct, join, join_metadata
+from palladio_ray.data.inference.names import OUTCOME_NAME
 from palladio_ray.data.inference.orientation import orient
 from palladio_ray.data.inference.outcome import guess_target
 from palladio_ray.data.tables.cells import is_number
@@ -19,23 +20,30 @@ class Inputs:
     data: Table
     labels: Table | None = None
     metadata: Table | None = None
+    blocks: dict[str, "Inputs"] = field(default_factory=dict)  # if there are several; `data` is the first's
 
 
 @dataclass(frozen=True)
 class Joined:
-    """`others` are the format's own annotations and the metadata."""
+    """`others` are the format's own annotations and the metadata.
+
+    Where there are several `blocks`, `data` is the first of them, and each may lack some samples.
+    """
 
     ids: tuple[str, ...]
     data: Samples
     labels: Samples | None
     others: tuple[Samples, ...]
+    blocks: dict[str, Samples] = field(default_factory=dict)
 
     def take(self, which: Ints) -> "Joined":
+        blocks = {name: block.take(which) for name, block in self.blocks.items()}
         return Joined(
             tuple(self.ids[position] for position in which.tolist()),
-            self.data.take(which),
+            next(iter(blocks.values())) if blocks else self.data.take(which),
             None if self.labels is None else self.labels.take(which),
             tuple(other.take(which) for other in self.others),
+            blocks,
         )
 
     def find(self, name: str) -> Column | None:
@@ -59,13 +67,20 @@ class Joined:
             return guess_target(self.labels, settings, among_features=False)
         if self.data.table.annotations is not None:
             return guess_target(self.others[0], settings, among_features=False)
-        return guess_target(self.data, settings, among_features=True)
+        named = (block for block in self.blocks.values() if any(map(OUTCOME_NAME.fullmatch, block.names)))
+        return guess_target(next(named, self.data), settings, among_features=True)
 
     def _all(self) -> list[Samples]:
-        return [*([] if self.labels is None else [self.labels]), self.data, *self.others]
+        return [
+            *([] if self.labels is None else [self.labels]),
+            *(self.blocks.values() or [self.data]),
+            *self.others,
+        ]
 
 
 def read_tables(settings: DataSettings) -> Inputs:
+    if isinstance(settings.path, dict):
+        return of_blocks({name: read_tables(settings.of_block(name)) for name in settings.path})
     if settings.path is None:
         raise InputError(
             "No data file is given. Name it after --data, or as `path` in the config's [data] section."
@@ -82,6 +97,10 @@ def read_tables(settings: DataSettings) -> Inputs:
         if settings.header is None and is_number(data.names[-1]) and _header_is_a_sample(data, labels):
             data = read_table(settings.path, settings.model_copy(update={"header": False}))
     return Inputs(data, labels, read_metadata(settings))
+
+
+def of_blocks(blocks: dict[str, Inputs]) -> Inputs:
+    return replace(next(iter(blocks.values())), blocks=blocks)
 
 
 def read_metadata(settings: DataSettings) -> Table | None:

@@ -8,13 +8,13 @@ import numpy as np
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
+from palladio_ray.data import measured
+from palladio_ray.data.blocks import join_blocks
 from palladio_ray.data.inference import checks
-from palladio_ray.data.inference.features import Levels, choose_features, levels_of
-from palladio_ray.data.inference.names import SUBJECT_NAME, any_of, composed, matches
-from palladio_ray.data.inference.orientation import for_features
+from palladio_ray.data.inference.features import Levels, levels_of
+from palladio_ray.data.inference.names import SUBJECT_NAME, any_of
 from palladio_ray.data.inference.outcome import read_outcome
-from palladio_ray.data.joined import Inputs, Joined, check_not_swapped, join_tables, read_tables
-from palladio_ray.data.matrix import encode
+from palladio_ray.data.joined import Inputs, Joined, check_not_swapped, read_tables
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table
@@ -48,7 +48,7 @@ def load_study(settings: DataSettings) -> Study:
 def assemble(tables: Inputs, settings: DataSettings) -> Study:
     notes: list[str] = []
     check_not_swapped(tables, settings)
-    joined = join_tables(tables, settings, notes)
+    joined = join_blocks(tables, settings, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
     target = joined.target(settings)
     # V1 in a labels file without a header has nothing to do with V1 among the features.
@@ -74,29 +74,16 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
     covariates = [
         _covariate(joined.column("covariates", name), settings, notes) for name in settings.covariates
     ]
-    for pattern in settings.nominal:
-        if not matches(pattern, [*data.names, *settings.covariates]).any():
-            joined.column("nominal", pattern)
+    blocks = measured.choose_blocks(joined, tables, target, outcome_name, settings, notes)
 
-    named = {settings.groups, settings.strata, *settings.covariates}
-    taken = {data.id_column, *(position for position, name in enumerate(data.table.names) if name in named)}
-    if target.samples.table is data.table:
-        taken.add(target.position)
-    picking = {key: for_features(getattr(settings, key), data, tables.data) for key in ("keep", "ignore")}
-    if joined.labels is not None:  # a column of the labels may be ignored, so that it is not the outcome
-        elsewhere = set(joined.labels.names).difference(data.names)
-        picking["ignore"] = [pattern for pattern in picking["ignore"] if pattern not in elsewhere]
-    positions, levels = choose_features(data, taken, outcome_name, settings.model_copy(update=picking), notes)
-
-    def build(positions: Ints) -> Dataset:
-        places = np.flatnonzero(np.isin(positions, list(levels))).tolist()
-        nominal = {place: levels[int(positions[place])] for place in places}
-        names = tuple(map(data.names.__getitem__, positions.tolist()))
+    def build(blocks: list[measured.Block]) -> Dataset:
+        X, features = measured.matrix_of(blocks, covariates, joined), measured.features_of(blocks)
         return Dataset(
-            X=encode(data, positions, nominal, covariates, settings),
+            X=X,
             outcome=outcome,
             samples=joined.ids,
-            features=Variables(names, {names[place]: own for place, own in nominal.items()}),
+            features=features,
+            lacking=measured.lacking_blocks(X, features, joined.ids),
             covariates=Variables(
                 settings.covariates, {column.name: own for column, own in covariates if own}
             ),
@@ -105,16 +92,11 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
             target=outcome_name,
         )
 
-    dataset = build(positions)
+    dataset = build(blocks)
     if len(leaks := _leaks(dataset, settings, notes)):
         del dataset
-        dataset = build(np.delete(positions, leaks))
-    if len(set(data.table.names)) < len(data.names) and (
-        renamed := [
-            name for name in set(data.names).difference(composed(data.table.names)) if name.endswith(")")
-        ]
-    ):
-        notes.append(f"{len(renamed):,} repeated name(s) were numbered: {examples(sorted(renamed))}.")
+        dataset = build(measured.without(blocks, leaks))
+    notes += measured.remarks(blocks, dataset.features, dataset.lacking)
     if data.id_column is None and data.table.format and not data.transposed:
         notes += checks.unnamed_ids(dataset)
     notes += checks.remarks(dataset)

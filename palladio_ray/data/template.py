@@ -1,12 +1,10 @@
 """The config that `init` writes: the settings given, what was inferred, and the usual next choices."""
 
-import json
 import os
-from collections.abc import Mapping
 from typing import Any
 
 from palladio_ray.config import Settings
-from palladio_ray.config.load import PATH_KEYS
+from palladio_ray.config.load import PATH_KEYS, as_toml, each_url
 from palladio_ray.data.study import Study
 from palladio_ray.filesystem import is_local, public, resolve
 
@@ -40,13 +38,15 @@ def config_text(settings: Settings, study: Study, folder: str) -> str:
     dataset = study.dataset
     given, everything = settings.model_dump(exclude_unset=True), settings.model_dump()
     given["data"] |= {"task": dataset.outcome.task, "samples_on": study.samples_on}
+    if dataset.features.blocks:  # each has its own orientation
+        given["data"]["samples_on"] = settings.data.samples_on
     if study.target_is_named:
         given["data"]["target"] = dataset.target
     if dataset.outcome.positive is not None:
         given["data"]["positive"] = dataset.outcome.positive
     for section, key in PATH_KEYS:
         if key in given.get(section, ()):
-            given[section][key] = _seen_from(folder, given[section][key])
+            given[section][key] = each_url(given[section][key], lambda url: _seen_from(folder, url))
     lines = ["# Settings for palladio-ray. `palladio-ray check FILE` shows what they mean for the data.", ""]
     lines.append(_line("seed", settings.seed))
     for section, values in everything.items():
@@ -76,14 +76,5 @@ def _seen_from(folder: str, url: str) -> str:
 
 
 def _line(key: str, value: Any, comment: str = "") -> str:
-    setting = f"{key} = {_toml(value)}"
+    setting = f"{key} = {as_toml(value)}"
     return f"{setting:<30}  # {comment}" if comment else setting
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{_toml(key)} = {_toml(own)}' for key, own in value.items())}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    # TOML's strings are JSON's, except that DEL must be escaped too.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

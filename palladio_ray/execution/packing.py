@@ -1,8 +1,8 @@
 """A command packed as a job: its arguments, and the small files that travel with it."""
 
-import json
 import shlex
 
+from palladio_ray.config.load import as_toml
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder, file_name, in_store, open_file, public, without_secrets
 
@@ -18,7 +18,7 @@ class Command:
         self._names: dict[str, str] = {}
 
     def set(self, key: str, value: object) -> None:
-        self.arguments.append(f"--set={key}={json.dumps(value, ensure_ascii=False)}")
+        self.arguments.append(f"--set={key}={as_toml(value)}")
 
     def enclose(self, url: str, content: bytes) -> str:
         """Where the job finds `content`, under the name of the file that it came from."""

@@ -17,7 +17,7 @@ INPUT = "input"
 
 def default_out(settings: Settings, config: str | None) -> str:
     """Beside the config file and named after it; without one, here, named after the data."""
-    source = public(config or settings.data.path or "")
+    source = public(config or next(iter(settings.data.paths.values()), ""))
     folder, name = posixpath.split(resolve(source)[1] if is_local(source) else source)
     return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
 
@@ -30,10 +30,11 @@ def load_announced(settings: Settings) -> tuple[Dataset, Settings]:
 
 
 def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
-    """Each file is kept under its own name, behind its role if that name is taken."""
-    urls = {**{key: getattr(settings.data, key) for key in FILE_KEYS}, "config": config}
+    """Each file is kept under its own name, behind its role or block if that name is taken."""
+    beside = ((key, getattr(settings.data, key)) for key in FILE_KEYS if key != "path")
+    urls = [*settings.data.paths.items(), *beside, ("config", config)]
     names: dict[str, str] = {}
-    for role, url in urls.items():
+    for role, url in urls:
         if url and url not in names:
             names[url] = f"{role}-{own}" if (own := file_name(url)) in names.values() else own
             if url == config:

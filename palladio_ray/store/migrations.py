@@ -15,12 +15,12 @@ RESULTS_VERSION = 1
 
 # By SECTION.KEY: the value, as it is spelled today, that does what format 1 did when nothing was set.
 # Where that depends on the model, it is a function of the stored settings.
-FORMAT_1_DEFAULTS: dict[str, Any] = {}
+FORMAT_1_DEFAULTS: dict[str, Any] = {"data.blocks": {}}
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
 }
-ADDED_TO_DESCRIPTION: dict[str, Any] = {}
+ADDED_TO_DESCRIPTION: dict[str, Any] = {"blocks": {}, "lacking": {}}
 _FORMAT_1_TABLES = (
     *("experiments", "predictions", "selections", "frequencies", "statistics", "roc"),
     *("confusion", "curves", "samples", "top_values", "correlations", "final_model"),

@@ -41,6 +41,8 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         "strata": None if strata is None else strata.tolist(),
         "target": dataset.target,
         "notes": dataset.notes,
+        "blocks": dataset.features.blocks,
+        "lacking": dataset.lacking,
     }
     for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
         description[name] = {"names": variables.names, "levels": variables.levels}
@@ -59,12 +61,13 @@ class Snapshot:
             X=np.empty((len(stored["y"]), 0)),
             outcome=OUTCOMES[stored["task"]](np.array(stored["y"]), tuple(stored["classes"])),
             samples=tuple(stored["samples"]),
-            features=_variables(stored["features"]),
+            features=replace(_variables(stored["features"]), blocks=stored["blocks"]),
             covariates=_variables(stored["covariates"]),
             groups=None if stored["groups"] is None else np.array(stored["groups"]),
             strata=None if stored["strata"] is None else np.array(stored["strata"]),
             target=stored["target"],
             notes=tuple(stored["notes"]),
+            lacking={block: tuple(samples) for block, samples in stored["lacking"].items()},
         )
 
     def columns(self, columns: Ints | slice, preprocess: PreprocessSettings | None = None) -> Floats:

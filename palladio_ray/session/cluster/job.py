@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
+from palladio_ray.config.load import each_url
 from palladio_ray.execution.own_code import own_files
 from palladio_ray.execution.packing import Command
 from palladio_ray.filesystem import Folder
@@ -32,11 +33,11 @@ def session_command(
     if request.config:
         config = command.enclose(request.config, config_text(request.config).encode())
         command.arguments += [config] if reads else ["--config", config]
-    typed = (text for text in request.assignments if text.partition("=")[0].strip() not in PLACES)
+    typed = (text for text in request.assignments if _key(text) not in PLACES)
     command.arguments += [f"--set={text}" for text in typed]
     for key in FILE_KEYS if reads else ():
-        if url := getattr(settings.data, key):
-            command.set(f"data.{key}", command.reachable(url))
+        if place := getattr(settings.data, key):
+            command.set(f"data.{key}", each_url(place, command.reachable))
     if custom:
         command.files |= own_files(model_source(settings, custom))
         if custom.source is not None:
@@ -45,3 +46,8 @@ def session_command(
     command.arguments += ["--mix-code"] * request.options.mix_code
     command.line()  # refuses a secret before anything is staged
     return command
+
+
+def _key(assignment: str) -> str:
+    """SECTION.KEY, also of data.path.rna=FILE."""
+    return ".".join(assignment.partition("=")[0].strip().split(".")[:2])

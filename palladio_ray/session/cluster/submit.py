@@ -34,7 +34,8 @@ def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submis
     """Begin or continue a session on a cluster. Without `wait`, None as soon as the job has taken over."""
     if folder.in_memory:
         raise unseen(folder, "nodes")
-    settings, reads = as_begun(folder, settings), in_store(settings.data.path, folder)
+    settings = as_begun(folder, settings)
+    reads = all(in_store(url, folder) for url in settings.data.paths.values() or [""])
     custom, stored = custom_code(settings), stored_manifest(folder)
     command = session_command(folder, request, settings, custom, reads=reads)
     if stored:
