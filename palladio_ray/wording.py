@@ -1,7 +1,9 @@
 """Numbers and names as they read in a sentence, a table or a label."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 
 def number(value: float | None) -> str:
@@ -15,6 +17,11 @@ def number(value: float | None) -> str:
 
 def p_value(value: float | None, digits: int = 2) -> str:
     return "undefined" if value is None or math.isnan(value) else f"{value:.{digits}g}"
+
+
+def exact(value: float) -> str:
+    """With all its digits, as a threshold needs: a rounded one may sort the cases otherwise."""
+    return repr(float(value)).removesuffix(".0")
 
 
 def percent(share: float) -> str:
@@ -38,3 +45,19 @@ def shorten(text: str, most: int = 60) -> str:
     """Without its middle, if it is too long: names often differ only at the end."""
     tail = most // 3
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def shorten_all(texts: Iterable[str], most: int = 60) -> list[str]:
+    """As `shorten`, but texts that differ stay different: they keep the place where they part."""
+    texts, alike = list(texts), defaultdict(list)
+    for text in dict.fromkeys(texts):
+        alike[shorten(text, most)].append(text)
+    short: dict[str, str] = {}
+    for label, group in alike.items():
+        third = most // 3
+        start = max(len(commonprefix(group)) - third // 2, third)  # noqa: RUF071 (these are no paths)
+        parted = [f"{text[:third]}…{shorten(text[start:], most - third - 1)}" for text in group]
+        if len(set(parted)) < len(group):
+            parted = [f"{shorten(text, most - 4)} #{place}" for place, text in enumerate(group, 1)]
+        short |= dict(zip(group, parted if len(group) > 1 else [label], strict=True))
+    return [short[text] for text in texts]

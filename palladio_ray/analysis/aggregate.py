@@ -56,8 +56,11 @@ class Aggregation:
             statistics = self._scores.statistics(relabellings)
             tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)
-            q = self._write_features(tables)
-        return self._summary(statistics[0], q)
+            found = self._write_features(tables, self._significant(statistics[0]["p_value"]))
+        return self._summary(statistics[0], found)
+
+    def _significant(self, p_value: float | None) -> bool | None:
+        return None if p_value is None else p_value <= self._settings.significance.level
 
     def _results(self, kind: str) -> Iterator[StoredResults]:
         return read_results(self._folder, self._parts, kind, self._study)
@@ -88,25 +91,30 @@ class Aggregation:
         if kind == "regular":
             self._pooled.add(stored)
 
-    def _write_features(self, tables: TableWriter) -> Floats | None:
+    def _write_features(self, tables: TableWriter, significant: bool | None) -> signature.Discoveries | None:
         study, names, analysis = self._study, self._names, self._settings.analysis
         regular, permutation = self._votes.values()
-        draws, q = self._settings.significance.decoys, None
+        draws, found = self._settings.significance.decoys, None
         if any(self._manifest.plan["decoy"]) and regular.experiments and not self._missing:
             q = q_values(self._tallied("decoy"), draws, study, self._values)
-        tables.append("frequencies", signature.frequency_rows(regular, permutation, q, names, analysis))
+            withheld = significant is False and self._manifest.heeds_verdict
+            found = signature.Discoveries(q, (q <= analysis.fdr) & (not withheld))
+        frequencies = signature.frequency_rows(regular, permutation, found, names, analysis)
+        if self._manifest.first_format == 1:
+            frequencies = signature.with_first_effects(frequencies, regular)
+        tables.append("frequencies", frequencies)
         features = signature.leading(regular)
         if len(features):
             values, results = self._values(features), self._results("regular")
             tables.append("top_values", signature.value_rows(features, values, study, names))
             pairs = signature.correlation_rows(features, values, regular, results, names, analysis.threshold)
             tables.append("correlations", pairs)
-        return q
+        return found
 
     def _values(self, features: Ints) -> Floats:
         return self._snapshot.columns(self._study.features.first_columns(features), self._settings.preprocess)
 
-    def _summary(self, main: dict[str, Any], q: Floats | None) -> Summary:
+    def _summary(self, main: dict[str, Any], found: signature.Discoveries | None) -> Summary:
         study, settings, votes = self._study, self._settings, self._votes["regular"]
         threshold, fdr, level = (
             settings.analysis.threshold,
@@ -143,7 +151,7 @@ class Aggregation:
             optimistic=settings.experiments.method in ("dbscv", "dobscv"),
             p_value=main["p_value"],
             level=level,
-            significant=None if main["p_value"] is None else main["p_value"] <= level,
+            significant=self._significant(main["p_value"]),
             ks_statistic=main["ks_statistic"],
             ks_p_value=main["ks_p_value"],
             powerless=False,
@@ -152,7 +160,7 @@ class Aggregation:
             threshold=threshold,
             signature=named(votes.frequencies >= threshold),
             fdr=fdr,
-            confirmed=None if q is None else named(q <= fdr),
+            confirmed=named(found.confirmed) if found else None,
             stability=votes.stability,
             probabilities=self._first["probabilities"],
             cv_scoring=self._first["scoring"],

@@ -1,12 +1,12 @@
 """How often each feature is selected, how stable that is, and which features share their votes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from palladio_ray.analysis.rows import Names, Rows
-from palladio_ray.arrays import Floats, Ints, normalised
+from palladio_ray.arrays import Floats, Ints, Mask, normalised
 from palladio_ray.config.settings import AnalysisSettings
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.results import StoredResults
@@ -43,6 +43,13 @@ class Votes:
         return np.lexsort((-np.nan_to_num(np.abs(self.weight_sums).max(axis=1)), -self.counts))
 
     @property
+    def mean_weights(self) -> Floats:
+        """Where selected, in the order of `ranking`. A nominal feature has none."""
+        counts = np.where(self.nominal | (self.counts == 0), np.nan, self.counts)
+        means: Floats = (self.weight_sums / counts[:, None])[self.ranking]
+        return means
+
+    @property
     def stability(self) -> float | None:
         """1 for identical selections, 0 for random ones of the same sizes (Nogueira et al. 2018)."""
         share = self.frequencies
@@ -52,13 +59,16 @@ class Votes:
         return float(1 - variance / (share.mean() * (1 - share.mean())))
 
 
+class Discoveries(NamedTuple):
+    q: Floats
+    confirmed: Mask
+
+
 def frequency_rows(
-    regular: Votes, permutation: Votes, q: Floats | None, names: Names, settings: AnalysisSettings
+    regular: Votes, permutation: Votes, found: Discoveries | None, names: Names, settings: AnalysisSettings
 ) -> Rows:
     order = regular.ranking
     counts = regular.counts[order]
-    means = regular.weight_sums[order] / np.where(counts, counts, np.nan)[:, None]
-    means[regular.nominal[order]] = np.nan
     return {
         "feature": names.features.take(order),
         "regular_count": counts if regular.experiments else None,
@@ -66,10 +76,17 @@ def frequency_rows(
         "permutation_count": permutation.counts[order] if regular.experiments else None,
         "permutation_frequency": permutation.frequencies[order],
         "in_signature": regular.frequencies[order] >= settings.threshold,
-        "q_value": None if q is None else q[order],
-        "confirmed": None if q is None else q[order] <= settings.fdr,
-        **regular.outcome.effect_columns(means),
+        "q_value": found and found.q[order],
+        "confirmed": found and found.confirmed[order],
+        **regular.outcome.effect_columns(regular.mean_weights),
     }
+
+
+def with_first_effects(rows: Rows, votes: Votes) -> Rows:
+    """As the first release wrote them: a weight for a class, however small, came before one against."""
+    means = votes.mean_weights
+    effects = votes.outcome.effect_columns(np.where(means.max(axis=1)[:, None] > 0, means.clip(0), means))
+    return rows | {name: effects[name] for name in ("mean_weight", "toward")}
 
 
 def leading(votes: Votes) -> Ints:

@@ -34,6 +34,8 @@ def compare(
         say(f"  {number(pair['second_score'])}  {pair['second']}")
         interval = f"95% interval {low} to {high}"
         say(f"Difference: {number(pair['difference'])} ({interval}), p = {p_value(pair['p_value'])}")
+        if pair["without_signal"]:
+            say(f"No signal was shown in {listing(pair['without_signal'])}, so no signatures are compared.")
         if pair["jaccard"] is not None:
             say(f"Overlap of the signatures (Jaccard): {pair['jaccard']:.2f}")
             say(f"  in both: {listing(pair['shared']) or 'none'}")

@@ -54,11 +54,11 @@ class Multiclass(Classes):
         return {"state": self.named(outputs)}
 
     def effect_columns(self, weights: Floats) -> dict[str, Any]:
-        """The class that each feature's high values point to, and the one that they rule out."""
+        """Each feature's largest effect: it is high in one class, or it is low in one."""
         most, least = weights.max(axis=1), weights.min(axis=1)
         rules_out = -least > np.maximum(most, 0)
         return {
-            "mean_weight": np.where(most > 0, most, least),
-            "toward": self.named(np.ma.array(weights.argmax(axis=1), mask=~(most > 0))),
+            "mean_weight": np.where(rules_out, least, most),
+            "toward": self.named(np.ma.array(weights.argmax(axis=1), mask=rules_out | ~(most > 0))),
             "away_from": self.named(np.ma.array(weights.argmin(axis=1), mask=~rules_out)),
         }

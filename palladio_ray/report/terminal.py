@@ -1,9 +1,10 @@
 """A session's answer as a few lines of text."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from palladio_ray.outcomes import OUTCOMES
-from palladio_ray.store.summary import Summary
+from palladio_ray.store.summary import Summary, is_negative
 from palladio_ray.wording import count, number, p_value, percent
 
 TOP = 10
@@ -14,6 +15,8 @@ def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
     lines += [summary["verdict"], "", *_score_lines(summary)]
     if not summary["selects"]:
         return [*lines, "", "This model selects nothing out, so it has scores but no signature."]
+    if is_negative(summary) and frequencies["regular_count"][0].as_py():
+        return [*lines, "", "Without a signal, no feature is confirmed: noise has favourite features too."]
     return [*lines, "", *_signature_lines(summary), *_top_features(frequencies)]
 
 
@@ -42,15 +45,19 @@ def _signature_lines(summary: Summary) -> list[str]:
     lines = [f"Signature: {size} selected in at least {threshold} of the experiments"]
     if summary["confirmed"] is not None:
         confirmed = count(len(summary["confirmed"]), "feature")
-        lines.append(f"Confirmed: {confirmed} at a false-discovery rate of {percent(summary['fdr'])}")
+        lines.insert(0, f"Confirmed: {confirmed} at a false-discovery rate of {percent(summary['fdr'])}")
     return lines
 
 
 def _top_features(frequencies: pa.Table) -> list[str]:
-    top = [row for row in frequencies.slice(0, TOP).to_pylist() if row["regular_count"]]
+    """The confirmed ones, or for want of any, the most often selected."""
+    confirmed = frequencies.filter(pc.field("confirmed"))
+    top = confirmed.slice(0, TOP).to_pylist() or [
+        row for row in frequencies.slice(0, TOP).to_pylist() if row["regular_count"]
+    ]
     if not top:
         return ["No experiment selected any feature."]
-    cells = [("feature", "selected", "q-value", "effect")]
+    cells = [("confirmed feature" if len(confirmed) else "most selected", "selected", "q-value", "effect")]
     for row in top:
         q_value = "-" if row["q_value"] is None else p_value(row["q_value"])
         effect = f"higher in {row['toward']}" if row["toward"] else ""
@@ -60,4 +67,5 @@ def _top_features(frequencies: pa.Table) -> list[str]:
             effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
         cells.append((row["feature"], percent(row["regular_frequency"]), q_value, effect))
     width = max(len(row[0]) for row in cells)
-    return ["", *(f"  {a:<{width}}  {b:>8}  {c:>7}  {d}".rstrip() for a, b, c, d in cells)]
+    lines = ["", *(f"  {a:<{width}}  {b:>8}  {c:>7}  {d}".rstrip() for a, b, c, d in cells)]
+    return lines + [f"  and {len(confirmed) - TOP:,} more"] * (len(confirmed) > TOP)

@@ -39,6 +39,11 @@ class Manifest:
         return defaultdict(list, {kind: [range(*p) for p in pairs] for kind, pairs in self.items.items()})
 
     @property
+    def heeds_verdict(self) -> bool:
+        """Whether its tables and `predict` do. A session of the first release keeps that release's."""
+        return self.first_format > 1
+
+    @property
     def flat_settings(self) -> dict[str, Any]:
         return flatten(self.settings)
 

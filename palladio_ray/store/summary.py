@@ -41,12 +41,17 @@ class Summary(TypedDict):
     threshold: float
     signature: list[str]
     fdr: float
-    confirmed: list[str] | None  # features with q_value <= fdr
+    confirmed: list[str] | None  # features with q_value <= fdr; none under a negative verdict
     stability: float | None  # Nogueira et al. 2018
     probabilities: bool  # whether scores are probabilities, not decision values
     cv_scoring: str | None
     warnings: list[str]  # doubts about the fits or the design
     notes: list[str]  # what was inferred or left out at loading
+
+
+def is_negative(summary: Summary) -> bool:
+    """Whether the test was made, and showed no signal. Nothing may then be presented as a finding."""
+    return summary["significant"] is False
 
 
 def read_summary(folder: Folder) -> Summary | None:

@@ -7,6 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 from palladio_ray.session.steps import analyze
+from palladio_ray.session.use.compare import compare
+from palladio_ray.session.use.query import query
 from tests.support.studies import planted, quick_session
 
 FEW = {"experiments": {"regular": 4, "permutation": 0}, "significance": {"relabellings": 0, "decoys": 0}}
@@ -16,6 +18,29 @@ def test_noise_has_no_signal_and_a_signature_not_to_be_trusted(tmp_path):
     summary = quick_session(*planted(shift=0), tmp_path).summary
     assert (summary["significant"], summary["confirmed"]) == (False, [])
     assert "not to be trusted" in summary["verdict"]
+
+
+def test_nothing_is_confirmed_under_a_negative_verdict_and_the_q_values_stay(tmp_path):
+    positive = quick_session(*planted(), tmp_path)
+    q_values = positive.table("frequencies")["q_value"]
+    assert positive.summary["confirmed"]
+    negative = quick_session(*planted(), tmp_path, significance={"level": 0.01})
+    assert (negative.summary["significant"], negative.summary["confirmed"]) == (False, [])
+    assert negative.table("frequencies")["q_value"].equals(q_values)
+    assert not query(negative.folder, "FROM frequencies WHERE confirmed")
+    assert "x0" not in repr(negative)
+    (pair,) = compare([positive, negative])
+    assert (pair["without_signal"], pair["shared"], pair["jaccard"]) == ([str(negative.folder)], [], None)
+
+
+def test_a_session_of_the_first_release_keeps_its_tables_but_is_not_worded_as_a_finding(tmp_path, caplog):
+    folder = quick_session(*planted(), tmp_path, significance={"level": 0.01}).folder
+    folder.write_json("session.json", folder.read_json("session.json") | {"first_format": 1})
+    session = analyze(folder, report=False)
+    assert "x0" in session.summary["confirmed"]
+    assert "no feature is confirmed" in repr(session)
+    query(folder, "FROM frequencies")
+    assert "`confirmed` means nothing" in caplog.text
 
 
 def test_constant_and_empty_features_select_nothing(tmp_path):
@@ -119,6 +144,8 @@ def test_a_feature_that_is_low_in_one_class_points_away_from_it(tmp_path):
     session = quick_session(*planted("multiclass", shift=-3), tmp_path, **FEW)
     rows = session.table("frequencies").to_pandas().set_index("feature").loc[["x0", "x1", "x2"]]
     assert list(rows.away_from) == ["a", "b", "c"]
+    assert rows.toward.isna().all()
+    assert (rows.mean_weight < -0.3).all()
     assert "lower in b" in repr(session)
 
 

@@ -204,8 +204,11 @@ def test_a_feature_that_only_counts_against_a_class_has_a_direction(show):
         rows = downloaded(page, page.locator("[data-table=frequencies]"))
         shown = {row["feature"]: row["away_from"] for row in rows if row["away_from"]}
         assert shown == {inert_cell(name): inert_cell(state) for name, state in expected.items()}
-        only_against = [row for row in rows if row["away_from"] and not row["toward"]]
-        assert max(float(row["mean_weight"]) for row in only_against) < 0
+        against = {row["feature"]: float(row["mean_weight"]) for row in rows if row["away_from"]}
+        counts = frame(session, "frequencies").set_index("feature").regular_count
+        means = (sums.min(axis=1) / counts)[expected.index]
+        assert against == pytest.approx(means.rename(inert_cell).to_dict())
+        assert not [row for row in rows if row["away_from"] and row["toward"]]
 
 
 def test_regression_with_groups_and_a_covariate(show):

@@ -13,6 +13,7 @@ from palladio_ray.errors import InputError, suggest
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.session.view import Session
 from palladio_ray.store.manifest import read_manifest
+from palladio_ray.store.summary import is_negative
 
 _SPLIT_SETTINGS = ("seed", "experiments.method", "experiments.test_size", "experiments.distance")
 
@@ -27,6 +28,7 @@ class Comparison(TypedDict):
     difference: float  # first less second
     interval: list[float]  # 95%
     p_value: float
+    without_signal: list[str]  # those of the two whose verdict is negative: their signatures count as empty
     shared: list[str]  # features in both signatures
     only_first: list[str]
     only_second: list[str]
@@ -52,9 +54,10 @@ def _compare(a: Session, b: Session, metric: str) -> Comparison:
     test_size = _shared_test_size(a, b, pa.array(common))
     first, second = (run[metric].to_numpy()[place] for run, place in zip(runs, places, strict=True))
     low, high, p_value = corrected_t_test(first - second, test_size / (a.summary["n_samples"] - test_size))
-    ours, theirs = a.summary["signature"], b.summary["signature"]
+    without_signal = [str(session.folder) for session in (a, b) if is_negative(session.summary)]
+    ours, theirs = ([] if is_negative(own.summary) else own.summary["signature"] for own in (a, b))
     both = set(ours) & set(theirs)
-    comparable = a.summary["selects"] and b.summary["selects"] and (ours or theirs)
+    comparable = a.summary["selects"] and b.summary["selects"] and (ours or theirs) and not without_signal
     return Comparison(
         first=str(a.folder),
         second=str(b.folder),
@@ -65,6 +68,7 @@ def _compare(a: Session, b: Session, metric: str) -> Comparison:
         difference=float((first - second).mean()),
         interval=[low, high],
         p_value=p_value,
+        without_signal=without_signal,
         shared=[name for name in ours if name in both],
         only_first=[name for name in ours if name not in both],
         only_second=[name for name in theirs if name not in both],

@@ -13,7 +13,7 @@ from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.schemas import analysis_schemas
-from palladio_ray.store.summary import ANALYSIS, read_summary
+from palladio_ray.store.summary import ANALYSIS, is_negative, read_summary
 
 logger = logging.getLogger(__name__)
 TABLES = analysis_schemas("binary")
@@ -34,6 +34,8 @@ def query(root: Folder, sql: str) -> pa.Table:
         if summary := read_summary(folder):
             sessions[name] = folder
             summaries.append({**summary, "session": name})
+            if is_negative(summary) and summary["confirmed"]:  # as the first release stored it
+                logger.warning(f"Warning: {folder} showed no signal, so its `confirmed` means nothing.")
         else:
             logger.warning(f"Note: {folder} has no complete analysis, and is left out.")
     if not sessions:
