@@ -14,6 +14,8 @@ class Training:
     No other row of `X` is read. `outcome` and `folds` run parallel to `rows`; `folds` is each row's inner
     fold, from 0. The covariates among the `columns` are always in the model, and are never penalised or
     filtered out. There may be no other column. NaN is a missing value.
+
+    A built-in model treats each column as if it were divided by its `penalty`, once it is scaled.
     """
 
     X: Floats
@@ -22,3 +24,4 @@ class Training:
     outcome: Outcome
     folds: Ints
     seed: int = 0
+    penalty: Floats | None = None

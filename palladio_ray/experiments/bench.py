@@ -1,7 +1,7 @@
 """What every kind of item works with: the study, its splits, its model, and the random streams."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from palladio_ray.dataset import Columns, Dataset
 from palladio_ray.experiments.automatic import decide
 from palladio_ray.models import CustomCode, build_model
 from palladio_ray.models.base import Fit, Model
+from palladio_ray.models.blocks import fit_blocks
 from palladio_ray.outcomes import Outcome
 from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.splits.design import Design
@@ -70,7 +71,15 @@ class Bench:
         folds = self.design.inner(rows, outcome.labels, self._rng(_INNER, item), split_on)
         seed = int(self._seeds(_MODEL, item).generate_state(1)[0])
         X, columns = self.dataset.X if X is None else X, columns or self.dataset.columns
-        return (model or self.model).fit(Training(X, columns, rows, outcome, folds, seed))
+        model, training = model or self.model, Training(X, columns, rows, outcome, folds, seed)
+        weighs = self.dataset.features.blocks and not self.custom
+        return fit_blocks(model, training) if weighs else model.fit(training)
+
+    def only(self, blocks: Sequence[int]) -> tuple[Floats, Columns, Ints]:
+        """The matrix of some blocks and the covariates; its columns; and their places in the whole."""
+        columns = self.dataset.columns
+        taken = np.flatnonzero(np.isin(columns.block, blocks) | columns.is_covariate)
+        return self.dataset.X.take(taken, axis=1), columns[taken], taken
 
     def shuffler(self, item: Item) -> np.random.Generator:
         return self._rng(_SHUFFLE, item)

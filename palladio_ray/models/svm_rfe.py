@@ -100,8 +100,11 @@ class Elimination:
         self.fixed = np.arange(self.n_features, len(self.A))
         covariates = self.columns[self.n_features :]
         spread = scaling.spread[fit, covariates] / scaling.divisor(fit, covariates)
-        self.gain = np.divide(COVARIATE_SPREAD, spread, out=np.zeros_like(spread), where=spread > 0)
-        self.A[self.n_features : -1] *= self.gain[:, None]
+        self.gain = (
+            np.ones(len(self.columns)) if training.penalty is None else 1 / training.penalty[self.columns]
+        )
+        self.gain[self.n_features :] = COVARIATE_SPREAD / np.where(spread > 0, spread, np.inf)
+        self.A[:-1] *= self.gain[:, None]
         self.first_kernel = self._kernel(np.arange(self.n_features))
 
     def solutions(self, penalty: float, sizes: list[int]) -> Iterator[Solution]:
@@ -122,8 +125,8 @@ class Elimination:
                 weights = self._weights(features, kernel, costs, inside)
             kept = features.compress(_strongest(weights[: len(features)], size))
             final = self._weights(kept, self._kernel(kept), costs, inside.copy())
-            final[len(kept) : -1] *= self.gain[:, None]
-            yield Solution(np.concatenate([kept, self.fixed[:-1]]), final[:-1], final[-1])
+            used = np.concatenate([kept, self.fixed[:-1]])
+            yield Solution(used, final[:-1] * self.gain[used, None], final[-1])
 
     def _kernel(self, features: Ints) -> Floats | None:
         """None where there are fewer variables than rows, which makes the primal system the smaller."""

@@ -49,12 +49,21 @@ def with_decoys(dataset: Dataset, rng: np.random.Generator) -> tuple[Floats, Col
     identity = np.concatenate([np.arange(p) + p * swapped, np.arange(p) + p * (1 - swapped)])
     if 2 * p > MOST_COLUMNS:
         strength = _association(dataset, source)[identity]
-        identity = identity[np.sort(np.argsort(-strength, kind="stable")[:MOST_COLUMNS])]
+        rank = _ranks(strength, dataset.columns.block[identity % p])
+        identity = identity[np.sort(np.argsort(rank, kind="stable")[:MOST_COLUMNS])]
     taken = np.concatenate([identity % p, np.flatnonzero(dataset.columns.is_covariate)])
     X = dataset.X.take(taken, axis=1)
     decoys = np.flatnonzero(identity >= p)
     X[:, decoys] = shuffled_features(dataset, X.take(decoys, axis=1), source)
     return X, dataset.columns[taken], identity
+
+
+def _ranks(strength: Floats, block: Ints) -> Ints:
+    """Each column's place in its own block, from the strongest: a cut by these leaves a small block whole."""
+    order = np.lexsort((-strength, block))
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - np.searchsorted(block[order], block[order])
+    return rank
 
 
 def _association(dataset: Dataset, source: Ints) -> Floats:
