@@ -1,19 +1,24 @@
 """What a design cannot show, said before it is run. `check` asks too, so no model is built here."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from palladio_ray.arrays import normalised
 from palladio_ray.dataset import Dataset
+from palladio_ray.errors import examples
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.shuffling import Exchange
 
 MOST_KEPT = 2 / 3
+LINKED = 2.8  # standard errors, which chance passes once in 200 times
 
 
 def design_warnings(experiments: Bench) -> list[str]:
     dataset, significance = experiments.dataset, experiments.settings.significance
-    found = list(experiments.design.warnings)
+    found = [*experiments.design.warnings, *_telling_gaps(dataset)]
     rows = np.arange(len(dataset.y))
     if significance.relabellings:
         if 1 / (1 + significance.relabellings) > significance.level:
@@ -22,13 +27,24 @@ def design_warnings(experiments: Bench) -> list[str]:
                 f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
             )
         if cause := blindness(dataset, significance.level):
-            return [*found, f"This design has little power: {cause}. {_remedy(dataset)}"]
+            return [*found, f"This design has little power: {cause}. {_remedy(dataset, significance.level)}"]
     if significance.decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome.columns)) > MOST_KEPT:
         found.append(
             f"Decoys keep {kept:.0%} of the features' link with the outcome, so few features can be "
-            f"confirmed. {_remedy(dataset)}"
+            f"confirmed. {_remedy(dataset, significance.level)}"
         )
     return found
+
+
+def _telling_gaps(dataset: Dataset) -> Iterator[str]:
+    for block, measured in zip(dataset.features.blocks, dataset.measured.T, strict=True):
+        link = np.abs(normalised(measured[:, None] * 1.0).T @ normalised(dataset.outcome.columns)).max()
+        if link * math.sqrt(len(measured)) > LINKED:
+            yield (
+                f"Whether a sample has the block {block!r} goes with the outcome (correlation {link:.2f}), "
+                "and that alone can raise the score. The p-value and q-values allow for it: read the score "
+                "against the relabelled one."
+            )
 
 
 def blindness(dataset: Dataset, level: float) -> str | None:
@@ -50,12 +66,17 @@ def blindness(dataset: Dataset, level: float) -> str | None:
     return None
 
 
-def _remedy(dataset: Dataset) -> str:
+def _remedy(dataset: Dataset, level: float) -> str:
     groups, strata, y = dataset.groups, dataset.strata, dataset.y
     if (lacking := np.isnan(dataset.X[:, dataset.columns.covariates]).any(axis=1)).any():
         return (
             f"{lacking.sum():,} samples lack a covariate, and they and their groups are never shuffled. "
             "Fill in those values, or remove the covariate."
+        )
+    if dataset.lacking and not blindness(replace(dataset, lacking={}), level):
+        return (
+            "Shuffles stay among samples that have the same blocks. Leave out a block that few samples of "
+            f"some outcome have ({examples(dataset.lacking)})."
         )
     if strata is not None:
         return "Shuffles stay within data.strata, so more strata that hold different outcomes are needed."

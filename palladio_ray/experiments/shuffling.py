@@ -21,6 +21,8 @@ class Exchange:
     within one. Units trade only with units of the same size and strata. If each group has one outcome, sizes
     need not match: a unit takes as many of another's rows as it needs, going round again if they run out.
 
+    Having the same blocks counts as a stratum, since who was measured may follow the outcome.
+
     A unit that lacks a covariate keeps its features. They stand in for the missing value, and a shuffle that
     took this from them would make them seem to add to the covariates.
     """
@@ -28,7 +30,7 @@ class Exchange:
     def __init__(self, dataset: Dataset, rows: Ints, labels: Values | None = None) -> None:
         self._identity = np.arange(len(rows))
         free = np.ones(len(rows), dtype=bool) if labels is not None else _complete(dataset)[rows]
-        if dataset.groups is None and dataset.strata is None:
+        if dataset.groups is None and dataset.strata is None and dataset.patterns is None:
             units = self._identity[free, None]
             self._pools = [(units, np.ones_like(units, dtype=bool))]
             return
@@ -36,6 +38,8 @@ class Exchange:
         unit = self._identity if dataset.groups is None else dataset.groups[rows]
         if dataset.strata is not None and _determines(strata, unit):
             unit = self._identity
+        if dataset.patterns is not None:
+            strata = strata * len(dataset.y) + dataset.patterns[rows]
         if labels is None:
             any_size = _determines(unit, dataset.y[rows]) and _determines(unit, strata)
         else:
