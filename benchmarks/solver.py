@@ -22,9 +22,9 @@ from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.execution.tasks import Task, Work, run_task
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
-from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.preprocessing.scaling import Scaling
 from palladio_ray.training import Training
+from tests.support.solver import whole_path
 from tests.support.trainings import outcome_of
 
 KINDS = ("regular", "permutation")
@@ -132,9 +132,9 @@ def _differences(dataset, model):
     settings, rows = validate({"model": model}), np.arange(len(dataset.y))
     training = Training(dataset.X, dataset.columns, rows, dataset.outcome, rows % 5)
     scaling = Scaling(training, settings)
-    (path,), fit = solve_paths(scaling, settings.model), scaling.refit
+    path, fit = whole_path(scaling, settings.model), scaling.refit
     columns = scaling.columns(fit)
-    ours = np.zeros((dataset.X.shape[1], path.held_out.shape[2], len(path.alphas)))
+    ours = np.zeros((dataset.X.shape[1], path.held_out(slice(None)).shape[2], len(path.alphas)))
     for step in range(len(path.alphas)):
         used, ours[used, :, step], _ = path.solution(fit, step)
     for tol in (1e-12, 1e-16):

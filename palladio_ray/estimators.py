@@ -146,6 +146,7 @@ class _ElasticNet:
     n_alphas: int = _DEFAULTS.model.n_alphas
     alphas: float | Sequence[float] = _DEFAULTS.model.alphas
     alpha_min_ratio: float = _DEFAULTS.model.alpha_min_ratio
+    patience: int = _DEFAULTS.model.patience
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -21,6 +21,7 @@ class ModelSettings(Section):
     n_alphas: int = Field(default=30, ge=1, le=1000)
     alphas: Several[Positive] = Field(default=(), max_length=1000)
     alpha_min_ratio: Fraction = 0.01
+    patience: int = Field(default=4, ge=0, le=1000)
 
     # l1l2
     ridge: Several[Positive] = Field(default=(0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)

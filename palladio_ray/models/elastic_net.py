@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config.model import ModelSettings
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.base import Search
 from palladio_ray.models.linear import LinearFit, refitted
-from palladio_ray.models.path.solver import Path, solve_paths
+from palladio_ray.models.path.path import Path
+from palladio_ray.models.path.patience import RISE, followed
+from palladio_ray.models.path.solver import Solver
 from palladio_ray.models.tuning import choose
 from palladio_ray.outcomes import Outcome
 from palladio_ray.preprocessing.scaling import Scaling
@@ -15,7 +18,7 @@ from palladio_ray.wording import count, numbers, percent
 
 
 class ElasticNet:
-    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio")
+    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio", "patience")
     selects = True
 
     def __init__(self, settings: Settings) -> None:
@@ -23,7 +26,8 @@ class ElasticNet:
 
     def fit(self, training: Training) -> LinearFit:
         scaling = Scaling(training, self.settings)
-        paths = solve_paths(scaling, self.settings.model)
+        solver = Solver(scaling, self.settings.model)
+        paths = [solver.paths(ratio)[0] for ratio in dict.fromkeys(self.settings.model.l1_ratio)]
         search = self._search(scaling, paths)
         which, step = divmod(search.chosen, len(paths[0].alphas))
         solution = paths[which].solution(scaling.refit, step)
@@ -34,14 +38,21 @@ class ElasticNet:
         outcome, metric = scaling.training.outcome, self.settings.cv.scoring
         alphas = np.concatenate([path.alphas for path in paths])
         l1_ratios = np.array([path.l1_ratio for path in paths]).repeat(len(paths[0].alphas))
-        outputs = np.concatenate([path.held_out for path in paths])
+        grid = {"alpha": alphas, "l1_ratio": l1_ratios}
+
+        def walked(path: Path) -> Floats:
+            def held_out(steps: slice) -> Floats:
+                outputs = path.held_out(steps)
+                return (outcome.rankable(outputs) if metric else outputs)[:, None]
+
+            return followed([path], self.settings, held_out, outcome.losses)[:, 0]
+
         # A wild held-out value may overflow, which only makes its candidates the worst.
         with np.errstate(all="ignore"):
-            grid, outputs = (
-                {"alpha": alphas, "l1_ratio": l1_ratios},
-                outcome.rankable(outputs) if metric else outputs,
-            )
-            return choose(scaling, grid, outputs, alphas, metric or outcome.loss, outcome.losses)
+            parts = [walked(path) for path in paths]
+            tried = np.concatenate([np.arange(len(paths[0].alphas)) < len(part) for part in parts])
+            outputs = np.concatenate(parts)
+            return choose(scaling, grid, outputs, alphas, metric or outcome.loss, outcome.losses, tried)
 
     @staticmethod
     def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
@@ -58,6 +69,11 @@ def describe_path(model: ModelSettings) -> str:
         else f"{count(model.n_alphas, 'penalty', 'penalties')}, from the smallest that selects nothing "
         f"down to {percent(model.alpha_min_ratio)} of it"
     )
+    if model.patience:
+        penalties += (
+            f", stopping once the inner loss was {percent(RISE)} above its minimum and "
+            f"at least {count(model.patience, 'penalty', 'penalties')} past it"
+        )
     return f"L1 ratio {numbers(model.l1_ratio)}; {penalties}"
 
 

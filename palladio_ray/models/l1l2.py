@@ -3,6 +3,7 @@
 The second stage undoes the shrinkage that the first needs in order to select. Classes are coded as +1 and -1.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from palladio_ray.config import Settings
 from palladio_ray.config.model import ModelSettings
 from palladio_ray.models.elastic_net import ElasticNet, describe_path, unconverged
 from palladio_ray.models.linear import LinearFit, refitted
-from palladio_ray.models.path.solver import Path, solve_paths
+from palladio_ray.models.path.path import Path
+from palladio_ray.models.path.patience import followed
+from palladio_ray.models.path.solver import Solver
 from palladio_ray.models.tuning import choose
 from palladio_ray.outcomes import Outcome
 from palladio_ray.preprocessing.scaling import Scaling
@@ -31,17 +34,20 @@ class L1L2:
         model, scaling = self.settings.model, Scaling(training, self.settings)
         targets = training.outcome.targets
         ridges = np.array(sorted(set(model.ridge), reverse=True))
-        families = [_paths(scaling, model, ratio, targets) for ratio in dict.fromkeys(model.l1_ratio)]
+        solver = Solver(scaling, model, targets)
+        families = [solver.paths(ratio) for ratio in dict.fromkeys(model.l1_ratio)]
         steps = [(paths, step) for paths in families for step in range(len(paths[0].alphas))]
 
-        outputs = np.empty((len(steps), len(ridges), *targets.shape))
-        for fit in range(scaling.refit):
-            supports = [_support(paths, step, fit, scaling.n_features) for paths, step in steps]
-            problem = Ridge(scaling, fit, np.unique(np.concatenate(supports)), targets)
-            held = training.folds == fit
-            for output, support in zip(outputs, supports, strict=True):
-                output[:, held] = problem.held_out(support, ridges)
-        outputs = outputs.reshape(-1, *targets.shape)
+        def losses(outputs: Floats) -> Floats:
+            errors: Floats = ((outputs - targets) ** 2).sum(axis=2)
+            return errors
+
+        parts = [
+            followed(paths, self.settings, partial(_held_out, scaling, paths, ridges), losses)
+            for paths in families
+        ]
+        tried = np.concatenate([np.arange(len(families[0][0].alphas)) < len(part) for part in parts])
+        outputs = np.concatenate(parts).reshape(-1, *targets.shape)
 
         grid: dict[str, Any] = {
             "alpha": np.repeat([paths[0].alphas[step] for paths, step in steps], len(ridges)),
@@ -49,9 +55,7 @@ class L1L2:
             "ridge": np.tile(ridges, len(steps)),
         }
         scoring = self.settings.cv.scoring or "squared_error"
-        search = choose(
-            scaling, grid, outputs, grid["alpha"], scoring, lambda o: ((o - targets) ** 2).sum(axis=2)
-        )
+        search = choose(scaling, grid, outputs, grid["alpha"], scoring, losses, tried.repeat(len(ridges)))
 
         support = _support(*steps[search.chosen // len(ridges)], scaling.refit, scaling.n_features)
         solution = Ridge(scaling, scaling.refit, support, targets).solution(grid["ridge"][search.chosen])
@@ -66,17 +70,17 @@ class L1L2:
         )
 
 
-def _paths(scaling: Scaling, model: ModelSettings, l1_ratio: float, targets: Floats) -> list[Path]:
-    """A path for each column of targets, all on the grid of the one whose first feature enters soonest."""
-
-    def solve(target: Floats, **changes: object) -> Path:
-        return solve_paths(scaling, model.model_copy(update={"l1_ratio": (l1_ratio,), **changes}), target)[0]
-
-    columns = list(targets.T)
-    if len(columns) > 1 and not model.alphas:
-        columns.sort(key=lambda target: -solve(target, n_alphas=1).alphas[0])
-    first = solve(columns[0])
-    return [first, *(solve(target, alphas=tuple(first.alphas.tolist())) for target in columns[1:])]
+def _held_out(scaling: Scaling, paths: list[Path], ridges: Floats, some: slice) -> Floats:
+    """By alpha, ridge, training row and output."""
+    steps, targets = range(some.start, some.stop), scaling.training.outcome.targets
+    outputs = np.empty((len(steps), len(ridges), *targets.shape))
+    for fit in range(scaling.refit):
+        supports = [_support(paths, step, fit, scaling.n_features) for step in steps]
+        problem = Ridge(scaling, fit, np.unique(np.concatenate(supports)), targets)
+        held = scaling.training.folds == fit
+        for output, support in zip(outputs, supports, strict=True):
+            output[:, held] = problem.held_out(support, ridges)
+    return outputs
 
 
 def _support(paths: list[Path], step: int, fit: int, n_features: int) -> Ints:

@@ -15,7 +15,10 @@ RESULTS_VERSION = 1
 
 # By SECTION.KEY: the value, as it is spelled today, that does what format 1 did when nothing was set.
 # Where that depends on the model, it is a function of the stored settings.
-FORMAT_1_DEFAULTS: dict[str, Any] = {"data.blocks": {}}
+FORMAT_1_DEFAULTS: dict[str, Any] = {
+    "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
+    "data.blocks": {},
+}
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),

@@ -97,7 +97,7 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             _EXPERIMENT,
             column("candidate", INTEGER, "Its place in the grid, from 0"),
             column("params", TEXT, "Its parameters, as JSON"),
-            column("score", REAL, "Its inner cross-validation score, by the summary's `cv_scoring`"),
+            column("score", REAL, "Its inner score, by the summary's `cv_scoring`; NaN if it was not tried"),
             column("chosen", FLAG, "Whether the experiment chose it"),
         ),
         "samples": table(

@@ -12,7 +12,13 @@ from tests.support.studies import experiments_of, planted, quick_session
 def learned(result):
     search, selection = result.search, result.selection
     grid = {name: np.asarray(values).tolist() for name, values in search.grid.items()}
-    return grid, search.scores.tolist(), search.chosen, selection.columns.tolist(), selection.weights.tolist()
+    return (
+        grid,
+        search.scores.tobytes(),
+        search.chosen,
+        selection.columns.tolist(),
+        selection.weights.tolist(),
+    )
 
 
 def trainings(experiments, kind, count):

@@ -13,10 +13,9 @@ from benchmarks.glmnet_peer import peer_experiment
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet, unconverged
 from palladio_ray.models.path import scratch
-from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support import ROOT
-from tests.support.solver import simulated
+from tests.support.solver import simulated, whole_path
 from tests.support.trainings import fitted, outcome_of, unseen
 
 every_task = pytest.mark.parametrize("classes", [0, 2, 3])
@@ -32,7 +31,7 @@ def bits(fit):
 def test_a_whole_experiment_matches_a_glmnet_loop(classes, missing):
     training = simulated(1, 60, 150, classes, missing, folds=5)
     X, test = training.X, unseen(training)
-    fit = fitted(training)
+    fit = fitted(training, model={"patience": 0})
     peer = peer_experiment(
         X, training.rows, training.outcome.values, training.folds, test, training.outcome.task
     )
@@ -73,12 +72,12 @@ def test_the_features_units_do_not_matter(classes, offset, unit):
 
 def test_a_wild_value_does_not_hide_its_column_from_the_fit_that_holds_it_out():
     training = simulated(5, 45, 100)
-    before = solve_paths(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)[0]
+    before = whole_path(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)
     training.X[training.rows[0]] = 1e200
-    after = solve_paths(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)[0]
+    after = whole_path(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)
     for ours, expected in zip(after.solution(0, 0), before.solution(0, 0), strict=True):
         np.testing.assert_allclose(ours, expected, atol=1e-5)
-    assert np.isfinite(fitted(training).search.scores).all()
+    assert np.isfinite(fitted(training, model={"patience": 0}).search.scores).all()
 
 
 @every_task
@@ -136,7 +135,7 @@ def test_separating_collinear_and_constant_covariates_are_harmless(classes):
 def test_a_class_may_be_absent_from_an_inner_fit(classes):
     training = simulated(9, 30, 60, classes)
     training.outcome.values[(training.outcome.values == 1) & (training.folds > 0)] = 0
-    fit = fitted(training)
+    fit = fitted(training, model={"patience": 0})
     assert fit.warning is None
     assert np.isfinite(fit.search.scores).all()
 
@@ -158,9 +157,11 @@ def test_a_list_of_l1_ratios_is_searched():
     training = simulated(10, 50, 100)
     fit = fitted(training, model={"l1_ratio": [0.2, 1.0]})
     apart = [fitted(training, model={"l1_ratio": ratio}) for ratio in (0.2, 1.0)]
-    best = min(apart, key=lambda one: one.search.scores.min())
+    best = min(apart, key=lambda one: np.nanmin(one.search.scores))
     assert fit.search.grid["l1_ratio"].tolist() == [0.2] * 30 + [1.0] * 30
-    assert np.array_equal(fit.search.scores, np.concatenate([one.search.scores for one in apart]))
+    assert np.array_equal(
+        fit.search.scores, np.concatenate([one.search.scores for one in apart]), equal_nan=True
+    )
     assert np.array_equal(fit.selection.weights, best.selection.weights)
 
 
@@ -181,11 +182,12 @@ def test_the_filter_limits_what_is_selected():
     ],
 )
 def test_another_score_can_choose_and_ties_go_to_the_larger_penalty(classes, name, score, best):
-    training, settings = simulated(12, 45, 60, classes), Settings(cv={"scoring": name})
-    (path,) = solve_paths(Scaling(training, settings), settings.model)
+    training, settings = simulated(12, 45, 60, classes), Settings(cv={"scoring": name}, model={"patience": 0})
+    path = whole_path(Scaling(training, settings), settings.model)
     folds = [training.folds == fold for fold in range(3)]
     expected = [
-        np.mean([score(training.outcome.values[f], outputs[f]) for f in folds]) for outputs in path.held_out
+        np.mean([score(training.outcome.values[f], outputs[f]) for f in folds])
+        for outputs in path.held_out(slice(None))
     ]
     search = ElasticNet(settings).fit(training).search
     assert search.scoring == name
@@ -195,13 +197,13 @@ def test_another_score_can_choose_and_ties_go_to_the_larger_penalty(classes, nam
 
 def test_a_score_that_no_single_fold_defines_is_pooled():
     search = fitted(simulated(13, 20, 30, folds=20), cv={"scoring": "auc"}).search
-    assert search.scores[search.chosen] == search.scores.max() > 0.5
+    assert search.scores[search.chosen] == np.nanmax(search.scores) > 0.5
 
 
 def test_a_missing_certificate_is_reported():
-    (path,) = solve_paths(Scaling(simulated(), Settings()), Settings(model={"alphas": [1, 0.25, 0.1]}).model)
+    path = whole_path(Scaling(simulated(), Settings()), Settings(model={"alphas": [1, 0.25, 0.1]}).model)
     assert unconverged([path]) is None
-    path.certified[1, 1:] = False
+    path.trace.certified[1, path._steps[1:]] = False
     assert "in 2 of its fits, at alpha = 0.25 or below" in unconverged([path])
 
 
@@ -211,7 +213,7 @@ def test_a_second_process_compiles_nothing_and_gets_the_same_bits():
 from numba.core import event
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.elastic_net import ElasticNet
-from tests.support.solver import simulated
+from tests.support.solver import simulated, whole_path
 
 with event.install_recorder("numba:compile") as compiled:
     for classes, p in [(0, 45), (3, 7), (2, 64), (2, 45)]:

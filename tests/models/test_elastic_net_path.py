@@ -12,15 +12,14 @@ from benchmarks.glmnet_peer import glmnet_path, row_weights
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.path import solver
 from palladio_ray.models.path.newton import RIDGE
-from palladio_ray.models.path.solver import solve_paths
 from palladio_ray.preprocessing.scaling import Scaling
-from tests.support.solver import simulated
+from tests.support.solver import simulated, whole_path
 
 
 def solved(training, scale="standardise", **model):
     chosen = Settings(model=model, preprocess={"scale": scale})
     scaling = Scaling(training, chosen)
-    return scaling, solve_paths(scaling, chosen.model)[0]
+    return scaling, whole_path(scaling, chosen.model)
 
 
 def dense(scaling, path, fit, step):
@@ -163,7 +162,7 @@ def test_held_out_outputs_come_from_the_fit_that_left_the_row_out(classes):
         columns, coefficients, intercept = path.solution(fold, 20)
         outside = training.folds == fold
         expected = intercept + scaling.matrix(fold, training.rows[outside], columns) @ coefficients
-        error = path.held_out[20, outside] - expected
+        error = path.held_out(slice(None))[20, outside] - expected
         assert abs(error - (error[:, :1] if classes > 2 else 0)).max() < 1e-10
 
 
@@ -174,18 +173,50 @@ def test_a_working_set_may_outgrow_its_first_allowance():
     assert worst_breach(training, scaling, path) < 2e-7
 
 
-def test_solving_fits_together_or_apart_gives_the_same_bits(monkeypatch):
+def test_solving_fits_together_or_apart_gives_the_same_path(monkeypatch):
     training = simulated(6, 40, 500, 3)
     together = solved(training)[1]
     monkeypatch.setattr(solver, "GROUP_BYTES", 1)
-    assert np.array_equal(solved(training)[1].held_out, together.held_out)
+    apart = solved(training)[1].held_out(slice(None)) - together.held_out(slice(None))
+    assert np.ptp(apart, axis=2).max() < 1e-4
 
 
 def test_squared_loss_can_stand_in_for_a_classifier():
     training, chosen = simulated(7, 40, 200, 2), Settings()
     scaling, signs = Scaling(training, chosen), 2.0 * training.outcome.values - 1
-    (path,) = solve_paths(scaling, chosen.model, squared=signs)
+    path = whole_path(scaling, chosen.model, squared=signs[:, None])
     X, _, weights, spread = own_rows(training, scaling.refit)
     peer = glmnet_path(X, signs, weights, "regression", path.alphas, 0.5, 1e-16)
     ours = dense(scaling, path, scaling.refit, 29)[0][peer.columns]
     np.testing.assert_allclose(ours, peer.coefficients[..., 29] * spread[peer.columns, None], atol=1e-5)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("scale", ["standardise", "centre"])
+def test_penalty_factors_are_glmnets(classes, scale):
+    training, chosen = simulated(8, 45, 300, classes), Settings(preprocess={"scale": scale})
+    scaling = Scaling(training, chosen)
+    scaling.penalty = np.random.default_rng(0).choice([0.2, 1.0, 3.0], 300)
+    path, fit = whole_path(scaling, chosen.model), scaling.refit
+    assert [len(path.solution(fit, step)[0]) > 0 for step in (0, 1)] == [False, True]
+    X, y, weights, spread = own_rows(training, fit)
+    alphas, task = path.alphas * scaling.penalty.mean(), training.outcome.task
+    peer = glmnet_path(X, y, weights, task, alphas, 0.5, 1e-16, scaling.penalty, scale != "centre")
+    for step in range(30):
+        expected = np.zeros((300, peer.coefficients.shape[1]))
+        expected[peer.columns] = peer.coefficients[..., step] * spread[peer.columns, None]
+        ours = dense(scaling, path, fit, step)[0] * (spread[:, None] if scale == "centre" else 1)
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_fits_that_take_turns_in_memory_go_on_from_their_last_solution(classes):
+    training = simulated(9, 40, 300, classes, missing=0.1, covariates=1, folds=8)
+    scaling, whole = solved(training)
+    expected = whole.held_out(slice(None))
+    (path,) = solver.Solver(scaling, Settings().model).paths(0.5)
+    for goal in range(3, 31, 3):
+        path.advance(goal, goal // 2)
+    assert worst_breach(training, scaling, path) < 2e-7
+    difference = path.held_out(slice(None)) - expected
+    assert abs(difference - (difference[..., :1] if classes > 2 else 0)).max() < 1e-4

@@ -3,8 +3,16 @@
 import numpy as np
 
 from palladio_ray.dataset import Columns
+from palladio_ray.models.path.solver import Solver
 from palladio_ray.training import Training
 from tests.support.trainings import outcome_of
+
+
+def whole_path(scaling, model, squared=None):
+    """Every fit at every penalty."""
+    (path,) = Solver(scaling, model, squared).paths(model.l1_ratio[0])
+    path.advance(len(path.alphas), len(path.alphas))
+    return path
 
 
 def simulated(seed=0, n=30, p=45, classes=2, missing=0.0, correlation=0.0, covariates=0, folds=3):

@@ -16,7 +16,17 @@ from palladio_ray.compiled.lanes import (
 )
 from palladio_ray.models.path.loss import bend
 from palladio_ray.models.path.products import clear, combine, correlate
-from palladio_ray.models.path.state import BENT, CHANGE, FACTOR, FROZEN_MEAN, GUESS, L2, MEAN, PRODUCT, Slot
+from palladio_ray.models.path.state import (
+    BENT,
+    CHANGE,
+    FROZEN_MEAN,
+    GUESS,
+    L2,
+    L2_FACTOR,
+    MEAN,
+    PRODUCT,
+    Slot,
+)
 
 DAMPING = 1e-6  # keeps the inverse finite for duplicate columns, or more columns than rows
 CACHED_VALUES = 2**13  # how much of the columns is reused while it is near at hand
@@ -62,8 +72,8 @@ def _border(fit: Slot) -> None:
     """
     state, table, inverse = fit.state, fit.table, fit.inverse
     last = state.inverted
-    factor = table[FACTOR, last]
-    diagonal = inverse[last, last] + (factor * factor * state.frozen_l2 if factor else table[L2, last])
+    factor = table[L2_FACTOR, last]
+    diagonal = inverse[last, last] + (factor * state.frozen_l2 if factor else table[L2, last])
     for i in range(0, last + 1, BLOCK):
         store(table, (PRODUCT, i), load_block(inverse, (last, i)))
         store(inverse, (last, i), block_of(0.0))

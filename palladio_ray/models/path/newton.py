@@ -22,6 +22,7 @@ from palladio_ray.models.path.state import (
     ETA,
     FACTOR,
     L2,
+    L2_FACTOR,
     MOVED,
     PRODUCT,
     PULL,
@@ -88,7 +89,7 @@ def _violation(fit: Slot) -> float:
     worst = rows_of(0.0)
     for j in range(0, state.size, ROWS):
         beta, factor = load_rows(table, (BETA, j)), load_rows(table, (FACTOR, j))
-        l2 = factor * state.l2 * factor + only(rows_of(RIDGE), state.unpenalised - j)
+        l2 = load_rows(table, (L2_FACTOR, j)) * state.l2 + only(rows_of(RIDGE), state.unpenalised - j)
         pull = load_rows(table, (PRODUCT, j)) - load_rows(table, (SIGN, j)) * factor * state.l1
         slack = only(pull - l2 * beta, state.free - j)
         store(table, (START, j), beta)

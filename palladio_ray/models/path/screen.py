@@ -69,9 +69,12 @@ def encode(problem: Problem, eligible: Mask, screen: Screen, tile: Floats) -> No
             unit = problem.units[fit]
             divisor = block_of(unit) if unit else load_block(problem.moments, (SPREAD, fit, start))
             store(screen.bars, (fit, start), divisor * per_step)
+            penalty = problem.penalty[fit % len(problem.penalty)]
             for j in range(start, start + BLOCK):
                 if j >= problem.n_features or not eligible[fit, j]:
                     screen.bars[fit, j] = math.inf
+                elif penalty[j] != 1:
+                    screen.bars[fit, j] *= penalty[j]
             if len(screen.fills):
                 code = fma(load_block(problem.moments, (FILL, fit, start)) - low, per_step, -LARGEST_CODE)
                 store(screen.fills, (fit, start), code)

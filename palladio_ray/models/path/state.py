@@ -19,7 +19,8 @@ GROUP = 6  # fits that share each pass over the features
 COLUMN, OUTPUT = range(2)
 # and these of `Slot.table`:
 (
-    FACTOR,  # of its penalty; 0 for an intercept or a covariate
+    FACTOR,  # of its l1; 0 for an intercept or a covariate
+    L2_FACTOR,
     BETA,
     SIGN,  # that beta must keep while it is free; 0 if it is unpenalised
     PREVIOUS,  # beta at the penalty before
@@ -31,7 +32,7 @@ COLUMN, OUTPUT = range(2)
     DIRECTION,
     GUESS,  # what the preconditioner returns
     PRODUCT,  # what `correlate` returns
-) = range(TABLE_FIELDS := 12)
+) = range(TABLE_FIELDS := 13)
 
 # The variables are in order: [0, unpenalised) <= [0, inverted) <= [0, free) <= [0, size), the working set.
 STATE = np.dtype(
@@ -44,6 +45,7 @@ STATE = np.dtype(
         ("free", "i8"),  # the others are exactly zero
         ("size", "i8"),
         ("step", "i8"),
+        ("since", "i8"),  # the step at which it came into this slot
         ("l1", "f8"),
         ("l2", "f8"),
         ("tolerance", "f8"),
@@ -72,7 +74,8 @@ class Problem(NamedTuple):
     moments: Floats  # as `weighted_moments` leaves them
     weights: Floats
     targets: Floats  # by fit, output and row
-    units: Floats  # a feature's penalty factor is this over its spread, or 1 where this is 0
+    units: Floats  # a feature is penalised as if multiplied by its spread over this, unless this is 0
+    penalty: Floats  # `Scaling.penalty`, in one row if it is the same for all
     n_features: int
     loss: int
 
@@ -104,6 +107,8 @@ class Trace(NamedTuple):
 
     l1: Floats
     l2: Floats
+    goals: Ints  # by fit: how many steps are wanted
+    reached: Ints  # and how many are recorded
     certified: Mask
     spans: Ints  # where each solution starts and ends in `entries`
     entries: Records

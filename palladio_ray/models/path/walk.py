@@ -31,6 +31,7 @@ from palladio_ray.models.path.working_set import admit, pin, swap
 
 # The certificate: no optimality condition is breached by more than this share of l1, within these bounds.
 TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
+DONE, NO_ROOM, NO_ENTRIES = range(3)  # how a walk ends
 
 
 @inner_kernel
@@ -42,7 +43,7 @@ def _begin(problem: Problem, fit: Slot, index: int) -> None:
         fitted += weights[index, i] > 0
     state.index, state.loss, state.height = index, problem.loss, (fitted + ROWS - 1) // ROWS * ROWS
     state.debt = 0.0
-    state.size = state.inverted = state.step = state.worth = 0
+    state.size = state.inverted = state.step = state.since = state.worth = 0
     for field in range(SAMPLE_FIELDS):
         clear(fit, field)
     inside, outside = 0, state.height
@@ -61,6 +62,25 @@ def _begin(problem: Problem, fit: Slot, index: int) -> None:
 
 
 @inner_kernel
+def _restore(problem: Problem, trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
+    """Put a fit that has just begun back at its last recorded step. Repeating that step primes the screen."""
+    state, bits = fit.state, screen.bits
+    for c in range(bits.shape[2]):
+        for block in range(bits.shape[3]):
+            bits[MEMBER, slot, c, block] = 0
+    state.step = state.since = max(trace.reached[state.index] - 1, 0)
+    first, end = trace.spans[state.index, state.step, 0], trace.spans[state.index, state.step, 1]
+    for j in range(end - first):
+        entry = trace.entries[first + j]
+        if j >= state.unpenalised:
+            admit(problem, fit, entry.column + 0, entry.output + 0)  # as int64, which is compiled already
+            bits[MEMBER, slot, entry.output, entry.column // BLOCK] |= 1 << entry.column % BLOCK
+            fit.table[SIGN, j] = math.copysign(1.0, entry.beta)
+        fit.table[BETA, j] = entry.beta
+    state.free = state.size
+
+
+@inner_kernel
 def _aim(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
     """Set the present step's penalties, and what the screen is to look for."""
     state, order = fit.state, screen.orders[slot]
@@ -70,7 +90,7 @@ def _aim(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
     order.index, order.l1 = state.index, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
-    if step > 1 and l1[step - 1] > state.l1 > order.next_l1 > 0:
+    if step > max(state.since, 1) and l1[step - 1] > state.l1 > order.next_l1 > 0:
         order.trend = min((state.l1 - order.next_l1) / (l1[step - 1] - state.l1), 1.0)
 
 
@@ -105,7 +125,7 @@ def _record(trace: Trace, fit: Slot, used: int) -> int:
     """Store the solution after the entries already used, and return their new number."""
     state = fit.state
     trace.certified[state.index, state.step] = state.violation <= state.tolerance
-    trace.spans[state.index, state.step, 0] = used
+    trace.spans[state.index, state.step, 0], trace.reached[state.index] = used, state.step + 1
     for j in range(state.free):
         entry = trace.entries[used + j]
         entry.column, entry.output = fit.labels[COLUMN, j], fit.labels[OUTPUT, j]
@@ -142,19 +162,23 @@ def _move_on(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
 
 
 @entry_kernel
-def walk(
-    problem: Problem, screen: Screen, work: Workspace, trace: Trace, first: int, end: int, used: int
-) -> int:
-    """Solve fits [first, end) at every step. Returns the entries used, or -1 if an array was too small.
+def walk(problem: Problem, screen: Screen, work: Workspace, trace: Trace, first: int, end: int) -> int:
+    """Take fits [first, end) to their goals, unless an array proves too small.
 
     The fits share each sweep. One in which the sweep finds a breach repeats its step while the others go on.
     """
+    used = unfinished = 0
+    for index in range(len(trace.reached)):
+        used = max(used, trace.spans[index, max(trace.reached[index] - 1, 0), 1])
     for slot in range(len(screen.orders)):
-        screen.orders[slot].index = first + slot if first + slot < end else -1
-        screen.orders[slot].repeat = False
-    for slot in range(end - first):
-        _begin(problem, pick(work, slot), first + slot)
-    unfinished = end - first
+        index, order = first + slot, screen.orders[slot]
+        order.index, order.repeat = -1, False
+        if index < end and trace.reached[index] < trace.goals[index]:
+            fit, order.index = pick(work, slot), index
+            unfinished += 1
+            if fit.state.index != index:
+                _begin(problem, fit, index)
+                _restore(problem, trace, screen, fit, slot)
     while unfinished:
         for slot in range(end - first):
             if screen.orders[slot].index >= 0:
@@ -170,33 +194,34 @@ def walk(
             state, known = fit.state, fit.state.size
             if state.violation <= state.tolerance:
                 if not _admit_marked(problem, screen, fit, slot, SUSPECT):
-                    return -1
+                    return NO_ROOM
                 screen.orders[slot].repeat = _breached(fit, known)
                 if screen.orders[slot].repeat:
                     continue
-            if used + state.free > len(trace.entries):
-                return -1
-            used = _record(trace, fit, used)
+            if state.step == trace.reached[state.index]:
+                if used + state.free > len(trace.entries):
+                    return NO_ENTRIES
+                used = _record(trace, fit, used)
             state.step += 1
             screen.orders[slot].repeat = False
-            if state.step == trace.l1.shape[1]:
+            if state.step < trace.l1.shape[1]:
+                _move_on(trace, screen, fit, slot)
+                if not _admit_marked(problem, screen, fit, slot, PROMISING):
+                    return NO_ROOM
+            if state.step == trace.goals[state.index]:
                 screen.orders[slot].index = -1
                 unfinished -= 1
-                continue
-            _move_on(trace, screen, fit, slot)
-            if not _admit_marked(problem, screen, fit, slot, PROMISING):
-                return -1
-    return used
+    return DONE
 
 
 @entry_kernel
-def largest_l1(problem: Problem, screen: Screen, work: Workspace) -> float:
-    """max |x . residual| / factor for the fit in slot 0, left at step 0: the l1 at which a feature enters."""
-    fit, largest = pick(work, 0), 0.0
+def largest_l1(problem: Problem, screen: Screen, work: Workspace, slot: int) -> float:
+    """max |x . residual| / factor for a fit that is left at step 0: the l1 at which a feature enters."""
+    fit, largest = pick(work, slot), 0.0
     state = fit.state
     for c in range(fit.samples.shape[1]):
         for j in range(problem.n_features):
-            most = abs(screen.sums[0, c, j]) + screen.margins[0, c]
+            most = abs(screen.sums[slot, c, j]) + screen.margins[slot, c]
             if most > largest * screen.bars[state.index, j]:  # never, for an infinite bar
                 admit(problem, fit, j, c)
                 state.size -= 1

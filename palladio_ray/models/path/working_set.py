@@ -12,6 +12,7 @@ from palladio_ray.models.path.state import (
     DIRECTION,
     FACTOR,
     INTERCEPT,
+    L2_FACTOR,
     OUTPUT,
     TABLE_FIELDS,
     Problem,
@@ -35,7 +36,9 @@ def admit(problem: Problem, fit: Slot, column: int, output: int) -> None:
         return
     centre, spread = problem.moments[CENTRE, index, column], problem.moments[SPREAD, index, column]
     if column < problem.n_features:
-        fit.table[FACTOR, j] = problem.units[index] / spread if problem.units[index] else 1.0
+        unit = problem.units[index] / spread if problem.units[index] else 1.0
+        fit.table[FACTOR, j] = unit * problem.penalty[index % len(problem.penalty), column]
+        fit.table[L2_FACTOR, j] = unit * fit.table[FACTOR, j]
     if spread > 0:
         per_spread = 1 / spread
         for i in range(len(problem.rows)):

@@ -1,0 +1,54 @@
+"""Ending the path early, against the rule written out on the whole path's scores."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.solver import simulated
+from tests.support.trainings import fitted
+
+
+def shuffled(training):
+    return replace(training, outcome=training.outcome[np.random.default_rng(0).permutation(50)])
+
+
+def length(loss, cost, alphas, patience):
+    loss, cost = loss.round(10), cost.round(10)
+    for step in range(len(loss)):
+        best = max(step - loss[step::-1].argmin(), cost[: step + 1].argmin())
+        past = step - best >= patience and alphas[step] / alphas[best] <= 0.86**patience
+        if past and loss[step] > 1.02 * loss[: step + 1].min():
+            return step + 1
+    return len(loss)
+
+
+@pytest.mark.parametrize("name", ["elastic_net", "l1l2"])
+@pytest.mark.parametrize(("classes", "scoring"), [(0, None), (2, None), (3, None), (0, "mae"), (2, "auc")])
+@pytest.mark.parametrize(
+    "grid", [{}, {"l1_ratio": [0.3, 1], "n_alphas": 60}, {"alphas": np.geomspace(9, 0.01, 20).tolist()}]
+)
+def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes, scoring, grid):
+    real, ended_early = simulated(3, 50, 120, classes), False
+    for training in (real, shuffled(real)):
+        model = {"name": name, **grid}
+        loss = fitted(training, model=model | {"patience": 0}).search.scores
+        whole = fitted(training, model=model | {"patience": 0}, cv={"scoring": scoring})
+        ended = fitted(training, model=model | {"patience": 3}, cv={"scoring": scoring})
+        shape = (len(grid.get("l1_ratio", [0.5])), -1, 5 if name == "l1l2" else 1)
+        expected, alphas = whole.search.scores.copy().reshape(shape), whole.search.grid["alpha"]
+        for own, losses, path in zip(expected, loss.reshape(shape), alphas.reshape(shape), strict=True):
+            cost = (-own if scoring == "auc" else own).min(axis=1)
+            own[length(losses.min(axis=1), cost, path[:, 0], 3) :] = np.nan
+        ended_early |= np.isnan(expected).any()
+        assert np.array_equal(ended.search.grid["alpha"], alphas)
+        np.testing.assert_allclose(ended.search.scores, expected.ravel(), rtol=1e-4)
+        if not np.isnan(expected.ravel()[whole.search.chosen]):
+            assert ended.search.chosen == whole.search.chosen
+            np.testing.assert_allclose(ended.selection.weights, whole.selection.weights, atol=1e-5)
+    assert ended_early
+
+
+def test_shuffled_labels_end_early_by_default():
+    search = fitted(shuffled(simulated(1, 50, 500))).search
+    assert search.chosen + 4 < np.isfinite(search.scores).sum() < 15
