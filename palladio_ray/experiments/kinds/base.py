@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -22,8 +23,9 @@ class Kind(ABC):
     # Which of experiments, predictions, selections and curves it has rows in, under its name as `batch`.
     fills: ClassVar[tuple[str, ...]] = ()
 
-    @abstractmethod
-    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]: ...
+    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]:
+        """As many as its setting says, or one if it has none."""
+        return [range(attrgetter(self.extended_by)(settings) if self.extended_by else 1)]
 
     @abstractmethod
     def run(self, bench: Bench, number: int) -> Result:

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.config import Settings
-from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.results import Result, StoredResults
@@ -18,9 +17,6 @@ from palladio_ray.outcomes import Outcome
 
 
 class Final(Kind):
-    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]:
-        return [range(1)]
-
     def run(self, bench: Bench, number: int) -> Result:
         fit, nobody = final_fit(bench), np.arange(0)
         linear = fit.linear if isinstance(fit, LinearFit) else None

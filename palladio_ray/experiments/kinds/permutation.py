@@ -1,7 +1,5 @@
 """Train on shuffled labels, and test on the true ones. This describes chance; `relabelled` is the test."""
 
-from palladio_ray.config import Settings
-from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.results import Result, tested
@@ -11,9 +9,6 @@ from palladio_ray.experiments.shuffling import Exchange
 class Permutation(Kind):
     extended_by, scored = "experiments.permutation", True
     fills = ("experiments", "predictions", "selections")
-
-    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]:
-        return [range(settings.experiments.permutation)]
 
     def run(self, bench: Bench, number: int) -> Result:
         dataset, item = bench.dataset, ("permutation", number)

@@ -1,7 +1,5 @@
 """Train on the true labels, and test on the rest."""
 
-from palladio_ray.config import Settings
-from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.results import Result, tested
@@ -10,9 +8,6 @@ from palladio_ray.experiments.results import Result, tested
 class Regular(Kind):
     extended_by, scored = "experiments.regular", True
     fills = ("experiments", "predictions", "selections", "curves")
-
-    def numbers(self, dataset: Dataset, settings: Settings) -> list[range]:
-        return [range(settings.experiments.regular)]
 
     def run(self, bench: Bench, number: int) -> Result:
         X, outcome = bench.dataset.X, bench.dataset.outcome
