@@ -19,7 +19,7 @@ class Scaling:
 
     `inside` says which of `training.rows` a fit uses, and its `weights` on them sum to 1. `centre` and
     `spread` are each column's weighted mean and standard deviation, with the median for a missing value.
-    `eligible` marks the covariates, and the features that vary and pass the filter.
+    `eligible` marks the covariates, and the features that vary and pass their block's filter.
     """
 
     def __init__(self, training: Training, settings: Settings) -> None:
@@ -28,6 +28,7 @@ class Scaling:
         self.X = read_only(training.X)
         self.rows = np.array(training.rows, dtype=np.int64)
         self.n_features = training.columns.n_features
+        self.penalty = np.ones(self.X.shape[1]) if training.penalty is None else training.penalty
         self.refit = int(training.folds.max()) + 1
         self.inside: Mask = training.folds != np.arange(self.refit + 1)[:, None]
         balanced = settings.model.class_weight == "balanced"
@@ -44,13 +45,15 @@ class Scaling:
             self._measure(self.weights, self.moments)
 
         self.eligible: Mask = self.spread > 0
-        rule, keep, features = settings.preprocess.filter, settings.preprocess.keep, training.columns.features
+        rule, keep, block = settings.preprocess.filter, settings.preprocess.keep, training.columns.block
         if rule != "none" and keep < self.n_features:
             merit = merits(
                 rule, training.outcome, self.inside, lambda w: self._measure(w, self.moments.copy())
             )
-            for eligible, own in zip(self.eligible[:, features], merit[:, features], strict=True):
-                eligible &= largest(np.where(eligible, own, -1), keep)
+            for own in np.flatnonzero(np.bincount(block[training.columns.features]) > keep):
+                members = np.flatnonzero(block == own)
+                for eligible, ranked in zip(self.eligible, merit[:, members], strict=True):
+                    eligible[members] &= largest(np.where(eligible[members], ranked, -1), keep)
         self.eligible[:, training.columns.covariates] = True
 
     def columns(self, fit: int) -> Ints:

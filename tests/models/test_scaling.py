@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,3 +89,11 @@ def test_a_linear_model_on_raw_values_matches_the_scaled_matrix(scale):
     assert selection.columns.tolist() == [3, 9]
     assert selection.weights[:, 0] == pytest.approx([1, -2] * fitted.std(axis=0)[:2])
     assert np.array_equal(fitted, training.X[training.rows][:, columns]) == (scale == "none")
+
+
+def test_each_block_has_its_own_filter():
+    training = simulated(p=40)
+    block = np.where(np.arange(40) % 10, 0, 1)
+    training = replace(training, columns=replace(training.columns, block=block))
+    eligible = Scaling(training, Settings(preprocess={"filter": "variance", "keep": 7})).eligible
+    assert [set(eligible[:, block == own].sum(axis=1)) for own in (0, 1)] == [{7}, {4}]
