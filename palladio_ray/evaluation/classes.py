@@ -1,6 +1,8 @@
 """A classifier's performance, from arrays."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -8,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Ints
-from palladio_ray.evaluation.result import Evaluation
+from palladio_ray.evaluation.result import ABOUT, Evaluation
 from palladio_ray.metrics import assignment as rules
 from palladio_ray.metrics.assignment import Assignment
-from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.cases import Cases, as_typed
 from palladio_ray.metrics.tables import curves_table, matrix_table
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.evaluation import classes_report
@@ -34,12 +36,13 @@ def evaluate_classes(
 
     The rule is by default `positive` where one state has scores, else `max`. `predicted` takes a rule's
     place where a model made its own choices. `about` adds to the summary, from which the report reads
-    `source`, `target`, `sequence`, `combine`, `columns` and `notes`.
+    `sequence`, `combine`, `columns` and the keys of `ABOUT`.
     """
+    cases = replace(cases, scores=as_typed(cases.scores))
     rule = rule or ("positive" if len(cases.scored) == 1 else "max")
     threshold = cases.even_odds if threshold is None else threshold
     state = positive or cases.scored[-1 if rule == "positive" else 0]
-    about = {"source": None, "target": None, "sequence": None, "notes": [], **(about or {})}
+    about = {**deepcopy(ABOUT), "sequence": None, **(about or {})}
 
     single = None
     if predicted is not None:
@@ -75,7 +78,13 @@ def evaluate_classes(
         intervals=summary["auc_interval"],
     )
     tables = partial(_tables, cases, assignment, labels)
-    return Evaluation(summary, tables, partial(classes_report, summary, classifier, assignment))
+    report = partial(classes_report, summary, classifier, assignment, partial(_every_case, cases, labels))
+    return Evaluation(summary, tables, report)
+
+
+def _every_case(cases: Cases, names: pa.Array) -> pa.Table:
+    scores = {f"score_{state}": own for state, own in zip(cases.scored, cases.scores.T, strict=True)}
+    return pa.table({"case": names, "actual": pa.array(cases.states).take(cases.actual), **scores})
 
 
 def _curve_summary(cases: Cases, independent: bool) -> dict[str, Any]:

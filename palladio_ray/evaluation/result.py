@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from palladio_ray.errors import InputError, examples
 from palladio_ray.filesystem import Folder
-from palladio_ray.report.evaluation import FIGURES
+from palladio_ray.report.evaluation import EVERY_CASE, FIGURES
 from palladio_ray.report.page import PAGE, Files
 
 _SUMMARY = "summary.json"
@@ -18,9 +18,23 @@ _RECORD = "evaluation.json"
 _NAMES = (
     _SUMMARY,
     PAGE,
+    EVERY_CASE,
     *(f"{name}.parquet" for name in ("roc", "confusion", "assignments", "calibration")),
     *(f"figures/{name}.{suffix}" for name in FIGURES for suffix in ("png", "pdf")),
 )
+
+# The part of a summary that a caller may give, and the report reads. `warnings` are those of `notes` that
+# put the result in doubt. The last four are `predict`'s.
+ABOUT: dict[str, Any] = {
+    "source": None,
+    "target": None,
+    "notes": [],
+    "warnings": [],
+    "session": None,
+    "predictions": None,
+    "n_unlabelled": 0,
+    "shifted": {},
+}
 
 
 @dataclass(frozen=True)
@@ -48,6 +62,22 @@ class Evaluation:
         for name, content in files.items():
             folder.write(name, content)
         folder.write_json(_SUMMARY, self.summary)
+
+
+def withdraw(folder: Folder, predictions: str) -> bool:
+    """Remove an evaluation of the file `predictions`, and no other file. Whether there was one."""
+    try:
+        earlier = replaceable(folder)
+        if (
+            _SUMMARY not in earlier
+            or folder.read_json(_SUMMARY).get("predictions", predictions) != predictions
+        ):
+            return False
+    except ValueError:  # the folder is the user's own
+        return False
+    for name in (*earlier, _RECORD):
+        folder.remove(name)
+    return True
 
 
 def replaceable(folder: Folder) -> list[str]:

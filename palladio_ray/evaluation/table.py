@@ -1,6 +1,7 @@
 """From a user's table to cases, and to the rule that their options ask for."""
 
 import math
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,13 +74,19 @@ def evaluate_table(url: str, request: Request) -> Evaluation:
     names, independent = None, True
     if request.sequence:
         cases, names = _sequences(table, others[0], cases, request.combine)
+        if rule == "positive" and request.combine == "max" and len(names) < table.n_rows:
+            notes.append(
+                f"A sequence is called {positive!r} if any one of its rows is, which raises sensitivity and "
+                "lowers specificity. For repeated measurements of a patient, add --combine mean."
+            )
     elif found := [*others, *_id_columns(table, {target, *others, *columns.values()})]:
         names = _names(table, found[0])
         if repeated := [table.names[c] for c in found if len(pc.unique(_names(table, c))) < table.n_rows]:
             independent = False
             notes.append(
                 f"Ids repeat in column {repeated[0]!r}, so the rows may not be independent, and the AUC has "
-                f"no interval. To make one case of the rows that share an id, add --sequence {repeated[0]}."
+                "no interval. To make one case of the rows that share an id, add "
+                f"--sequence {shlex.quote(repeated[0])} --combine mean."
             )
     about = {
         "source": file_name(table.source),

@@ -58,6 +58,21 @@ class Cases:
         return others[0] if len(others) == 1 else f"not {state}"
 
 
+def as_typed(scores: Floats) -> Floats:
+    """With the decimal that a float32 stands for. Its 0.7 is 0.69999999, which a threshold of 0.7 misses."""
+    with np.errstate(all="ignore"):
+        narrow = scores.astype(np.float32)
+        if not (single := (narrow == scores) & (scores != 0)).any():
+            return scores
+        # Every decimal of 6 digits has a float32 of its own, so the order of the scores is kept.
+        values = narrow[single].astype(np.float64)
+        scale = 10 ** (5 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
+        decimal = np.rint(values * scale) / scale
+        typed = scores.astype(np.float64, order="K")
+        typed[single] = np.where(decimal.astype(np.float32) == values, decimal, values)
+    return typed
+
+
 def last_rows(sequence: Ints) -> Ints:
     """The last row of each sequence. Sequences are codes from 0, and their rows need not be adjacent."""
     last = np.zeros(sequence.max() + 1, np.int64)

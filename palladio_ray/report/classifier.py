@@ -15,7 +15,7 @@ from palladio_ray.metrics.assignment import Assignment, deciding_scores
 from palladio_ray.metrics.cases import Cases
 from palladio_ray.metrics.roc import Roc
 from palladio_ray.report.page import within
-from palladio_ray.wording import shorten
+from palladio_ray.wording import shorten_all
 
 MOST_STATES = 40
 _MOST_CASES = 10_000
@@ -29,6 +29,7 @@ class Classifier:
 
     `single` gives each case one of all the states, for the multi-state matrix. `rule` adds the choice of
     sequence rule to that matrix. `intervals` are for the AUCs, where the cases are independent.
+    `samples` is how many each state has, where a sample is many cases.
     """
 
     cases: Cases
@@ -41,6 +42,11 @@ class Classifier:
     rule: str | None = None
     intervals: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
     most_points: int = 48_000  # over all curves
+    samples: Ints | None = None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return shorten_all(self.cases.states, 40)
 
     @cached_property
     def shown(self) -> list[int]:
@@ -56,6 +62,7 @@ class Classifier:
             "unit": self.unit,
             "nameLabel": self.name_label,
             "total": len(cases.actual),
+            "samples": None if self.samples is None else int(self.samples.sum()),
             "probabilities": cases.probabilities,
             "threshold": self.threshold,
             "start": self.shown.index(cases.states.index(self.state)),
@@ -69,7 +76,11 @@ class Classifier:
     def _state(self, position: int) -> dict[str, Any]:
         cases, name = self.cases, self.cases.states[position]
         curve, calibration = cases.curves[name], cases.calibrations.get(name)
-        about: dict[str, Any] = {"name": shorten(name), "rest": shorten(cases.rest(name))}
+        label = self.labels[position]
+        rest = self.labels[1 - position] if len(self.labels) == 2 else f"not {label}"
+        about: dict[str, Any] = {"name": label, "whole": name, "rest": rest}
+        if self.samples is not None:
+            about["samples"] = int(self.samples[position])
         if curve:
             about |= {"auc": curve.auc, "interval": self.intervals.get(name), "ap": curve.average_precision}
         if calibration:
@@ -100,7 +111,7 @@ class Classifier:
         cases, rows = self.cases, self._sample()
         first = len(cases.states) - len(cases.scored)
         shown = {position: place for place, position in enumerate(self.shown)}
-        state = [shown.get(position, shorten(name)) for position, name in enumerate(cases.states)]
+        state = [shown.get(position, name) for position, name in enumerate(cases.states)]
         predicted = [state[s] for s in self.single.predicted[rows]] if self.single else [None] * len(rows)
         scores = cases.scores[rows][:, np.array(self.shown) - first]
         if len(self.shown) < len(cases.scored):  # whether a case gets any state depends on the others too

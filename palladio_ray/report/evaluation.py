@@ -1,6 +1,10 @@
 """The report of an evaluation: its figures, its page, and its lines for the terminal."""
 
+from collections.abc import Callable
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from palladio_ray.arrays import Floats
 from palladio_ray.metrics.assignment import Assignment
@@ -8,17 +12,23 @@ from palladio_ray.metrics.value_metrics import METRICS
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.page import Files, assemble, render
-from palladio_ray.wording import count
+from palladio_ray.wording import count, exact
 
+EVERY_CASE = "cases.parquet"
 FIGURES = ("roc", "confusion", "precision_recall", "calibration", "predicted_actual", "residuals")
 
 
-def classes_report(summary: dict[str, Any], classifier: Classifier, assignment: Assignment) -> Files:
+def classes_report(
+    summary: dict[str, Any],
+    classifier: Classifier,
+    assignment: Assignment,
+    every_case: Callable[[], pa.Table],
+) -> Files:
     from palladio_ray.report import prediction_figures as draw
     from palladio_ray.report import style
 
     cases, pooled = classifier.cases, count(summary["n_cases"], classifier.unit)
-    cut = "" if summary["threshold"] is None else f", threshold {summary['threshold']:g}"
+    cut = "" if summary["threshold"] is None else f", threshold {exact(summary['threshold'])}"
     with style.styled():
         figures = {
             "roc": draw.roc(cases.curves, pooled),
@@ -29,6 +39,9 @@ def classes_report(summary: dict[str, Any], classifier: Classifier, assignment: 
             figures["calibration"] = draw.calibration(cases.calibrations, pooled)
         files = [style.figure_files(figure, f"figures/{name}") for name, figure in figures.items()]
     data = {"classifier": classifier.for_script()}
+    if len(data["classifier"]["cases"]) < len(cases.actual):  # the page sends its reader here for the rest
+        pq.write_table(every_case(), buffer := pa.BufferOutputStream(), use_dictionary=["actual"])
+        files.append({EVERY_CASE: buffer.getvalue().to_pybytes()})
     context = {"s": summary, "classifier": classifier, "headline": headline(summary)}
     return assemble([*files, render("classes.html", data, **context)])
 

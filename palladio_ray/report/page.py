@@ -36,7 +36,7 @@ def render(template: str, data: Mapping[str, Any], **context: Any) -> Files:
         undefined=jinja2.StrictUndefined,
         optimized=False,  # each template is rendered once
     )
-    for name in ("number", "p_value", "percent", "count", "listing", "shorten"):
+    for name in ("number", "exact", "p_value", "percent", "count", "listing", "shorten", "shorten_all"):
         environment.filters[name] = getattr(wording, name)
     assets = files("palladio_ray.report") / "assets"
     script = "\n".join(['"use strict";', *((assets / name).read_text("utf-8") for name in _SCRIPTS)])

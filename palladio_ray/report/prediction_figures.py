@@ -1,18 +1,19 @@
 """Figures of predictions against the truth, for sessions and evaluations alike."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.metrics.assignment import Assignment
 from palladio_ray.metrics.calibration import Calibration
 from palladio_ray.metrics.roc import Roc
 from palladio_ray.report import style
-from palladio_ray.report.style import literal
+from palladio_ray.report.style import literal, literals
 from palladio_ray.wording import count
 
 _MOST_CURVES = 16
@@ -25,7 +26,7 @@ Line = tuple[str, Floats, Floats]
 
 def roc(curves: Mapping[str, Roc | None], pooled: str) -> Figure:
     lines = [
-        (f"{literal(state, 24)} (AUC {curve.auc:.3f})", curve.fpr[points], curve.tpr[points])
+        (f"{state} (AUC {curve.auc:.3f})", curve.fpr[points], curve.tpr[points])
         for state, curve, points in _thinned(curves)
     ]
     axes = _unit_square(lines, len(curves), pooled, "lower right", diagonal=True)
@@ -40,7 +41,7 @@ def precision_recall(curves: Mapping[str, Roc | None], pooled: str) -> Figure:
     for state, curve, points in _thinned(curves):
         # Steps, since precision is not linear between points; the origin has no precision of its own.
         recall, precision = curve.tpr[points].repeat(2)[1:-1], curve.precision[points[1:]].repeat(2)
-        lines.append((f"{literal(state, 24)} (AP {curve.average_precision:.3f})", recall, precision))
+        lines.append((f"{state} (AP {curve.average_precision:.3f})", recall, precision))
     axes = _unit_square(lines, len(curves), pooled, "lower left")
     style.label_axes(axes, "Recall (sensitivity)", "Precision (positive predictive value)")
     return style.figure_of(axes)
@@ -48,7 +49,8 @@ def precision_recall(curves: Mapping[str, Roc | None], pooled: str) -> Figure:
 
 def calibration(by_state: Mapping[str, Calibration], pooled: str) -> Figure:
     lines = [
-        (f"{literal(s, 24)} (Brier {c.brier:.3f})", c.predicted, c.observed) for s, c in by_state.items()
+        (f"{state} (Brier {c.brier:.3f})", c.predicted, c.observed)
+        for state, c in zip(literals(by_state, 24), by_state.values(), strict=True)
     ]
     axes = _unit_square(lines, len(lines), pooled, "upper left", diagonal=True, marker="o")
     style.label_axes(axes, "Mean predicted probability", "Share observed")
@@ -56,7 +58,8 @@ def calibration(by_state: Mapping[str, Calibration], pooled: str) -> Figure:
 
 
 def _thinned(curves: Mapping[str, Roc | None]) -> list[tuple[str, Roc, np.typing.NDArray[np.int64]]]:
-    return [(state, curve, curve.landmarks(_MOST_POINTS)) for state, curve in curves.items() if curve]
+    labelled = zip(literals(curves, 24), curves.values(), strict=True)
+    return [(state, curve, curve.landmarks(_MOST_POINTS)) for state, curve in labelled if curve]
 
 
 def _unit_square(
@@ -86,19 +89,21 @@ def _unit_square(
     return axes
 
 
-def confusion(assignment: Assignment, pooled: str) -> Figure:
-    """Counts, shaded by their share of the actual class."""
+def confusion(assignment: Assignment, pooled: str, samples: Ints | None = None) -> Figure:
+    """Counts, shaded by their share of the actual class. With `samples`, each row is scaled to its own."""
     totals = assignment.sizes
     rows = np.sort(np.argsort(-totals, kind="stable")[:_MOST_STATES])
     columns = np.concatenate([rows, np.arange(len(totals), len(assignment.columns))])
     counts = assignment.matrix[np.ix_(rows, columns)]
     shares = counts / np.maximum(totals[rows], 1)[:, None]
-    names = ["(none)" if (name := assignment.columns[c]) is None else literal(name, 24) for c in columns]
+    amounts = counts if samples is None else (shares * samples[rows, None]).round(1)
+    cells = [[f"{n:,}".removesuffix(".0") for n in row] for row in amounts.tolist()]
+    names = literals(("(none)" if (name := assignment.columns[c]) is None else name for c in columns), 24)
     if len(rows) < len(totals):
         pooled = f"{pooled}; the {len(rows)} largest of {count(len(totals), 'state')}"
 
     widest = style.label_width(names)
-    cell = max(2.6 / len(columns), style.label_width([f"{counts.max():,}"]) + 0.12, 0.3)
+    cell = max(2.6 / len(columns), style.label_width([max(chain(*cells), key=len)]) + 0.12, 0.3)
     upright = widest > cell - 0.06
     left, bottom = widest + 0.42, (widest if upright else 0.12) + 0.4
     width = left + max(cell * len(columns), style.label_width([pooled]) * 1.07) + 0.1
@@ -108,7 +113,7 @@ def confusion(assignment: Assignment, pooled: str) -> Figure:
     axes.pcolormesh(shares, cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=1)
     for (row, column), n in np.ndenumerate(counts):
         if n or len(rows) <= 6:
-            text = f"{n:,}\n{shares[row, column]:.0%}" if cell > 0.5 else f"{n:,}"
+            text = cells[row][column] + f"\n{shares[row, column]:.0%}" * (cell > 0.5)
             colour = "white" if shares[row, column] > 0.65 else style.INK
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, linespacing=1.4)
     axes.set_xticks(np.arange(len(columns)) + 0.5, names, rotation=90 if upright else 0)

@@ -1,7 +1,7 @@
 """A session's analysis, as the figures and the page read it. `outcomes/` has what depends on the outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -14,11 +14,13 @@ from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings, validate
 from palladio_ray.outcomes import OUTCOMES, Outcome
 from palladio_ray.report.classifier import Classifier
-from palladio_ray.store.summary import Summary
+from palladio_ray.store.summary import Summary, is_negative
 from palladio_ray.wording import count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_MOST_PLOTTED = 12
 
 
 def numbers(column: pa.ChunkedArray | pa.Array) -> Floats:
@@ -67,9 +69,12 @@ class Results(ABC):
     tables: Mapping[str, pa.Table]
     manifest: dict[str, Any]
 
-    own_figures: ClassVar[tuple[str, ...]]
     sample_headings: ClassVar[tuple[Heading, Heading]]  # of a sample's outcome, and of its error
     bounded: ClassVar[bool] = False  # whether the main metric lies between 0 and 1
+
+    @property
+    @abstractmethod
+    def own_figures(self) -> tuple[str, ...]: ...
 
     @property
     @abstractmethod
@@ -111,10 +116,53 @@ class Results(ABC):
     def figures(self) -> tuple[str, ...]:
         """The figures that this session has something to show in."""
         selection = ("signature_frequencies", "manhattan") if self.summary["selects"] else ()
-        return (*selection, "score_distribution", *self.own_figures)
+        return (
+            *selection,
+            *["top_values"] * bool(self.top_features),
+            "score_distribution",
+            *self.own_figures,
+        )
+
+    @property
+    def negative(self) -> bool:
+        return is_negative(self.summary)
+
+    @cached_property
+    def confirmed(self) -> list[str]:
+        """To be presented as such, whatever the first release stored."""
+        return [] if self.negative else self.summary["confirmed"] or []
+
+    @cached_property
+    def top_features(self) -> list[str]:
+        """Those whose values are plotted, the confirmed first. Plots of noise would look like findings."""
+        names, confirmed = encode(self.tables["top_values"]["feature"])[1], set(self.confirmed)
+        return [] if self.negative else sorted(names, key=lambda name: name not in confirmed)[:_MOST_PLOTTED]
+
+    def labelled(self, features: Sequence[str]) -> list[str]:
+        """As a reader knows them."""
+        return list(features)
+
+    @cached_property
+    def relabelled_scores(self) -> Floats:
+        """Each relabelling's mean score, where it has one: what the verdict sets the true mean against."""
+        scores = self.of_batch(self.summary["metric"], "relabelled")
+        known = ~np.isnan(scores)
+        owner = np.unique(self.of_batch("relabelling", "relabelled")[known], return_inverse=True)[1]
+        return np.bincount(owner, scores[known]) / np.bincount(owner)
 
     def n_experiments(self, batch: str = "regular") -> int:
         return self.summary["experiments"].get(batch, 0)
+
+    @property
+    def batches(self) -> list[str]:
+        """Those of the two that are compared which it has."""
+        return [batch for batch in ("regular", "permutation") if self.n_experiments(batch)]
+
+    @property
+    def value_scale(self) -> str:
+        return (
+            "in the input's units" if self.settings.preprocess.transform == "none" else "after the transform"
+        )
 
     def of_batch(self, name: str, batch: str = "regular") -> Floats:
         """A column of the experiments."""
@@ -131,7 +179,8 @@ class Results(ABC):
 
     @property
     def pooled(self) -> str:
-        return f"{count(len(self.predictions), 'prediction')}, {count(self.n_experiments(), 'test set')}"
+        tested = np.count_nonzero(numbers(self.tables["samples"]["times_tested"]))
+        return f"{count(int(tested), 'sample')} in {count(self.n_experiments(), 'test set')}"
 
     def predicted_numbers(self, name: str) -> Floats:
         return numbers(self.predictions[name])

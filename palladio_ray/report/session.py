@@ -29,10 +29,9 @@ def session_report(
 def _files(results: Results, name: str) -> Files:
     if name == PAGE:  # which needs no matplotlib
         return session_page(results)
-    from palladio_ray.report import session_figures, style
+    from palladio_ray.report import session_figures, style, verdict_figure
 
     with style.styled():
-        figure = (
-            results.draw(name) if name in results.own_figures else getattr(session_figures, name)(results)
-        )
+        module = verdict_figure if hasattr(verdict_figure, name) else session_figures
+        figure = results.draw(name) if name in results.own_figures else getattr(module, name)(results)
         return style.figure_files(figure, f"figures/{name}")

@@ -1,48 +1,31 @@
-"""The figures that set a session's regular batch against its permutation batch."""
+"""The figures of a session's features: how often each was selected, and their values."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from palladio_ray.arrays import Floats
 from palladio_ray.report import style
 from palladio_ray.report.results import Results, numbers
-from palladio_ray.wording import number, p_value, percent
+from palladio_ray.report.top_values import plotted_values
+from palladio_ray.wording import percent
 
-_WIDTH = 6.9  # a journal's two columns
-_BATCHES = {"regular": ("True labels", style.BLUE), "permutation": ("Shuffled labels", style.ORANGE)}
 _PERCENT_TICKS = ((0, 0.25, 0.5, 0.75, 1), ("0%", "25%", "50%", "75%", "100%"))
 _FREQUENCY = "Selection frequency"
 _THRESHOLD: dict[str, Any] = {"color": style.INK, "linewidth": 0.8, "linestyle": "--"}
 
 
-def _batches(results: Results) -> list[tuple[str, str, str]]:
-    return [(batch, *look) for batch, look in _BATCHES.items() if results.n_experiments(batch)]
-
-
-def _key_above(axes: Axes, columns: int = 4) -> None:
-    axes.legend(
-        loc="lower left",
-        bbox_to_anchor=(0.7 / _WIDTH, axes.get_position().y1),
-        bbox_transform=axes.figure.transSubfigure,
-        ncols=columns,
-        borderaxespad=0.5,
-        borderpad=0,
-        handlelength=1.3,
-        handletextpad=0.5,
-        columnspacing=1.3,
-    )
-
-
 def manhattan(results: Results) -> Figure:
     """Every feature by its rank, on a log scale: on a linear one the signature would be a sliver."""
     table, threshold = results.tables["frequencies"], results.summary["threshold"]
-    axes = style.new_axes(_WIDTH, 3.1, (0.7, 0.52, 0.3, 0.34))
+    axes = style.new_axes(style.WIDTH, 3.1, (0.7, 0.52, 0.3, 0.34))
     rank = np.log10(np.arange(1, len(table) + 1))
-    for depth, (batch, label, colour) in enumerate(_batches(results)):
+    for depth, batch in enumerate(results.batches):
+        label, colour = style.BATCHES[batch]
         frequency = numbers(table[f"{batch}_frequency"])
         shown = style.visible_points(rank, frequency)
         look: dict[str, Any] = {"color": colour, "markersize": 3.4, "markeredgewidth": 0, "zorder": 3 - depth}
@@ -56,7 +39,7 @@ def manhattan(results: Results) -> Figure:
     style.label_axes(
         axes, f"All {len(table):,} features, by rank under the true labels (log scale)", _FREQUENCY
     )
-    _key_above(axes)
+    style.key_above(axes)
     return style.figure_of(axes)
 
 
@@ -65,16 +48,16 @@ def signature_frequencies(results: Results) -> Figure:
     summary = results.summary
     size = len(summary["signature"])
     table = results.tables["frequencies"].slice(0, min(max(2 * size, 10), 50) if size else 20)
-    names = [style.literal(name, 32) for name in table["feature"].to_pylist()]
+    names = style.literals(results.labelled(table["feature"].to_pylist()), 32)
     left = max(style.label_width(names) + 0.2, 0.65)
-    axes = style.new_axes(_WIDTH, 1.02 + 0.165 * len(names), (left, 0.52, 0.25, 0.5))
+    axes = style.new_axes(style.WIDTH, 1.02 + 0.165 * len(names), (left, 0.52, 0.25, 0.5))
     rows, regular = np.arange(len(names), dtype=float), numbers(table["regular_frequency"])
     _bars(axes, rows[:size], regular[:size], 0.39, style.BLUE, "True labels, in the signature")
     _bars(axes, rows[size:], regular[size:], 0.39, "#a9cde5", "True labels, below the threshold")
     if results.n_experiments("permutation"):
         _bars(axes, rows, numbers(table["permutation_frequency"]), 0.16, style.ORANGE, "Shuffled labels")
     axes.axvline(summary["threshold"], label=f"Threshold, {percent(summary['threshold'])}", **_THRESHOLD)
-    if len(confirmed := np.flatnonzero(numbers(table["confirmed"]) == 1)):
+    if results.confirmed and len(confirmed := np.flatnonzero(numbers(table["confirmed"]) == 1)):
         look: dict[str, Any] = {
             "color": style.INK,
             "markersize": 3,
@@ -86,10 +69,11 @@ def signature_frequencies(results: Results) -> Figure:
         axes.text(-0.01, row, name, ha="right", va="center_baseline")
     axes.set(xlim=(0, 1.03), ylim=(len(names) - 0.4, -0.7), yticks=[])
     axes.set_xticks(*_PERCENT_TICKS)
+    first = f" (the first {len(names)} of {size:,})" * (size > len(names))
     style.label_axes(
-        axes, _FREQUENCY + (f" (the first {len(names)} of {size:,})" if size > len(names) else ""), ""
+        axes, _FREQUENCY + first + ". No signal was shown: none is a finding" * results.negative, ""
     )
-    _key_above(axes, 3)
+    style.key_above(axes, 3)
     return style.figure_of(axes)
 
 
@@ -104,47 +88,59 @@ def _bars(axes: Axes, rows: Floats, lengths: Floats, half: float, colour: str, l
         )
 
 
-def score_distribution(results: Results) -> Figure:
-    summary = results.summary
-    scores = {batch: results.of_batch(summary["metric"], batch) for batch, _, _ in _batches(results)}
-    scores = {batch: values[np.isfinite(values)] for batch, values in scores.items()}
-    every = np.concatenate(list(scores.values()))
-    edges = _bin_edges(every, bounded=results.bounded)
-    axes = style.new_axes(_WIDTH, 3.2, (0.7, 0.52, 0.3, 0.62))
-    # The batches stand side by side in each bin: laid over each other, they blend exactly when it matters.
-    width = 0.88 * (edges[1] - edges[0]) / len(scores)
-    for place, (batch, label, colour) in enumerate(_batches(results)):
-        if len(values := scores[batch]):
-            counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
-            left = (edges[:-1] + edges[1:]) / 2 + (place - len(scores) / 2) * width
-            steps = np.insert(counts, np.arange(1, len(counts)), 0), np.sort([*left, *left + width])
-            axes.stairs(*steps, fill=True, color=colour, label=f"{label}: mean {number(values.mean())}")
-            axes.axvline(values.mean(), color=colour, linewidth=1, linestyle="--", zorder=0)
-    if (chance := summary["relabelled_score"]) is not None:
-        axes.axvline(
-            chance, color=style.INK, linewidth=1, linestyle=":", label=f"Relabelled: mean {number(chance)}"
-        )
-    tests = []
-    if summary["p_value"] is not None:
-        tests.append(f"Relabelling test: p = {p_value(summary['p_value'], 3)}")
-    if summary["ks_statistic"] is not None:
-        ks = f"D = {summary['ks_statistic']:.2f}, p = {p_value(summary['ks_p_value'])}"
-        tests.append(f"Kolmogorov-Smirnov (descriptive only): {ks}")
-    axes.set_title(".   ".join(tests), pad=26)
-    axes.locator_params(axis="y", nbins=4, integer=True)
-    axes.locator_params(axis="x", nbins=6)
-    axes.margins(0.01, 0.1)
-    clipped = " (the first bar includes all lower scores)" if (every < edges[0]).any() else ""
-    style.label_axes(axes, f"{results.metric_label} on the test set{clipped}", "Experiments")
-    if len(every):
-        _key_above(axes)
+def top_values(results: Results) -> Figure:
+    """A panel for each feature. They share one pair of axes, in inches: a pair for each is slow to draw."""
+    plotted = plotted_values(results)
+    assert plotted
+    panels, classes = plotted["panels"], style.literals(plotted["classes"], 24)
+    width, height, across = style.WIDTH / 4, 1.6, min(len(classes), 4)
+    rows, top = max(-(-len(panels) // 4), 1), 0.2 + 0.2 * -(-len(classes) // 4)
+    axes = style.new_axes(style.WIDTH, rows * height + top + 0.25, (0, 0.25, 0, top))
+    axes.set(xlim=(0, style.WIDTH), ylim=(-rows * height, 0))
+    axes.set_axis_off()
+    dots: dict[int, list[Floats]] = {code: [np.empty((2, 0))] for code in range(len(classes) or 1)}
+    lines: list[Any] = []
+    small: dict[str, Any] = {"fontsize": 7}
+    for place, name in enumerate(style.literals((panel["name"] for panel in panels), 20)):
+        sample, outcome, value = np.array(panels[place]["points"]).T
+        left, bottom = place % 4 * width + 0.5, -(place // 4 + 1) * height + 0.2
+        right, upper = left + width - 0.58, bottom + height - 0.47
+        axes.text((left + right) / 2 - 0.08, upper + 0.06, name, ha="center", fontsize=8)
+        lines.append([(left, upper), (left, bottom), (right, bottom)])
+        y, ticks = _fitted(value, bottom, upper)
+        for label, at in ticks.items():
+            axes.text(left - 0.05, at, label, ha="right", va="center", **small)
+            lines.append([(left - 0.03, at), (left, at)])
+        if not classes:
+            x, ticks = _fitted(outcome, left, right)
+            for label, at in ticks.items():
+                axes.text(at, bottom - 0.05, label, ha="center", va="top", **small)
+                lines.append([(at, bottom - 0.03), (at, bottom)])
+            dots[0].append(np.array([x, y]))
+        for code in np.unique(outcome).astype(int).tolist() if classes else ():
+            own, step = outcome == code, (right - left) / len(classes)
+            middle = left + (code + 0.5) * step
+            # Multiples of the golden ratio spread evenly, as on the page.
+            dots[code].append(np.array([middle + (sample[own] * 0.618034 % 1 - 0.5) * 0.55 * step, y[own]]))
+            lines.append([(middle + side * step, np.median(y[own])) for side in (-0.36, 0.36)])
+    for code, points in dots.items():
+        look: dict[str, Any] = {"color": style.PALETTE[code], "markersize": 2.6, "markeredgewidth": 0}
+        axes.plot(*np.hstack(points), "o", alpha=0.7, **look)
+    axes.add_collection(LineCollection(lines, colors=style.INK, linewidths=0.7, zorder=3), autolim=False)
+    if classes:
+        style.key_above(axes, across, axes.lines, classes, markerscale=2)
+    against = "Bars are medians" if classes else f"Across: {style.literal(plotted['target'], 30)}"
+    axes.text(0.5, -rows * height - 0.14, f"Each dot is a sample, {results.value_scale}. {against}.", **small)
     return style.figure_of(axes)
 
 
-def _bin_edges(scores: Floats, bounded: bool) -> Floats:
-    if bounded or not len(scores):
-        # Centred on round scores, and off them by a hair, so that rounding cannot split a tie.
-        return np.linspace(-0.025, 1.025, 22) - 1e-9
-    # R² has no floor, and one wild test set would flatten the rest.
-    low, high = np.quantile(scores, [0.05, 0.95])
-    return np.histogram_bin_edges(scores.clip(low - (high - low), None), 30)
+def _fitted(values: Floats, start: float, end: float) -> tuple[Floats, dict[str, float]]:
+    """The values' places between two ends, and the labels and places of round ticks."""
+    margin = 0.06 * (np.ptp(values) or abs(values[0]) or 1)
+    ends = values.min() - margin, values.max() + margin
+    ticks = [
+        tick for tick in MaxNLocator(3, steps=[1, 2, 5]).tick_values(*ends) if ends[0] <= tick <= ends[1]
+    ]
+    places = np.interp(ticks, ends, (start, end)).tolist()
+    labels = [f"{tick + 0.0:.5g}".replace("e+0", "e") for tick in ticks]
+    return np.interp(values, ends, (start, end)), dict(zip(labels, places, strict=True))

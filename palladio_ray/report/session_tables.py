@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from palladio_ray.arrays import Floats
 from palladio_ray.report.page import within
@@ -16,10 +17,16 @@ _MOST_ROWS, _BYTES = 2000, 120_000
 
 def session_tables(results: Results) -> dict[str, dict[str, Any]]:
     """Those that have rows."""
-    tables = {"samples": _samples(results), "final_model": _final_model(results)}
+    tables = {"final_model": _final_model(results) | {"whole": not results.negative}}
     if results.summary["selects"]:
-        tables |= {"frequencies": _features(results), "correlations": _correlations(results)}
-    return {name: table for name, table in tables.items() if table["rows"]}
+        tables["frequencies"] = _features(results, results.tables["frequencies"], _FEATURE_BYTES)
+    if results.confirmed:
+        confirmed = results.tables["frequencies"].filter(pc.field("confirmed"))
+        shown = _features(results, confirmed, _BYTES, hidden=("confirmed", "permutation_frequency"))
+        tables["confirmed"] = shown | {"whole": True, "source": "frequencies"}
+    if not results.negative:  # without a signal, these are lists of accidents
+        tables |= {"samples": _samples(results), "correlations": _correlations(results)}
+    return {name: {"source": name} | table for name, table in tables.items() if table["rows"]}
 
 
 def _table(
@@ -45,8 +52,9 @@ def _sorted(table: pa.Table, columns: list[Heading], key: Floats) -> dict[str, A
     return _table(columns, _values(first, columns), len(table), _BYTES)
 
 
-def _features(results: Results) -> dict[str, Any]:
-    table = results.tables["frequencies"]
+def _features(
+    results: Results, table: pa.Table, most_bytes: int, hidden: tuple[str, ...] = ()
+) -> dict[str, Any]:
     columns = [
         Heading("feature", "Feature"),
         Heading("regular_frequency", "Selected", "bar"),
@@ -62,7 +70,10 @@ def _features(results: Results) -> dict[str, Any]:
     if not results.n_experiments("permutation"):
         values["permutation_frequency"] = []
     values["toward"] = results.directions(values)
-    return _table(columns, values, len(table), _FEATURE_BYTES)
+    if results.negative:
+        values["confirmed"] = []
+    columns = [column._replace(kind="csv") if column.name in hidden else column for column in columns]
+    return _table(columns, values, len(table), most_bytes)
 
 
 def _correlations(results: Results) -> dict[str, Any]:

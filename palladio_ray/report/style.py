@@ -18,13 +18,15 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 from palladio_ray.arrays import Floats, Ints
-from palladio_ray.wording import shorten
+from palladio_ray.wording import shorten_all
 
 # Okabe and Ito's palette, in an order that keeps neighbours apart.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
 BLUE, ORANGE = PALETTE[0], PALETTE[4]
 INK, GREY = "#1f2933", "#7b8794"
 DPI = 200
+WIDTH = 6.9  # inches: a journal's two columns
+BATCHES = {"regular": ("True labels", BLUE), "permutation": ("Shuffled labels", ORANGE)}
 
 # Journals ask for embedded TrueType text. Embedding from the whole of DejaVu Sans takes longer than drawing
 # the figure, so its Latin part comes first, and the whole serves only for other letters.
@@ -70,9 +72,14 @@ def new_axes(width: float, height: float, margins: tuple[float, float, float, fl
     return Figure((width, height), DPI).add_axes(box)
 
 
+def literals(texts: Iterable[str], most: int = 40) -> list[str]:
+    """Users' texts as labels: never read as a formula, on one line, and at most `most` characters long."""
+    lines = (re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text) for text in texts)
+    return [label.replace("$", r"\$") for label in shorten_all(lines, most)]
+
+
 def literal(text: str, most: int = 40) -> str:
-    """Users' text as a label: never read as a formula, on one line, and at most `most` characters long."""
-    return shorten(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), most).replace("$", r"\$")
+    return literals([text], most)[0]
 
 
 def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
@@ -89,14 +96,30 @@ def label_width(labels: Iterable[str]) -> float:
     return max(text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels) / 72
 
 
-def label_axes(axes: Axes, x: str, y: str) -> None:
-    """At fixed places, which spares matplotlib measuring every tick. Leave margins of 0.5 and 0.65 inches."""
+def label_axes(axes: Axes, x: str, y: str, floor: float = 0) -> None:
+    """At fixed places, which spares measuring every tick. Leave 0.5 inches above `floor`, and 0.65 beside."""
     figure = axes.figure
     middle = axes.get_position().get_points().mean(axis=0)
     axes.set(xlabel=x, ylabel=y)
     width, height = figure.bbox.width / DPI, figure.bbox.height / DPI
-    axes.xaxis.set_label_coords(middle[0], 0.21 / height, figure.transSubfigure)
+    axes.xaxis.set_label_coords(middle[0], (floor + 0.21) / height, figure.transSubfigure)
     axes.yaxis.set_label_coords(0.19 / width, middle[1], figure.transSubfigure)
+
+
+def key_above(axes: Axes, columns: int = 4, *entries: Any, **look: Any) -> None:
+    axes.legend(
+        *entries,
+        loc="lower left",
+        bbox_to_anchor=(0.7 / WIDTH, axes.get_position().y1),
+        bbox_transform=axes.figure.transSubfigure,
+        ncols=columns,
+        borderaxespad=0.5,
+        borderpad=0,
+        handlelength=1.3,
+        handletextpad=0.5,
+        columnspacing=1.3,
+        **look,
+    )
 
 
 def visible_points(x: Floats, y: Floats, cells: int = 400) -> Ints:

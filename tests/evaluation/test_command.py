@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -95,3 +96,13 @@ def test_regression(tmp_path):
     evaluation.save(Folder(tmp_path))
     assert evaluation.summary["r2"] == pytest.approx(metrics.r2_score(actual, predicted))
     assert {"report.html", "assignments.parquet", "figures/residuals.pdf"} <= set(files(tmp_path))
+
+
+def test_the_advice_for_repeated_ids_averages_them(tmp_path):
+    rows = ["patient id,status,p_ill", "a,well,0.1", "a,well,0.6", "b,ill,0.9", "b,ill,0.4"]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    command = "evaluate", tmp_path / "t.csv", "--actual", "status", "--out", tmp_path / "e", "--no-report"
+    advice = shlex.split(cli_json(*command)["notes"][-1].partition(", add ")[2].rstrip("."))
+    summary = cli_json(*command, *advice)
+    assert (summary["n_cases"], summary["sensitivity"], summary["specificity"]) == (2, 1, 1)
+    assert "lowers specificity" in cli_json(*command, *advice[:2])["notes"][-1]

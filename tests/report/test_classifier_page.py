@@ -1,14 +1,18 @@
 """The ROC curve, threshold and confusion matrices in a browser, against Python's numbers."""
 
+import re
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
 from palladio_ray.evaluation import evaluate_classes, evaluate_values
+from palladio_ray.filesystem import Folder
 from palladio_ray.metrics import assignment as rules
 from palladio_ray.metrics.cases import Cases
+from palladio_ray.report.evaluation import evaluation_lines
 from palladio_ray.wording import number
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, rates, table_rows
 
@@ -30,11 +34,11 @@ NAMES = np.array([*AWKWARD, *(f"case {n}" for n in range(4, 120))])
 @pytest.fixture(scope="module")
 def show(browser, tmp_path_factory):
     @contextmanager
-    def page_of(evaluation):
+    def page_of(evaluation, **options):
         file = tmp_path_factory.mktemp("page") / "report.html"
         file.write_bytes(evaluation.report()["report.html"])
         assert file.stat().st_size < 5e6
-        with opened(browser, file) as page:
+        with opened(browser, file, **options) as page:
             yield page
 
     return page_of
@@ -98,7 +102,11 @@ def test_a_click_on_the_roc_curve_shows_that_points_threshold(page):
     for point in (3, 20, len(roc.tp) - 2):
         origin, far = np.array(corners)
         page.mouse.click(*origin + (far - origin) * [roc.fpr[point], roc.tpr[point]])
-        assert float(page.input_value("#threshold [type=number]")) == roc.thresholds[point]
+        assert (
+            roc.thresholds[point + 1]
+            < float(page.input_value("#threshold [type=number]"))
+            <= roc.thresholds[point]
+        )
         assert_binary(page, CASES, "A", roc.thresholds[point])
     low, high = roc.delong_interval()
     assert f"AUC {roc.auc:.3f} (95% interval {low:.3f} to {high:.3f})" in page.inner_text("#auc")
@@ -213,6 +221,90 @@ def test_scores_on_any_scale(show):
         page.locator("#threshold [type=range]").press("Home")
         assert_binary(page, cases, "yes", cases.scores.min())
         assert not page.is_visible("#calibration")
+
+
+@pytest.mark.parametrize("states", [("0", "1"), ("1", "0"), ("length", "1"), ("2", "0", "1")])
+def test_a_class_named_like_a_position_is_listed_by_its_name(show, states):
+    cases = simulated(60, states)
+    cases = Cases(states, cases.actual, cases.scores[:, 1:]) if len(states) == 2 else cases
+    with show(evaluate_classes(cases)) as page:
+        for cell in ("0,0", "1,1"):
+            page.click(f'#explorer [data-cell="{cell}"]')
+            listed = downloaded(page, page.locator("#explorer .cases"))
+            assert listed
+            assert [row["actual"] for row in listed] == [
+                states[cases.actual[int(row["row"])]] for row in listed
+            ]
+
+
+def test_the_threshold_that_is_stated_gives_the_matrix_that_is_shown(show):
+    scores = 0.4 + np.arange(60)[:, None] * 1.2345678e-8
+    cases = Cases(("no", "yes"), CASES.actual[:60] % 2, scores)
+    evaluation = evaluate_classes(cases, threshold=scores[7, 0])
+    with show(evaluation) as page:
+        for text in (page.inner_text("#answer"), evaluation_lines(evaluation.summary)[2]):
+            assert float(re.search(r"0\.4\d*", text)[0]) == scores[7, 0]
+        for x in (100, 200, 300):
+            page.click("#roc svg", position={"x": x, "y": 150})
+            stated = re.search(r"at least (.*)\.$", page.inner_text("#rule-text"))[1]
+            assert stated == page.input_value("#threshold [type=number]")
+            assert_binary(page, cases, "yes", float(stated))
+
+
+def test_a_float32_equal_to_the_threshold_is_not_below_it(show):
+    cases = Cases(CASES.states, CASES.actual, CASES.scores.astype(np.float32).astype(float))
+    assert (cases.scores != CASES.scores).any()
+    with show(evaluate_classes(cases, about=SEQUENCES, rule="threshold")) as page:
+        for threshold in CASES.scores[:8, 0]:
+            page.fill("#threshold [type=number]", str(threshold))
+            page.fill("#rule-threshold [type=number]", str(threshold))
+            assert_binary(page, CASES, "C", threshold)
+            assert_several(page, CASES, threshold)
+
+
+def test_after_back_the_controls_agree_with_the_numbers(page):
+    page.select_option("#state", "A")
+    page.select_option("#rule", "threshold")
+    page.fill("#threshold [type=number]", "0.2")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_timeout(100)  # a browser refills controls after the page has loaded
+    threshold = float(page.input_value("#threshold [type=number]"))
+    assert_binary(page, CASES, page.input_value("#state"), threshold)
+    assert page.is_visible("#rule-threshold") == (page.input_value("#rule") == "threshold")
+
+
+def test_a_finger_scrolls_over_a_curve_and_a_tap_picks(show):
+    with show(evaluate_classes(CASES), width=390, has_touch=True) as page:
+        page.locator("#roc").scroll_into_view_if_needed()
+        box, touch = page.locator("#roc").bounding_box(), page.context.new_cdp_session(page)
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 5, "touchEnd"]):
+            points = [{"x": 300, "y": box["y"] + 150 - 20 * step}] * (kind != "touchEnd")
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        assert page.input_value("#threshold [type=number]") == "0.5"
+        page.tap("#roc svg", position={"x": 300, "y": 30})
+        assert float(page.input_value("#threshold [type=number]")) < 0.2
+
+
+def test_long_classes_that_differ_in_the_middle_are_told_apart(show):
+    states = [f"{'carcinoma ' * 6}{kind}{' of the lung' * 5}" for kind in ("type A", "type B", "other")]
+    with show(evaluate_classes(simulated(60, states))) as page:
+        for names in ("#states [scope=row]", "#state option", "#by-state td.text"):
+            assert len(set(page.locator(names).all_text_contents())) == 3
+        page.click('#states [data-cell="2,2"]')
+        assert {row["actual"] for row in downloaded(page, page.locator("#states .cases"))} == {states[2]}
+
+
+def test_a_thinned_list_points_to_a_file_that_has_its_cases(browser, tmp_path):
+    cases = simulated(20_000)
+    evaluate_classes(cases).save(Folder(tmp_path))
+    with opened(browser, tmp_path / "report.html") as page:
+        page.fill("#threshold [type=number]", "0.3")
+        page.click('#explorer [data-cell="0,0"]')
+        every = pd.read_parquet(
+            tmp_path / re.search(r"\w+\.parquet", page.inner_text("#explorer .status"))[0]
+        )
+        assert len(every.query("actual != 'C' and score_C < 0.3")) == matrix(page, "#explorer")[0][0]
 
 
 def test_regression(show):

@@ -16,13 +16,14 @@ from hypothesis import strategies as st
 from matplotlib.text import Text
 from PIL import Image
 
-from palladio_ray.report import search, session_figures, session_report, style
+from palladio_ray.report import search, session_figures, session_report, style, verdict_figure
 from palladio_ray.report.outcomes.classes import BinaryResults
 from palladio_ray.spreadsheet import inert_cell
+from palladio_ray.wording import shorten_all
 from tests.support.browser import AWKWARD
 
 pytestmark = pytest.mark.xdist_group("report")
-SELECTION = {"manhattan", "signature_frequencies"}
+SELECTION = {"manhattan", "signature_frequencies", "top_values"}
 
 
 def drawn(figure, *inputs):
@@ -33,9 +34,13 @@ def drawn(figure, *inputs):
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("binary", {*SELECTION, "score_distribution", "roc", "confusion"}),
+        ("binary", {*SELECTION, "score_distribution", "roc", "confusion", "calibration"}),
         ("regression", {*SELECTION, "score_distribution", "predicted_actual", "residuals"}),
-        ("unselective", {"score_distribution", "roc", "confusion"}),
+        (
+            "noise",
+            {"manhattan", "signature_frequencies", "score_distribution", "roc", "confusion", "calibration"},
+        ),
+        ("unselective", {"score_distribution", "roc", "confusion", "calibration"}),
     ],
 )
 def test_each_figure_is_a_png_and_a_pdf_with_truetype_text(sessions, kind, names):
@@ -75,13 +80,47 @@ def test_twice_the_signature_is_named(inputs, size, shown):
     assert [text.get_text() for text in axes.texts] == [style.literal(name, 32) for name in names[:shown]]
 
 
-def test_the_score_distribution_counts_every_experiment(inputs):
-    summary, *rest = inputs("regression")
-    axes = drawn(session_figures.score_distribution, summary, *rest)
+def test_the_verdicts_figure_shows_the_scores_that_decide_it_and_every_experiment(inputs):
+    summary, tables, manifest = inputs("binary")
+    axes, verdict = drawn(verdict_figure.score_distribution, summary, tables, manifest).figure.axes
     assert [patch.get_data().values.sum() for patch in axes.patches] == [12, 8]
-    means = [summary[key] for key in ("score", "permutation_score", "relabelled_score")]
-    assert [line.get_xdata()[0] for line in axes.lines] == pytest.approx(means)
-    assert re.search(r"Relabelling test: p = 0.05.*Kolmogorov", axes.get_title("left"))
+    means = [summary[key] for key in ("score", "permutation_score")]
+    assert [line.get_xdata()[0] for line in axes.lines[:2]] == pytest.approx(means)
+    null = tables["experiments"].to_pandas().groupby("relabelling").balanced_accuracy.mean()
+    counts, edges, _ = verdict.patches[0].get_data()
+    assert (counts.sum(), list(counts)) == (19, list(np.histogram(null, edges)[0]))
+    assert verdict.lines[0].get_xdata()[0] == summary["score"]
+    assert verdict.get_title("left") == "The verdict: p = 0.05"
+    assert "KS" in axes.get_legend().get_texts()[-1].get_text()
+    assert "KS" not in axes.get_title("left")
+
+
+def test_the_confusion_figure_counts_each_sample_once(inputs):
+    axes = drawn(lambda results: results.draw("confusion"), *inputs("binary"))
+    cells = np.array([float(text.get_text().split()[0]) for text in axes.texts]).reshape(2, 2)
+    assert cells.sum(axis=1) == pytest.approx([24, 24], abs=0.11)
+
+
+def test_the_top_values_figure_has_each_value_in_its_class(inputs):
+    summary, tables, manifest = inputs("binary")
+    axes, values = (
+        drawn(session_figures.top_values, summary, tables, manifest),
+        tables["top_values"].to_pandas(),
+    )
+    first = values[values.feature == summary["confirmed"][0]]
+    heights = np.concatenate([line.get_ydata()[:24] for line in axes.lines])
+    expected = np.concatenate([first.value[first.actual == name] for name in summary["classes"]])
+    assert np.corrcoef(heights, expected)[0, 1] == pytest.approx(1)
+
+
+@given(
+    st.lists(st.text("ab", max_size=3).map(lambda part: part.join(["x" * 30] * 3)) | st.text(), max_size=9)
+)
+def test_names_that_differ_are_shortened_differently(names):
+    short = shorten_all(names, 24)
+    assert len(set(short)) == len(set(names))
+    assert all(len(label) <= 24 for label in short)
+    assert all(label == name for label, name in zip(short, names, strict=True) if len(name) < 24)
 
 
 @pytest.mark.parametrize(("at_smallest", "end"), [(1, None), (7, "smallest")])

@@ -19,6 +19,7 @@ from palladio_ray.session.steps import analyze
 from palladio_ray.spreadsheet import inert_cell
 from palladio_ray.wording import number
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, table_rows
+from tests.support.studies import quick_session
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -77,7 +78,9 @@ def test_the_threshold_pools_the_regular_batch_and_gives_no_interval(show):
     with show("binary") as (session, page):
         predictions = frame(session, "predictions", regular=True)
         is_positive = predictions.actual == session.summary["positive"]
-        assert "144 predictions, 12 test sets" in page.inner_text("#pooled")
+        assert re.search("48 samples in 12 test sets.*144 predictions", page.inner_text("#pooled"))
+        shown = np.array(page.locator("#explorer .matrix b").all_inner_texts(), float).reshape(2, 2)
+        assert shown == pytest.approx(np.array(stored_matrix(session)) / 3, abs=0.051)
         assert page.inner_text("#auc").endswith(
             f"AUC {metrics.roc_auc_score(is_positive, predictions.score):.3f}."
         )
@@ -301,4 +304,59 @@ def test_flattering_splits_promise_nothing_of_the_final_model(words):
 
 
 def test_confirmed_features_are_named_where_the_signature_is_empty(words):
-    assert "rate of 10%: gene_7, gene_8." in words(signature=[], confirmed=["gene_7", "gene_8"])
+    assert "2 confirmed gene_7 and gene_8, at" in words(signature=[], confirmed=["gene_7", "gene_8"])
+
+
+def test_a_negative_verdict_promises_nothing_whatever_was_stored_as_confirmed(words):
+    text = words(significant=False, p_value=0.3)
+    assert "Which features? None" in text
+    assert not re.search(
+        "(?i)mislabelled|how well it will do|is confirmed when|top features|splits a vote", text
+    )
+
+
+def test_confirmed_features_lead_and_are_filtered_downloaded_and_printed_alone(browser, inputs, tmp_path):
+    summary, tables, manifest = inputs("binary")
+    stored = tables["frequencies"].to_pandas().assign(confirmed=np.arange(60) % 4 == 1)
+    tables["frequencies"] = pa.table(stored)
+    summary["confirmed"] = names = list(stored.feature[stored.confirmed])
+    (file := tmp_path / "report.html").write_bytes(session_report(summary, tables, manifest)["report.html"])
+    with opened(browser, file) as page:
+        assert page.inner_text(".card:last-child .value") == "15 confirmed"
+        own, every = (page.locator(f"[data-table={name}]") for name in ("confirmed", "frequencies"))
+        every.get_by_label("Confirmed only").check()
+        for table in (own, every):
+            assert [row["feature"] for row in downloaded(page, table)] == list(map(inert_cell, names))
+            assert [row[0] for row in table_rows(table)] == names[:10]
+            table.get_by_text("Next").click()
+        page.emulate_media(media="print")
+        for table in (own, every):
+            assert [row[0] for row in table_rows(table)] == names
+            assert "Rows 1 to 15 of 15" in table.inner_text()
+
+
+def test_a_model_of_the_intercept_alone_is_explained(browser, tmp_path):
+    quick_session(np.ones((24, 5)), np.arange(24) % 2, tmp_path, report=True)
+    with opened(browser, tmp_path / "analysis/report.html") as page:
+        assert "It selected no feature" in page.inner_text("#final")
+        assert "No experiment selected any feature" in page.inner_text("#features")
+        assert not page.locator("[data-table=final_model], #features img").count()
+
+
+def test_an_outcome_is_shown_with_all_its_digits(browser, inputs, tmp_path):
+    summary, tables, manifest = inputs("regression")
+    tables["samples"] = pa.table(tables["samples"].to_pandas().assign(actual=123456.5))
+    (file := tmp_path / "report.html").write_bytes(session_report(summary, tables, manifest)["report.html"])
+    with opened(browser, file) as page:
+        assert table_rows(page.locator("[data-table=samples]"))[0][1] == "123456.5"
+        assert page.evaluate("FORMATS.value(123456.4)") == "123456"
+
+
+@pytest.mark.parametrize("width", [320, 1200])
+def test_focus_does_not_hide_under_the_bar(show, width):
+    with show("binary", width=width) as (_, page):
+        page.locator("[data-table=samples] input").focus()
+        for _ in range(25):
+            page.keyboard.press("Shift+Tab")
+            top = page.evaluate("document.activeElement.getBoundingClientRect().top")
+            assert top >= page.evaluate("document.querySelector('nav').getBoundingClientRect().bottom")

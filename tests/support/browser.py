@@ -53,10 +53,9 @@ def opened(browser, file, width=1200, **options):
 
 
 def matrix(page, panel):
-    """The counts that a panel's confusion matrix shows, by row."""
-    script = (
-        "rows => rows.map(row => [...row.querySelectorAll('b')].map(b => +b.textContent.replaceAll(',', '')))"
-    )
+    """The counts of a panel's confusion matrix, by row: before a session's page scales them to samples."""
+    count = "b => +(b.dataset.count ?? b.textContent.replaceAll(',', ''))"
+    script = f"rows => rows.map(row => [...row.querySelectorAll('b')].map({count}))"
     return page.locator(f"{panel} .matrix tr:has(button)").evaluate_all(script)
 
 
@@ -67,7 +66,7 @@ def rates(page, panel):
 
 def table_rows(holder):
     script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
-    return holder.locator("tbody tr").evaluate_all(script)
+    return holder.locator("tbody tr:visible").evaluate_all(script)
 
 
 def downloaded(page, holder):

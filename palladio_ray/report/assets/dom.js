@@ -14,15 +14,15 @@ function fill(element, attributes, children) {
   return element;
 }
 
-const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+// After Back, a browser refills controls without telling the script, unless autocomplete is off.
+const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), { autocomplete: tag === "input" && "off", ...attributes }, children);
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const integer = (n) => n.toLocaleString("en-US");
 const counted = (n, noun) => `${integer(n)} ${noun}${n === 1 ? "" : "s"}`;
 const digits = (value, n) => String(Number(value.toPrecision(n)));
-// A confident model's thresholds crowd just below 1, and must not all read as 1.
-const thresholdText = (t) => (t > 0.9999 && t < 1 ? String(t) : digits(t, 6));
 const percent = (share) => (share > 0.999 && share < 1 ? ">99.9%" : `${digits(share * 100, share < 0.1 ? 2 : 3)}%`);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const ratio = (top, bottom) => (bottom ? top / bottom : null);
@@ -37,6 +37,15 @@ function number(value) {
   const places = size < 100 ? 3 : 0;
   if (places && !Number.isInteger(value * 16)) return value.toFixed(places);
   return value.toLocaleString("en-US", { minimumFractionDigits: places, maximumFractionDigits: places, roundingMode: "halfEven" });
+}
+
+// The number with the fewest digits that is above `low` and at most `high`.
+function simplestUpTo(high, low) {
+  for (let places = 2; places < 17; places++) {
+    const cut = Math.floor(high * 10 ** places) / 10 ** places;
+    for (const near of [Number(high.toFixed(places)), cut]) if (near > low && near <= high) return near;
+  }
+  return high;
 }
 
 // How many of the first items pass a test that, once failed, stays failed.

@@ -2,6 +2,7 @@
 
 // Each of `rows` has a name and a size, and each of `columns` a name. `cell(row, column)` gives the cell's count,
 // a test of whether a case is in it, and the state whose score to list. Returns a function that redraws.
+// Where samples were predicted many times, a row also has its number of `samples`, and is scaled to add up to it.
 function confusionMatrix(panel) {
   let picked = null;
 
@@ -23,7 +24,10 @@ function confusionMatrix(panel) {
         title: `Actual ${row.name}, predicted ${column.name}`,
         onclick,
       };
-      return html("td", {}, html("button", attributes, html("b", {}, integer(count)), html("small", {}, percent(share))));
+      const amount = row.samples
+        ? html("b", { "data-count": count }, (share * row.samples).toLocaleString("en-US", { maximumFractionDigits: 1 }))
+        : html("b", {}, integer(count));
+      return html("td", {}, html("button", attributes, amount, html("small", {}, percent(share))));
     };
     const head = (scope, { name }) => html("th", { scope }, html("span", { title: name }, name));
     const table = html(
@@ -43,7 +47,7 @@ function confusionMatrix(panel) {
 
 function caseList(row, column, { count, holds, state }) {
   const { cases, states, unit, nameLabel, probabilities, total } = DATA.classifier;
-  const stateName = (s) => states[s]?.name ?? s;
+  const stateName = (s) => (typeof s === "number" ? states[s].whole : s);
   const found = cases.filter(([, actual, predicted, scores]) => holds({ actual, predicted, scores }));
   let rows = found.map(([name, actual, , scores]) => [name, stateName(actual), scores[state]]);
   const score = `${probabilities ? "probability" : "score"} of ${states[state].name}`;
@@ -59,8 +63,8 @@ function caseList(row, column, { count, holds, state }) {
     columns.push({ name: "times", label: "Times in this cell", kind: "count" });
     if (cases.length === total) heading += ` of ${counted(rows.length, "sample")}`;
   }
-  const source = unit === "prediction" ? "predictions.parquet" : "assignments.parquet";
-  const remark = found.length < count ? `Thinned: the page holds ${integer(found.length)} of these ${counted(count, unit)}. See ${source}.` : "";
+  const source = unit === "prediction" ? "predictions.parquet" : "cases.parquet";
+  const remark = found.length < count ? `Thinned: the page holds ${integer(found.length)} of these ${counted(count, unit)}. ${source} has every ${unit} with its scores.` : "";
   return [html("h4", {}, heading), dataTable("cases", { columns, rows }, remark)];
 }
 

@@ -3,7 +3,7 @@
 function statesMatrix({ states, matrix, sweep, rule, threshold, total, unit }) {
   const panel = find("#states");
   const drawMatrix = confusionMatrix(panel);
-  const given = states.map(({ name }, key) => ({ key, name, size: matrix.sizes[key] }));
+  const given = states.map(({ name, samples }, key) => ({ key, name, samples, size: matrix.sizes[key] }));
   const NONE = { key: "none", name: "(none)" };
 
   function mostProbable() {
@@ -49,7 +49,7 @@ function statesMatrix({ states, matrix, sweep, rule, threshold, total, unit }) {
         ...errorRates(n.right, above(sweep.assigned) + total - n.any),
       ],
       note:
-        `A ${unit} is counted under every class that is above ${thresholdText(used)}${nearest}, so a row can add up ` +
+        `A ${unit} is counted under every class that is above ${used}${nearest}, so a row can add up ` +
         "to more than 100%. The error rate is over the matrix's entries, where getting no class is an error.",
     };
   }

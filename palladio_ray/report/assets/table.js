@@ -1,6 +1,7 @@
 // A table that can be searched, sorted, paged and downloaded.
 
 const PAGE_ROWS = 10;
+const MOST_PRINTED = 1000;
 const FORMULA = new RegExp(DATA.formula);
 
 const FORMATS = {
@@ -8,7 +9,9 @@ const FORMATS = {
   term: (name) => name ?? html("i", {}, "intercept"),
   count: integer,
   number,
-  value: (value) => digits(value, 4),
+  exact: (value) => digits(value, 15),
+  // Zeros in place of whole digits would pass for the number itself.
+  value: (value) => (Math.abs(value) >= 1000 ? value.toFixed(0) : digits(value, 4)),
   percent,
   flag: (on) => (on ? "✓" : ""),
   bar: (share) => [percent(share), html("span", { class: "bar" }, html("span", { style: `width:${share * 100}%` }))],
@@ -29,14 +32,16 @@ function download(name, rows) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-function dataTable(name, { columns, rows }, remark = "") {
-  const view = { query: "", sort: null, falling: false, page: 0 };
+// A table that is `whole`, or that the reader has filtered, prints all its rows. Another prints the page in view.
+function dataTable(name, { columns, rows, whole }, remark = "") {
+  const view = { query: "", only: new Set(), sort: null, falling: false, page: 0 };
   const shown = [...columns.keys()].filter((c) => columns[c].kind !== "csv");
   const searched = shown.filter((c) => isText(columns[c]));
   const change = (changes) => draw(Object.assign(view, { page: 0 }, changes));
 
   function matching() {
-    const found = rows.filter((row) => searched.some((c) => (row[c] ?? "").toLowerCase().includes(view.query)));
+    const isSought = (row) => searched.some((c) => (row[c] ?? "").toLowerCase().includes(view.query));
+    const found = rows.filter((row) => isSought(row) && [...view.only].every((c) => row[c]));
     if (view.sort === null) return found;
     const c = view.sort;
     const compare = isText(columns[c]) ? byName : (a, b) => a - b;
@@ -50,7 +55,8 @@ function dataTable(name, { columns, rows }, remark = "") {
     return html("th", { class: isText(columns[c]) && "text" }, html("button", { onclick }, columns[c].label));
   });
   const body = html("tbody");
-  const status = html("span", { class: "status", role: "status" });
+  const status = html("span", { class: "status screen", role: "status" });
+  const printedStatus = html("span", { class: "printed" });
   const back = html("button", { onclick: () => change({ page: view.page - 1 }) }, "Previous");
   const next = html("button", { onclick: () => change({ page: view.page + 1 }) }, "Next");
 
@@ -63,10 +69,18 @@ function dataTable(name, { columns, rows }, remark = "") {
   function draw() {
     const found = matching();
     const start = view.page * PAGE_ROWS;
-    const page = found.slice(start, start + PAGE_ROWS);
-    body.replaceChildren(...page.map((row) => html("tr", {}, shown.map((c) => cell(row, c)))));
-    const range = `Rows ${integer(start + 1)} to ${integer(start + page.length)} of ${integer(found.length)}.`;
-    status.textContent = `${found.length ? range : "No rows."} ${remark}`;
+    const end = Math.min(start + PAGE_ROWS, found.length);
+    const [first, last] = whole || found.length < rows.length ? [0, Math.min(MOST_PRINTED, found.length)] : [start, end];
+    const lines = [];
+    found.forEach((row, i) => {
+      const [onScreen, onPaper] = [i >= start && i < end, i >= first && i < last];
+      const only = onScreen !== onPaper && (onScreen ? "screen" : "printed");
+      if (onScreen || onPaper) lines.push(html("tr", { class: only }, shown.map((c) => cell(row, c))));
+    });
+    body.replaceChildren(...lines);
+    const range = (from, to) => (to ? `Rows ${integer(from + 1)} to ${integer(to)} of ${integer(found.length)}.` : "No rows.");
+    status.textContent = `${range(start, end)} ${remark}`;
+    printedStatus.textContent = `${range(first, last)} ${remark}`;
     back.disabled = !start;
     next.disabled = start + PAGE_ROWS >= found.length;
     back.hidden = next.hidden = found.length <= PAGE_ROWS;
@@ -77,6 +91,15 @@ function dataTable(name, { columns, rows }, remark = "") {
   draw();
   const oninput = (event) => change({ query: event.target.value.trim().toLowerCase() });
   const onclick = () => download(name, [columns.map((column) => column.name), ...matching()]);
+  const filters = shown
+    .filter((c) => columns[c].kind === "flag" && rows.some((row) => row[c]) && !rows.every((row) => row[c]))
+    .map((c) => {
+      const onchange = (event) => {
+        view.only[event.target.checked ? "add" : "delete"](c);
+        change({});
+      };
+      return html("label", {}, html("input", { type: "checkbox", onchange }), ` ${columns[c].label} only`);
+    });
   return html(
     "div",
     { class: "data-table" },
@@ -84,9 +107,10 @@ function dataTable(name, { columns, rows }, remark = "") {
       "div",
       { class: "controls screen" },
       html("input", { type: "search", placeholder: "Search", "aria-label": "Search the table", oninput }),
+      filters,
       html("button", { onclick }, "Download CSV"),
     ),
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, heads)), body)),
-    html("div", { class: "pager small" }, status, html("span", { class: "screen" }, back, next)),
+    html("div", { class: "pager small" }, status, printedStatus, html("span", { class: "screen" }, back, next)),
   );
 }

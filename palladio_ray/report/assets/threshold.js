@@ -1,6 +1,6 @@
 // One state against the rest: its curves, and the confusion matrix at a threshold.
 
-function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
+function thresholdExplorer({ states, start, threshold, probabilities, unit, samples }) {
   const panel = find("#explorer");
   const drawMatrix = confusionMatrix(panel);
   const select = find("#state");
@@ -23,8 +23,8 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
     const [tp, fp] = [state.tp[last] ?? 0, state.fp[last] ?? 0];
     const [fn, tn] = [positives - tp, negatives - fp];
     const sides = [
-      { key: 0, name: state.rest, size: negatives },
-      { key: 1, name: state.name, size: positives },
+      { key: 0, name: state.rest, size: negatives, samples: samples && samples - state.samples },
+      { key: 1, name: state.name, size: positives, samples: state.samples },
     ];
     drawMatrix(sides, sides, (row, column) => ({
       count: [[tn, fp], [fn, tp]][row.key][column.key],
@@ -40,7 +40,7 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
     ]);
     const nearest = used === asked ? "" : ", the next threshold that the page holds";
     find("#rule-text").textContent =
-      `Predicted ${state.name} when its ${probabilities ? "probability" : "score"} is at least ${thresholdText(used)}${nearest}.`;
+      `Predicted ${state.name} when its ${probabilities ? "probability" : "score"} is at least ${used}${nearest}.`;
     for (const place of markers) place(tp, fp);
   }
 
@@ -60,14 +60,18 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit }) {
       fill(marker, { cx: plot.x(a), cy: plot.y(b) }, []);
     });
     const pick = (event) => {
-      if (event.buttons !== 1) return;
       const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(plot.root.getScreenCTM().inverse());
       const distances = points.map(([a, b]) => Math.hypot(plot.x(a) - at.x, plot.y(b) - at.y));
-      const chosen = state.thresholds[distances.lastIndexOf(extent(distances)[0])];
+      const point = distances.lastIndexOf(extent(distances)[0]);
+      const [score, next] = state.thresholds.slice(point);
+      const chosen = state.thinnedFrom ? score : simplestUpTo(score, next ?? -Infinity);
       setControl(chosen, state.thresholds);
       move(chosen);
     };
-    fill(plot.root, { class: "chart pickable", onpointerdown: pick, onpointermove: pick }, []);
+    // A finger that comes down on the curve may mean to scroll, so only its tap counts.
+    const drag = (event) => event.pointerType === "mouse" && event.buttons === 1 && pick(event);
+    const tap = (event) => event.pointerType !== "mouse" && pick(event);
+    fill(plot.root, { class: "chart pickable", onpointerdown: drag, onpointermove: drag, onpointerup: tap }, []);
   }
 
   function showState() {

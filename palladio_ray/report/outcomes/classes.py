@@ -13,7 +13,7 @@ from palladio_ray.metrics.assignment import Assignment, as_chosen, given
 from palladio_ray.metrics.cases import Cases
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.results import Heading, Results, Wording, encode, numbers
-from palladio_ray.wording import count, number, percent, shorten
+from palladio_ray.wording import count, exact, number, percent, shorten, shorten_all
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,8 +22,12 @@ _MOST_ROC_POINTS = 12_000  # leaves room for the feature table
 
 
 class ClassResults(Results):
-    own_figures, bounded = ("roc", "confusion"), True
+    bounded = True
     sample_headings = Heading("actual", "Actual"), Heading("error", "Misclassified", "bar")
+
+    @property
+    def own_figures(self) -> tuple[str, ...]:
+        return "roc", "confusion", *["calibration"] * self.summary["probabilities"]
 
     @property
     def wording(self) -> Wording:
@@ -56,6 +60,13 @@ class ClassResults(Results):
     def assignment(self) -> Assignment:
         return given(self.cases, self.outcomes(self.predictions["predicted"]))
 
+    @cached_property
+    def tested(self) -> Ints:
+        """How many samples of each class were ever in a test set."""
+        samples = self.tables["samples"]
+        tested = numbers(samples["times_tested"]) > 0
+        return np.bincount(self.outcomes(samples["actual"])[tested], minlength=len(self.summary["classes"]))
+
     def classifier(self) -> Classifier:
         cases, own = as_chosen(self.cases, self.assignment.predicted)
         names, state = self.predictions["sample"], self.cases.scored[0]
@@ -68,6 +79,7 @@ class ClassResults(Results):
             cases.even_odds,
             own,
             most_points=_MOST_ROC_POINTS,
+            samples=self.tested,
         )
 
     def draw(self, name: str) -> "Figure":
@@ -75,7 +87,10 @@ class ClassResults(Results):
 
         if name == "roc":
             return prediction_figures.roc(self.cases.curves, self.pooled)
-        return prediction_figures.confusion(self.assignment, self.pooled)
+        if name == "calibration":
+            return prediction_figures.calibration(self.cases.calibrations, self.pooled)
+        title = f"{count(int(self.tested.sum()), 'sample')}, averaged over the splits"
+        return prediction_figures.confusion(self.assignment, title, self.tested)
 
     @staticmethod
     def evaluated(summary: dict[str, Any]) -> list[str]:
@@ -89,19 +104,21 @@ class ClassResults(Results):
         ]
         if summary["rule"] == "positive":
             lines.append(
-                f"{shorten(summary['positive'])} at threshold {summary['threshold']:g}: sensitivity "
+                f"{shorten(summary['positive'])} at threshold {exact(summary['threshold'])}: sensitivity "
                 f"{number(summary['sensitivity'])}, specificity {number(summary['specificity'])}, "
                 f"PPV {number(summary['ppv'])}, NPV {number(summary['npv'])}."
             )
         if n:
             lines.append(
-                f"Above threshold {summary['threshold']:g}, {n['wrong_only']:,} got one wrong class, "
+                f"Above threshold {exact(summary['threshold'])}, {n['wrong_only']:,} got one wrong class, "
                 f"{n['several_with_right'] + n['several_all_wrong']:,} several and {n['none']:,} none."
             )
-        for state, auc in list(summary["auc"].items())[:20]:
+        for (state, auc), label in list(
+            zip(summary["auc"].items(), shorten_all(summary["auc"]), strict=True)
+        )[:20]:
             interval = summary["auc_interval"][state]
             within = f" (95% interval {number(interval[0])} to {number(interval[1])})" if interval else ""
-            lines.append(f"AUC of {shorten(state)}: {number(auc)}{within}")
+            lines.append(f"AUC of {label}: {number(auc)}{within}")
         if len(summary["auc"]) > 20:
             lines.append(f"{count(len(summary['auc']) - 20, 'more state')} in summary.json.")
         return lines
@@ -110,7 +127,7 @@ class ClassResults(Results):
 class BinaryResults(ClassResults):
     @property
     def wording(self) -> Wording:
-        negative, positive = map(shorten, self.summary["classes"])
+        negative, positive = shorten_all(self.summary["classes"])
         return replace(
             super().wording,
             about=f"({positive} against {negative})",
@@ -130,7 +147,7 @@ class MulticlassResults(ClassResults):
             super().wording,
             about=f"({len(self.summary['classes'])} classes)",
             statistics="Precision, recall, F1 and AUC are means over the classes.",
-            weights=", for the class that high values point to",
+            weights=", for the class that the feature says most about",
             output="class's score, before the softmax" if self.summary["probabilities"] else "decision value",
         )
 

@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 
 
 class RegressionResults(Results):
-    own_figures = ("predicted_actual", "residuals")
-    sample_headings = Heading("actual", "Actual", "value"), Heading("error", "Mean absolute error", "number")
+    sample_headings = Heading("actual", "Actual", "exact"), Heading("error", "Mean absolute error", "number")
+
+    @property
+    def own_figures(self) -> tuple[str, ...]:
+        return "predicted_actual", "residuals"
 
     @property
     def wording(self) -> Wording:
