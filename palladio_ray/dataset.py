@@ -38,6 +38,11 @@ class Variables:
         return np.array([name in self.levels for name in self.names], dtype=bool)[self.owner]
 
     @cached_property
+    def block(self) -> Ints:
+        """For each of `names`, the position of its block."""
+        return np.repeat(np.arange(len(self.blocks) or 1), list(self.blocks.values()) or len(self.names))
+
+    @cached_property
     def block_columns(self) -> dict[str, slice]:
         """Each block's columns, if there are several blocks."""
         edges = self.first_columns(np.cumsum([0, *self.blocks.values()])).tolist()
@@ -127,8 +132,7 @@ class Dataset:
 
     @cached_property
     def columns(self) -> Columns:
-        sizes = list(self.features.blocks.values()) or [len(self.features.names)]
-        block = np.repeat([*range(len(sizes)), -1], [*sizes, len(self.covariates.names)])
+        block = np.append(self.features.block, np.full(len(self.covariates.names), -1))
         variable = self.variables.owner
         return Columns(variable, block[variable], block[variable] < 0)
 

@@ -15,7 +15,7 @@ class Training:
     fold, from 0. The covariates among the `columns` are always in the model, and are never penalised or
     filtered out. There may be no other column. NaN is a missing value.
 
-    A built-in model treats each column as if it were divided by its `penalty`, once it is scaled.
+    A built-in model holds each column back by its `penalty`, a factor on the model's own.
     """
 
     X: Floats

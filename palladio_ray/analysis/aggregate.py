@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from palladio_ray.analysis import rows, signature
+from palladio_ray.analysis.blocks import block_summaries
 from palladio_ray.analysis.pooled import Pooled
 from palladio_ray.analysis.q_values import q_values
 from palladio_ray.analysis.scores import Scores
@@ -57,7 +58,10 @@ class Aggregation:
             tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)
             found = self._write_features(tables, self._significant(statistics[0]["p_value"]))
-        return self._summary(statistics[0], found)
+            summary = self._summary(statistics[0], found)
+            if blocks := summary["blocks"]:
+                tables.append("blocks", {key: [dict(row)[key] for row in blocks] for key in blocks[0]})
+        return summary
 
     def _significant(self, p_value: float | None) -> bool | None:
         return None if p_value is None else p_value <= self._settings.significance.level
@@ -122,6 +126,8 @@ class Aggregation:
             settings.significance.level,
         )
         ranking, total = votes.ranking, size(self._manifest.plan)
+        confirmed = found.confirmed if found else None
+        blocks, failures = block_summaries(self._results("alone"), study, main["metric"], confirmed)
 
         def named(chosen: Mask) -> list[str]:
             return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
@@ -136,6 +142,7 @@ class Aggregation:
             n_missing=self._snapshot.n_missing,
             n_groups=None if study.groups is None else len(np.unique(study.groups)),
             covariates=list(study.covariates.names),
+            blocks=blocks,
             partial=self._missing > 0,
             done=total - self._missing,
             total=total,
@@ -164,7 +171,7 @@ class Aggregation:
             stability=votes.stability,
             probabilities=self._first["probabilities"],
             cv_scoring=self._first["scoring"],
-            warnings=self._manifest.warnings + self._warnings(main["metric"]),
+            warnings=self._manifest.warnings + self._warnings(main["metric"]) + failures,
             notes=list(study.notes),
         )
         relabellings = settings.significance.relabellings

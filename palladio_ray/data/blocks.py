@@ -27,23 +27,16 @@ def join_blocks(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joi
     # Without labels, the block that has the outcome shows which way round the others are.
     for name in sorted(tables.blocks, key=lambda name: not _has_outcome(tables.blocks[name].data, settings)):
         own, lead = tables.blocks[name], next(iter(joined.values()), None)
-        joined[name] = join_block(own, settings_of(name, settings, tables), notes, lead)
+        joined[name] = _joined(own, settings_of(name, settings, tables), notes, lead)
     return merged({name: joined[name] for name in tables.blocks}, notes)
 
 
-def join_block(
-    tables: Inputs, settings: DataSettings, notes: list[str], lead: Joined | None = None
-) -> Joined:
-    told: list[str] = []
+def _joined(tables: Inputs, settings: DataSettings, notes: list[str], lead: Joined | None) -> Joined:
     if lead and lead.labels is None and lead.data.ids and settings.samples_on == "auto":
         ids = text_table(lead.data.table.source, ["sample"], [lead.ids])
-        joined = join_tables(replace(tables, labels=replace(ids, row_names=lead.ids)), settings, told)
-        joined = replace(joined, labels=None)
-    else:
-        joined = join_tables(tables, settings, told)
-    # A sample that this block lacks is not left out: it may have the others.
-    notes += [note for note in told if note not in notes and f"that {tables.data.source} lacks" not in note]
-    return joined
+        joined = join_tables(replace(tables, labels=replace(ids, row_names=lead.ids)), settings, notes)
+        return replace(joined, labels=None)
+    return join_tables(tables, settings, notes)
 
 
 def settings_of(name: str, settings: DataSettings, tables: Inputs) -> DataSettings:
@@ -95,6 +88,9 @@ def merged(blocks: Mapping[str, Joined], notes: list[str]) -> Joined:
         tuple(_spread(parts, samples) for parts in others.values()),
         data,
     )
+    # Each block has told of the labels again, and of samples that it lacks as if they were left out.
+    untrue = [f"that {block.table.source} lacks" for block in data.values()]
+    notes[:] = [note for note in dict.fromkeys(notes) if not any(words in note for words in untrue)]
     notes += _unused_labels(together.labels)
     return together
 

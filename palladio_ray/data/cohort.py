@@ -8,12 +8,14 @@ import numpy as np
 
 from palladio_ray.arrays import Floats
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.frames import as_table
+from palladio_ray.data.blocks import merged, settings_of
+from palladio_ray.data.frames import as_table, blocks_of
+from palladio_ray.data.inference.blocks import assign
 from palladio_ray.data.inference.ids import candidates, overlap, positions_of
 from palladio_ray.data.inference.names import class_key, composed, distinct
 from palladio_ray.data.inference.orientation import feature_ids
-from palladio_ray.data.joined import Inputs, Joined, join_tables, read_tables
-from palladio_ray.data.matrix import encode
+from palladio_ray.data.joined import Inputs, Joined, join_tables, of_blocks, read_tables
+from palladio_ray.data.measured import Block, lacking_blocks, matrix_of
 from palladio_ray.data.tables.cells import MISSING
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table, missing_words
@@ -35,6 +37,7 @@ class Cohort:
     unseen: dict[str, tuple[str, ...]]  # by variable, the levels that training did not have
     outcomes: tuple[str | None, ...] | Floats | None
     notes: tuple[str, ...]
+    lacking: dict[str, tuple[str, ...]]  # by block, the samples without it
 
 
 def load_cohort(
@@ -56,8 +59,13 @@ def load_cohort(
 def cohort_from_arrays(
     X: Any, features: Variables, covariates: Variables, missing: tuple[str, ...] = ()
 ) -> Cohort:
-    """The same for an array or data frame with samples in rows, and no outcomes."""
-    tables = Inputs(replace(as_table("X", X), missing=MISSING | missing_words(missing)))
+    """The same for an array or data frame with samples in rows, or a dict of them, and no outcomes."""
+    words = MISSING | missing_words(missing)
+    blocks = {
+        name: Inputs(replace(as_table(f"X[{name!r}]" if name else "X", own), missing=words))
+        for name, own in (blocks_of(X) or {"": X}).items()
+    }
+    tables = blocks.get("") or of_blocks(blocks)
     settings = DataSettings(samples_on="rows", missing=missing)
     return _cohort(tables, settings, features, covariates, (), None)
 
@@ -71,40 +79,82 @@ def _cohort(
     target: str | None,
 ) -> Cohort:
     notes: list[str] = []
-    tables = replace(tables, data=_named(tables.data, features, covariates, settings.samples_on, notes))
-    side, id_column = _side(tables.data, features.names, settings)
-    update = {"samples_on": side, "id_column": id_column, "covariates": covariates.names}
-    settings = settings.model_copy(update=update)
-    joined = join_tables(tables, settings, notes)
-    data = joined.data
-    if data.id_column is not None and data.names[data.id_column] in features.names and id_column is None:
-        raise InputError(
-            f"{tables.data.source}: {data.names[data.id_column]!r} is a feature of the model, but looks "
-            "like the samples' ids. Add a first column of ids, and name it in data.id_column."
+    files = tables.blocks or {"": tables}
+    assigned = assign({name or _stem(own.data): own.data for name, own in files.items()}, features)
+    parts, read_by = {}, {}
+    for block, (name, own) in assigned.items():
+        name = name if tables.blocks else ""
+        read_by[block] = settings_of(name, settings, tables)
+        parts[block] = _joined(files[name], read_by[block], own, covariates, notes)
+        notes += [f"{files[name].data.source} was taken as the block {block!r}."] * (
+            block != name and bool(block)
         )
-    positions = positions_of(features.names, data.names)
-    places = positions_of(list(features.levels), features.names).tolist()
-    levels = dict(zip(places, features.levels.values(), strict=True))
-    for place in np.flatnonzero((positions >= 0) & (data.n_words[positions] > 0)).tolist():
-        if place not in levels:
-            Column(data, int(positions[place])).numbers()
+    joined = merged(parts, notes) if features.blocks else parts[""]
+    blocks, missing = [], []
+    for place, block in enumerate(features.blocks or [""]):
+        within = np.flatnonzero(features.block == place)
+        if block in assigned:
+            blocks.append(_matched(block, joined, assigned[block][1], read_by[block]))
+            within = within[blocks[-1].positions < 0]
+        else:
+            columns = features.block_columns[block]
+            nowhere = np.full(columns.stop - columns.start, -1)
+            blocks.append(Block(block, joined.data, np.arange(0), nowhere, {}, settings))
+        missing += [features.names[feature] for feature in within.tolist()]
     more = [(joined.find(name), covariates.levels.get(name, ())) for name in covariates.names]
     nominal = [
-        (Column(data, int(positions[place])), own) for place, own in levels.items() if positions[place] >= 0
+        (Column(block.data, int(block.positions[place])), own)
+        for block in blocks
+        for place, own in block.levels.items()
+        if block.positions[place] >= 0
     ]
     unseen = {
         column.name: new
         for column, own in [*nominal, *more]
         if column is not None and own and (new := column.codes(own)[1])
     }
-    missing = [features.names[place] for place in np.flatnonzero(positions < 0).tolist()]
     missing += [name for name, (column, _) in zip(covariates.names, more, strict=True) if column is None]
-    outcome = _outcome(joined, settings, target)
+    outcome = _outcome(joined, settings.model_copy(update={"covariates": covariates.names}), target)
     outcomes: tuple[str | None, ...] | Floats | None = None
     if outcome is not None:
         outcomes = _classes(outcome, classes, notes) if classes else outcome.numbers()
-    X = encode(data, positions, levels, more, settings)
-    return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes))
+    X = matrix_of(blocks, more, joined)
+    lacking = lacking_blocks(X, features, joined.ids)
+    return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes), lacking)
+
+
+def _stem(table: Table) -> str:
+    return table.source.partition(".")[0] if table.format else ""
+
+
+def _joined(
+    tables: Inputs, settings: DataSettings, features: Variables, covariates: Variables, notes: list[str]
+) -> Joined:
+    """One file's samples, whose side is known from where the features' names are."""
+    tables = replace(tables, data=_named(tables.data, features, covariates, settings.samples_on, notes))
+    side, id_column = _side(tables.data, features.names, settings)
+    update = {"samples_on": side, "id_column": id_column, "covariates": covariates.names}
+    joined = join_tables(tables, settings.model_copy(update=update), notes)
+    data = joined.data
+    if data.id_column is not None and data.names[data.id_column] in features.names and id_column is None:
+        raise InputError(
+            f"{tables.data.source}: {data.names[data.id_column]!r} is a feature of the model, but looks "
+            "like the samples' ids. Add a first column of ids, and name it in data.id_column."
+        )
+    return joined
+
+
+def _matched(name: str, joined: Joined, features: Variables, settings: DataSettings) -> Block:
+    data = joined.blocks.get(name, joined.data)
+    if len(rows := np.flatnonzero(data.rows >= 0)) < len(data):
+        data = data.take(rows)
+    positions = positions_of(features.names, data.names)
+    places = positions_of(list(features.levels), features.names).tolist()
+    levels = dict(zip(places, features.levels.values(), strict=True))
+    for place in np.flatnonzero((positions >= 0) & (data.n_words[positions] > 0)).tolist():
+        if place not in levels:
+            Column(data, int(positions[place])).numbers()
+    return Block(name, data, rows, positions, levels, settings)
 
 
 def _named(table: Table, features: Variables, covariates: Variables, side: str, notes: list[str]) -> Table:

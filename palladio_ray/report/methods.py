@@ -4,6 +4,7 @@ from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.experiments.kinds.relabelled import null_splits
 from palladio_ray.models.registry import describe_model
+from palladio_ray.report.blocks import block_methods
 from palladio_ray.report.results import Results
 from palladio_ray.wording import count, listing, percent, shorten
 
@@ -24,13 +25,15 @@ _REFERENCES = {
     "microarray data. Journal of Computational Biology 16, 677-690.",
     "Guyon et al. 2002": "Gene selection for cancer classification using support vector machines. Machine "
     "Learning 46, 389-422.",
+    "Boulesteix et al. 2017": "IPF-LASSO: integrative L1-penalized regression with penalty factors for "
+    "prediction based on multi-omics data. Computational and Mathematical Methods in Medicine, 7691937.",
     "Nogueira et al. 2018": "On the stability of feature selection algorithms. JMLR 18(174), 1-54.",
 }
 
 
 def methods(results: Results) -> str:
     settings = results.settings
-    parts = (_data, _splits, _preprocessing, _model, _significance, _signature)
+    parts = (_data, _blocks, _splits, _preprocessing, _model, _significance, _signature)
     version = results.manifest["versions"]["palladio-ray"]
     closing = f"The analysis used palladio-ray {version} with random seed {settings.seed}."
     return " ".join([*(sentence for part in parts for sentence in part(results, settings)), closing])
@@ -49,6 +52,10 @@ def _data(results: Results, settings: Settings) -> list[str]:
         f"{count(summary['n_features'], 'feature')} in {count(summary['n_samples'], 'sample')}{groups}, "
         "by nested resampling (Barbieri et al. 2016)."
     ]
+
+
+def _blocks(results: Results, settings: Settings) -> list[str]:
+    return block_methods(results.summary, settings)
 
 
 def _splits(results: Results, settings: Settings) -> list[str]:

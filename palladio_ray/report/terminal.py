@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from palladio_ray.outcomes import OUTCOMES
+from palladio_ray.report.blocks import block_lines
 from palladio_ray.store.summary import Summary, is_negative
 from palladio_ray.wording import count, number, p_value, percent
 
@@ -12,7 +13,7 @@ TOP = 10
 
 def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
     lines = [f"Warning: {warning}" for warning in summary["warnings"]]
-    lines += [summary["verdict"], "", *_score_lines(summary)]
+    lines += [summary["verdict"], "", *_score_lines(summary), *block_lines(summary)]
     if not summary["selects"]:
         return [*lines, "", "This model selects nothing out, so it has scores but no signature."]
     if is_negative(summary) and frequencies["regular_count"][0].as_py():
@@ -65,7 +66,9 @@ def _top_features(frequencies: pa.Table) -> list[str]:
             effect = f"lower in {row['away_from']}"
         if not effect and row["mean_weight"]:
             effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
-        cells.append((row["feature"], percent(row["regular_frequency"]), q_value, effect))
+        name, block = row["feature"], row.get("block")
+        name = f"{name} ({block})" if block and not name.startswith(f"{block}:") else name
+        cells.append((name, percent(row["regular_frequency"]), q_value, effect))
     width = max(len(row[0]) for row in cells)
     lines = ["", *(f"  {a:<{width}}  {b:>8}  {c:>7}  {d}".rstrip() for a, b, c, d in cells)]
     return lines + [f"  and {len(confirmed) - TOP:,} more"] * (len(confirmed) > TOP)

@@ -22,6 +22,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
+    "blocks": [],
 }
 ADDED_TO_DESCRIPTION: dict[str, Any] = {"blocks": {}, "lacking": {}}
 _FORMAT_1_TABLES = (

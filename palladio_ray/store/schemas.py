@@ -8,7 +8,7 @@ from palladio_ray.outcomes import OUTCOMES
 
 _BATCH = column("batch", TEXT, "`regular`, `permutation` or `relabelled`")
 _EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its batch, from 0")
-_FEATURE = column("feature", TEXT, "The feature's name in the input")
+_FEATURE = column("feature", TEXT, "The feature's name in the input; BLOCK:NAME if several blocks have it")
 _SAMPLE = column("sample", TEXT, "The sample's id in the input")
 _METRIC = column("metric", TEXT, "The metric's column name in `experiments`")
 
@@ -62,6 +62,7 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
         "frequencies": table(
             "feature, most often selected first",
             _FEATURE,
+            column("block", TEXT, "The block that it is in; null for a study of one file"),
             column("regular_count", INTEGER, "Regular experiments that selected it"),
             column("regular_frequency", REAL, "That count's share of the regular experiments"),
             column("permutation_count", INTEGER, "Permutation experiments that selected it"),
@@ -89,6 +90,14 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             column("ks_p_value", REAL, "Its p-value: a description, not a test of signal"),
             column("p_value", REAL, "The relabelling p-value; the main metric's gives the verdict"),
             column("covariates_only_mean", REAL, "Mean on the regular splits with the covariates alone"),
+        ),
+        "blocks": table(
+            "block, if there are several",
+            column("block", TEXT, "Its name"),
+            column("n_features", INTEGER, "Its features"),
+            column("n_samples", INTEGER, "The samples that have it"),
+            column("score_alone", REAL, "The main metric on the regular splits, with no other block"),
+            column("n_confirmed", INTEGER, "Its features that the model of all blocks confirms"),
         ),
         "roc": ROC,
         "confusion": CONFUSION,

@@ -9,6 +9,14 @@ ANALYSIS = "analysis"
 SUMMARY = f"{ANALYSIS}/summary.json"
 
 
+class BlockSummary(TypedDict):
+    block: str
+    n_features: int
+    n_samples: int
+    score_alone: float | None
+    n_confirmed: int | None
+
+
 class Summary(TypedDict):
     task: str
     target: str
@@ -19,6 +27,7 @@ class Summary(TypedDict):
     n_missing: int
     n_groups: int | None
     covariates: list[str]
+    blocks: list[BlockSummary]  # empty for a study of one file
     partial: bool  # a half-finished session has no verdict
     done: int
     total: int
