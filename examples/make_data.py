@@ -4,6 +4,7 @@
 
 expression.csv      60 samples x 1,000 genes; `planted_1` to `planted_10` are higher in cases
 labels.csv          status: case or control
+panel.csv           30 proteins x 54 of those samples; `planted_1` to `planted_3` are higher in cases
 subtypes.csv        subtype: three classes, marked by `marker_1` to `marker_12`
 cohort.csv          40 new samples of the same study, with cohort_labels.csv
 visits.csv          30 patients x 3 visits x 300 proteins, with visit_outcomes.csv (score, patient, age)
@@ -73,3 +74,8 @@ write(
     actual=np.array(["A", "B", "C"])[state],
     **dict(zip(["p_A", "p_B", "p_C"], (odds / odds.sum(axis=0)).round(4), strict=True)),
 )
+
+panel = rng.normal(5, 1, (54, 30))
+panel[:, :3] += 1.5 * (np.arange(54)[:, None] % 2)
+measured = dict(zip(names("S", 54), panel.round(3), strict=True))
+write("panel.csv", protein=[*names("planted_", 3), *names("protein_", 27)], **measured)

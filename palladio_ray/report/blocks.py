@@ -2,9 +2,9 @@
 
 from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
-from palladio_ray.models.blocks import POWERS, size_factors
+from palladio_ray.models.blocks import size_factors
 from palladio_ray.store.summary import Summary
-from palladio_ray.wording import count, listing, number, numbers, shorten
+from palladio_ray.wording import count, listing, number, shorten
 
 
 def block_lines(summary: Summary) -> list[str]:
@@ -39,9 +39,9 @@ def block_methods(summary: Summary, settings: Settings) -> list[str]:
             "A sample that lacked a block was kept, with that block's values missing, and every permutation "
             "was among samples that had the same blocks."
         )
-    if settings.model.name != CUSTOM and len(size_factors(row["n_features"] for row in blocks)) > 1:
+    if settings.model.name != CUSTOM and size_factors(row["n_features"] for row in blocks) is not None:
         sentences.append(
-            "Each block's penalty was proportional to a power of the logarithm of its size; the power "
-            f"({numbers(POWERS)}) was chosen with the other parameters, after Boulesteix et al. 2017."
+            "The inner cross-validation also chose between one penalty for all blocks and a penalty for each "
+            "in proportion to the logarithm of its size (after Boulesteix et al. 2017)."
         )
     return sentences

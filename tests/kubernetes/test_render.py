@@ -145,6 +145,9 @@ def test_text_reaches_the_command_and_the_files_unchanged(text):
         job(out="/lab/session", data="file:///lab/x.csv") | {"pod": SHARED_VOLUME},
         job(data="", config='\ufeff[data]\r\npath = "./x.csv"\r\n', files={"x.csv": "a,b"}),
         job(data="", config='data.path = "laptop.csv"', set=['data.path = "gs://b/x.csv"']),
+        job(data="", config='data.path = {a = "x.csv", b = "s3://b/y.csv"}', files={"x.csv": "a,b"}),
+        job(data="", config='data.path = {a = "laptop.csv"}', set=["data.path.a=gs://b/x.csv"]),
+        job(data="", set=['data.path={a = "gs://b/x.csv", b = "gs://b/y.csv"}']),
         job(config='data.path = "laptop.csv"', labels="y.csv", files={"y.csv": "a,b"}),
     ],
 )
@@ -187,6 +190,7 @@ def test_paths_that_the_pods_can_reach_are_taken(values):
         (job(out="s3://me:secret@b/a"), "job.out holds a password"),
         (job(data="https://host/x.csv?X-Amz-Signature=secret"), "or a signed query"),
         (job(data=""), "no data"),
+        (job(data="", config='data.path = {a = "s3://b/x.csv", b = "laptop.csv"}'), "reach data.path.b"),
         (job(config='model.file = "forest.py"'), 'cannot reach model.file = "forest.py"'),
         (job(config="study.toml"), "--set-file"),
         (job(config={"seed": 1}), "want string"),

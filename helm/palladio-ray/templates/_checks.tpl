@@ -95,21 +95,32 @@ release would then hang on an event in the operator's log.
 {{- $paths := dict }}
 {{- range $key := list "data.path" "data.labels" "data.metadata" "model.file" }}
 {{- $section := get $config (splitList "." $key | first) }}
-{{- if kindIs "map" $section }}{{ $_ := set $paths $key (get $section (splitList "." $key | last) | toString) }}{{ end }}
-{{- include "palladio.checkNoPassword" (list $key (get $paths $key)) }}
-{{- if hasKey $job.files (get $paths $key | clean) }}{{ $_ := set $paths $key (print (include "palladio.jobFolder" $) "/") }}{{ end }}
+{{- $place := "" }}
+{{- if kindIs "map" $section }}{{ $place = get $section (splitList "." $key | last) }}{{ end }}
+{{- /* By block, since data.path may be a table. A single file has the name "". */}}
+{{- $urls := dict }}
+{{- range $block, $url := kindIs "map" $place | ternary $place (dict "" $place) }}
+{{- include "palladio.checkNoPassword" (list $key (toString $url)) }}
+{{- $_ := set $urls $block (hasKey $job.files (toString $url | clean) | ternary (print (include "palladio.jobFolder" $) "/") (toString $url)) }}
+{{- end }}
 {{- range $job.set }}
 {{- $assignment := splitn "=" 2 . }}
-{{- if eq (trim $assignment._0) $key }}{{ $_ := set $paths $key (trimAll " \"'" $assignment._1) }}{{ end }}
+{{- $name := trim $assignment._0 }}
+{{- $url := trimAll " \"'" (default "" $assignment._1) }}
+{{- if eq $name $key }}{{ $urls = hasPrefix "{" $url | ternary (get (fromToml (print "table = " $url)) "table" | default dict) (dict "" $url) }}
+{{- else if hasPrefix (print $key ".") $name }}{{ $_ := set $urls (trimPrefix (print $key ".") $name) $url }}
+{{- end }}
+{{- end }}
+{{- if and (eq $key "data.path") $job.data }}{{ $urls = dict }}{{ end }}
+{{- range $block, $url := $urls }}{{ $_ := set $paths (print $key "." $block | trimSuffix ".") $url }}{{ end }}
+{{- if and (eq $key "data.path") (not $job.data) (not (values $urls | compact)) }}
+{{- fail "The job has no data. Set job.data, or path under [data] in job.config." }}
 {{- end }}
 {{- end }}
 {{- range $key, $path := dict "data.path" $job.data "data.labels" $job.labels }}
 {{- if hasKey $job.files $path }}{{ $_ := set $paths $key (print (include "palladio.jobFolder" $) "/") }}
 {{- else if $path }}{{ $_ := set $paths $key $path }}
 {{- end }}
-{{- end }}
-{{- if not (get $paths "data.path") }}
-{{- fail "The job has no data. Set job.data, or path under [data] in job.config." }}
 {{- end }}
 {{- range $key, $path := set $paths "job.out" $job.out }}
 {{- include "palladio.checkNoPassword" (list $key $path) }}
