@@ -134,9 +134,11 @@ class Results(ABC):
 
     @cached_property
     def top_features(self) -> list[str]:
-        """Those whose values are plotted, the confirmed first. Plots of noise would look like findings."""
+        """Those whose values are plotted: the confirmed, if any. Plots of noise look like findings."""
         names, confirmed = encode(self.tables["top_values"]["feature"])[1], set(self.confirmed)
-        return [] if self.negative else sorted(names, key=lambda name: name not in confirmed)[:_MOST_PLOTTED]
+        return (
+            [] if self.negative else ([name for name in names if name in confirmed] or names)[:_MOST_PLOTTED]
+        )
 
     def labelled(self, features: Sequence[str]) -> list[str]:
         """As a reader knows them."""

@@ -139,7 +139,7 @@ def _fitted(values: Floats, start: float, end: float) -> tuple[Floats, dict[str,
     margin = 0.06 * (np.ptp(values) or abs(values[0]) or 1)
     ends = values.min() - margin, values.max() + margin
     ticks = [
-        tick for tick in MaxNLocator(3, steps=[1, 2, 5]).tick_values(*ends) if ends[0] <= tick <= ends[1]
+        tick for tick in MaxNLocator(4, steps=[1, 2, 5]).tick_values(*ends) if ends[0] <= tick <= ends[1]
     ]
     places = np.interp(ticks, ends, (start, end)).tolist()
     labels = [f"{tick + 0.0:.5g}".replace("e+0", "e") for tick in ticks]

@@ -13,11 +13,15 @@ from palladio_ray.report.results import Heading, Results, numbers
 
 _MOST_FEATURES, _FEATURE_BYTES = 30_000, 1_600_000
 _MOST_ROWS, _BYTES = 2000, 120_000
+_MOST_TERMS_PRINTED = 100
 
 
 def session_tables(results: Results) -> dict[str, dict[str, Any]]:
     """Those that have rows."""
-    tables = {"final_model": _final_model(results) | {"whole": not results.negative}}
+    terms = _final_model(results)
+    tables = {
+        "final_model": terms | {"whole": not results.negative and terms["total"] <= _MOST_TERMS_PRINTED}
+    }
     if results.summary["selects"]:
         tables["frequencies"] = _features(results, results.tables["frequencies"], _FEATURE_BYTES)
     if results.confirmed:

@@ -54,12 +54,12 @@ def _experiments(axes: Axes, results: Results, scores: dict[str, Floats]) -> Non
             counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
             left = (edges[:-1] + edges[1:]) / 2 + (place - len(scores) / 2) * width
             steps = np.insert(counts, np.arange(1, len(counts)), 0), np.sort([*left, *left + width])
-            axes.stairs(*steps, fill=True, color=colour, label=f"{label}: mean {number(values.mean())}")
+            axes.stairs(*steps, fill=True, color=colour, label=f"{label}: {number(values.mean())}")
             axes.axvline(values.mean(), color=colour, linewidth=1, linestyle="--", zorder=0)
     if summary["ks_statistic"] is not None:
-        ks = f"KS {summary['ks_statistic']:.2f}, p = {p_value(summary['ks_p_value'])} (no test)"
+        ks = f"KS {summary['ks_statistic']:.2f}, p = {p_value(summary['ks_p_value'])} (descriptive)"
         axes.plot([], [], " ", label=ks)
-    axes.set_title("Single experiments", pad=22)
+    axes.set_title("Single experiments, and their means", pad=22)
     _finish(axes, f"{results.metric_label} on the test set{_clipped(every, edges)}", "Experiments", 0)
 
 
