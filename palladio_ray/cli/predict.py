@@ -11,8 +11,11 @@ from palladio_ray.errors import InputError
 
 def predict(
     session: o.SessionUrl,
-    data: Annotated[str, Argument(metavar="DATA", help="The new samples' features: a path or URL.")],
     out: Annotated[str, Option(metavar="FILE", help="The predictions: .csv, .tsv or .parquet.")],
+    file: Annotated[
+        str | None, Argument(metavar="DATA", help="The new samples' features. Or --data, for each omic.")
+    ] = None,
+    data: o.Data = None,
     labels: o.Labels = None,
     config: o.ConfigAgain = None,
     assignments: o.Assignments = None,
@@ -37,13 +40,16 @@ def predict(
     from palladio_ray.session.use import export
     from palladio_ray.session.use.predict import FinalModel
 
+    if not (data := [*filter(None, [file]), *(data or ())]):
+        raise InputError("No cohort is given. Name its file after the session, or each omic's after --data.")
     # The config's [data] describes the training files, so only the flags describe the cohort's.
     files = load_settings(data=data, labels=labels, assignments=assignments or ()).data
+    source = ", ".join(map(public, files.paths.values()))
     model = FinalModel(Folder(session), given_values(config, assignments=assignments or ()))
     export.check_target(out)
     predicted = model.predict_files(files, allow_missing=allow_missing)
     try:
-        evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(public(data))
+        evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(source)
     except InputError as error:
         if labels:
             raise

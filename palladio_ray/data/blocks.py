@@ -27,7 +27,9 @@ def join_blocks(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joi
     # Without labels, the block that has the outcome shows which way round the others are.
     for name in sorted(tables.blocks, key=lambda name: not _has_outcome(tables.blocks[name].data, settings)):
         own, lead = tables.blocks[name], next(iter(joined.values()), None)
-        joined[name] = _joined(own, settings_of(name, settings, tables), notes, lead)
+        told: list[str] = []
+        joined[name] = _joined(own, settings_of(name, settings, tables), told, lead)
+        notes += told
     return merged({name: joined[name] for name in tables.blocks}, notes)
 
 

@@ -61,6 +61,7 @@ def _features(
 ) -> dict[str, Any]:
     columns = [
         Heading("feature", "Feature"),
+        Heading("block", "Block"),
         Heading("regular_frequency", "Selected", "bar"),
         Heading("permutation_frequency", "With labels shuffled", "percent"),
         Heading("in_signature", "Signature", "flag"),
