@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.harness import OMICS, Row, show
 
-_OURS = (
+OURS = (
     "from palladio_ray.config.data import DataSettings; from palladio_ray.data import load_dataset",
     "load_dataset(DataSettings(path=path, labels=labels))",
 )
@@ -25,9 +25,9 @@ import json, sys, time
 def peak():
     return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 path, labels = sys.argv[1:]
-before, start = peak(), time.perf_counter()
+before, start, cpu = peak(), time.perf_counter(), time.process_time()
 {}
-print(json.dumps([time.perf_counter() - start, peak() - before]))
+print(json.dumps([time.perf_counter() - start, peak() - before, time.process_time() - cpu]))
 """
 
 
@@ -43,6 +43,7 @@ def write_matrix(path: Path, rows: list[str], columns: list[str], spelling: str 
 
 
 def load(how: tuple[str, str], path: Path, labels: Path) -> list[float]:
+    """Seconds, bytes, and seconds of CPU."""
     command = [sys.executable, "-c", _PROBE.format(*how), path, labels]
     return json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
 
@@ -50,7 +51,7 @@ def load(how: tuple[str, str], path: Path, labels: Path) -> list[float]:
 def race(path: Path, labels: Path, rounds: int) -> tuple[float, float, float]:
     """Median time and memory of ours, and pandas's time. They take turns, as memory just freed is quicker."""
     ours, peer = np.median(
-        [[load(how, path, labels) for how in (_OURS, _PANDAS)] for _ in range(rounds)], axis=0
+        [[load(how, path, labels) for how in (OURS, _PANDAS)] for _ in range(rounds)], axis=0
     )
     return ours[0], ours[1], peer[0]
 

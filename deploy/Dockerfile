@@ -5,7 +5,7 @@ ARG BASE=python:3.11-slim-bookworm
 
 # A stage of its own, so that an edit elsewhere in pyproject.toml does not reinstall the dependencies.
 FROM ${BASE} AS requirements
-ARG EXTRAS="gcs h5ad"
+ARG EXTRAS="biom gcs h5ad r"
 COPY pyproject.toml deploy/image/requirements.py /
 RUN python3 /requirements.py /pyproject.toml ${EXTRAS} > /requirements.txt
 
@@ -20,7 +20,7 @@ RUN python3 -m venv /opt/venv \
         --constraint /opt/build/constraints.txt --requirement /opt/build/requirements.txt \
     && packages=$(python -c 'import site; print(site.getsitepackages()[0])') \
     && (cd "$packages" && rm -rf ray/jars pyarrow/include \
-        && find h5py matplotlib numba pyarrow scipy sklearn -type d -name tests -prune -exec rm -r {} +) \
+        && find biom h5py matplotlib numba pandas pyarrow scipy sklearn -type d -name tests -prune -exec rm -r {} +) \
     && python -m compileall -qq -j 0 -x '/tests?/' "$packages" "$(python -c 'import os; print(os.path.dirname(os.__file__))')"
 
 # The operator may start a login shell, which resets PATH.

@@ -12,12 +12,22 @@ FILE_KEYS = ("path", "labels", "metadata")
 # The keys that say how a file is written, which one block may have otherwise than the rest.
 BLOCK_KEYS = (
     *("samples_on", "id_column", "keep", "ignore", "nominal", "missing"),
-    *("sheet", "layer", "delimiter", "decimal", "header"),
+    *("sheet", "layer", "delimiter", "decimal", "header", "encoding", "long"),
 )
 BLOCK_NAME = re.compile(r"\w[\w +-]*")
 
 # `positive = true` names the class "true".
 ClassName = Annotated[str, BeforeValidator(lambda name: str(name).lower() if type(name) is bool else name)]
+
+
+class LongSettings(Section):
+    """A table with a row for each measurement. A column that is not named here is known by its name."""
+
+    sample: str | None = None
+    feature: str | None = None
+    value: str | None = None
+    repeats: Literal["mean"] | None = None
+    absent: Literal["missing", "zero"] | None = None
 
 
 class DataSettings(Section):
@@ -37,6 +47,8 @@ class DataSettings(Section):
     samples_on: Literal["auto", "rows", "columns"] = "auto"
     id_column: str | None = None
     labels_id_column: str | None = None
+    samples: Several[str] = ()
+    overlap: bool = False
     keep: Several[str] = ()
     ignore: Several[str] = ()
     nominal: Several[str] = ()
@@ -48,6 +60,8 @@ class DataSettings(Section):
     delimiter: Literal["auto", ",", ";", "\t", "|", " "] = "auto"
     decimal: Literal["auto", ".", ","] = "auto"
     header: bool | None = None
+    encoding: str | None = None
+    long: LongSettings | Literal["auto", "none"] = "auto"
 
     blocks: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
 
@@ -63,6 +77,29 @@ class DataSettings(Section):
                 if not BLOCK_NAME.fullmatch(str(name)):
                     raise ValueError(f"{name!r} cannot name a block: use letters, digits, spaces, _, + and -")
         return path
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError('name an encoding such as "utf-8", "cp1253" or "shift_jis"') from None
+        return name
+
+    @field_validator("long", mode="before")
+    @classmethod
+    def _columns_of_long(cls, long: Any) -> Any:
+        if isinstance(long, dict):
+            if others := long.keys() - LongSettings.model_fields.keys():
+                raise ValueError(
+                    f"there is no key {min(others)}, only {', '.join(LongSettings.model_fields)}"
+                )
+        elif not isinstance(long, LongSettings) and long not in ("auto", "none"):
+            raise ValueError(
+                'give "none", or columns as in {sample = "id", feature = "gene", value = "count"}'
+            )
+        return long
 
     @model_validator(mode="after")
     def _keys_of_blocks(self) -> Self:

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.config.data import BLOCK_NAME, DataSettings
+from palladio_ray.data.formats.long import widened
 from palladio_ray.data.inference.ids import positions_of
 from palladio_ray.data.joined import Inputs, of_blocks, read_metadata
 from palladio_ray.data.study import assemble
 from palladio_ray.data.tables import limits
-from palladio_ray.data.tables.cells import MISSING, strings
-from palladio_ray.data.tables.columnar import from_columns
+from palladio_ray.data.tables.cells import MISSING
+from palladio_ray.data.tables.columnar import from_columns, from_pandas, index_of, one_type
 from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, examples
@@ -38,7 +39,8 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
             update["target"] = labels.names[0]
     metadata, blocks = read_metadata(settings), {}
     for name, frame in frames.items():
-        data = replace(as_table(f"X[{name!r}]" if name else "X", frame), missing=missing)
+        data = widened(as_table(f"X[{name!r}]" if name else "X", frame), settings.of_block(name))
+        data = replace(data, missing=missing)
         data, own = (data, None) if labels is None else _by_index(data, frame, labels, y)
         blocks[name] = Inputs(data, own, metadata)
     tables = blocks.get("") or of_blocks(blocks)
@@ -101,21 +103,17 @@ def _by_index(data: Table, X: Any, other: Table, value: Any) -> tuple[Table, Tab
         return data, replace(other, row_names=None)
     if data.row_names is None and other.row_names is None and data.n_rows == other.n_rows:
         return data, other
-    ours, theirs = data.row_names or _index(X), other.row_names or _index(value)
+    ours, theirs = data.row_names or index_of(X), other.row_names or index_of(value)
     # A default index beside ids of another kind says nothing about which sample is which.
     if set(ours).isdisjoint(theirs) and None in (data.row_names, other.row_names):
         return data, other
     return replace(data, row_names=ours), replace(other, row_names=theirs)
 
 
-def _index(frame: Any) -> tuple[str, ...]:
-    return tuple(str(name).strip() for name in frame.index)
-
-
 def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
     name = str(getattr(value, "name", None) or ("outcome" if source == "y" else source))
     if _has_index(value):
-        return _from_pandas(source, value if value.ndim == 2 else value.to_frame(name))
+        return from_pandas(source, value if value.ndim == 2 else value.to_frame(name))
     if isinstance(value, dict):
         try:
             value = pa.table(value)
@@ -144,27 +142,4 @@ def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
         if np.ma.is_masked(value):
             values = np.where(value.mask, np.nan, values)
         return Table(source, names, values, has_header=False)
-    return replace(from_columns(source, names, len(array), map(_column, array.T)), has_header=vector)
-
-
-def _from_pandas(source: str, frame: Any) -> Table:
-    if not frame.size:
-        raise InputError(f"{source} is empty: its shape is {frame.shape}.")
-    names = tuple(str(name).strip() for name in frame.columns)
-    if len(names) > 1 and all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in frame.dtypes):
-        table = Table(source, names, frame.to_numpy(dtype=np.float64))
-    else:
-        table = from_columns(source, names, len(frame), (_column(series) for _, series in frame.items()))
-    index = frame.index
-    default = index.name is None and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(frame)))
-    return replace(table, row_names=None if default else _index(frame))
-
-
-def _column(values: Any) -> Any:
-    """A numpy array or pandas Series as an array of one type: text, if its objects are of several."""
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu":
-        return np.asarray(values)
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return strings(["" if value is None else str(value) for value in values])
+    return replace(from_columns(source, names, len(array), map(one_type, array.T)), has_header=vector)

@@ -1,18 +1,21 @@
 """The data, labels and metadata of a study, with their samples in one order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats import read_table
 from palladio_ray.data.inference.ids import check_distinct, join, join_metadata
-from palladio_ray.data.inference.names import OUTCOME_NAME
+from palladio_ray.data.inference.names import OUTCOME_NAME, picked
 from palladio_ray.data.inference.orientation import orient
 from palladio_ray.data.inference.outcome import guess_target
 from palladio_ray.data.tables.cells import is_number
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Table
-from palladio_ray.errors import InputError, suggest
+from palladio_ray.errors import InputError, examples, suggest
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def read_tables(settings: DataSettings) -> Inputs:
         raise InputError(
             "No data file is given. Name it after --data, or as `path` in the config's [data] section."
         )
-    own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing)
+    own = DataSettings(sheet=settings.labels_sheet, missing=settings.missing, encoding=settings.encoding)
     labels = None if settings.labels is None else _read_beside(settings.labels, own, settings.decimal)
     # Ids that look like numbers, such as 1.10 and 2E5, keep their spelling.
     ids = [settings.id_column, settings.labels_id_column, *(labels.names[:-1][:1] if labels else ())]
@@ -106,7 +109,8 @@ def of_blocks(blocks: dict[str, Inputs]) -> Inputs:
 def read_metadata(settings: DataSettings) -> Table | None:
     if settings.metadata is None:
         return None
-    return _read_beside(settings.metadata, DataSettings(missing=settings.missing), settings.decimal)
+    own = DataSettings(missing=settings.missing, encoding=settings.encoding)
+    return _read_beside(settings.metadata, own, settings.decimal)
 
 
 def _read_beside(url: str, settings: DataSettings, decimal: str) -> Table:
@@ -148,7 +152,8 @@ def join_tables(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joi
         notes += table.notes if table else ()
     if tables.labels is None and tables.metadata and settings.target in tables.metadata.names:
         tables = Inputs(tables.data, tables.metadata)
-    data, labels = orient(tables.data, tables.labels, settings, notes)
+    beside = [table for table in (tables.data.annotations, tables.metadata) if table]
+    data, labels = orient(tables.data, tables.labels, settings, notes, beside)
     if not len(data):
         raise InputError(
             f"No column of {tables.data.source} is left as a sample. Check data.keep and data.ignore."
@@ -159,10 +164,29 @@ def join_tables(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joi
     if labels is None:
         check_distinct(data)
     else:
-        labels = join(data, labels, notes)
+        labels = join(data, labels, notes, overlap=settings.overlap)
     ids = data.ids or (labels.ids if labels else None)
-    others = [join_metadata(ids, table) for table in (tables.data.annotations, tables.metadata) if table]
+    sheets = [*beside, *([labels.table] if labels else [])]
+    others = [join_metadata(ids, table, sheets, notes) for table in beside]
     # Without ids, a file's samples are numbered from 1 and an array's from 0.
     first = int(bool(tables.data.format))
     numbered = ids or tuple(map(str, range(first, first + len(data))))
-    return Joined(numbered, replace(data, ids=ids), labels, tuple(others))
+    return _wanted(Joined(numbered, replace(data, ids=ids), labels, tuple(others)), settings.samples, notes)
+
+
+def _wanted(joined: Joined, patterns: Sequence[str], notes: list[str]) -> Joined:
+    """The samples that data.samples picks, by their ids or as COLUMN=VALUE."""
+    chosen = np.full(len(joined.ids), not patterns)
+    for pattern in patterns:
+        name, equals, value = pattern.partition("=")
+        if equals and pattern not in joined.ids:
+            column = joined.column("samples", name.strip())
+            codes, levels = column.text()
+            chosen |= np.append(picked("samples", [value.strip()], levels, repr(column.name)), False)[codes]
+        else:
+            chosen |= picked("samples", [pattern], joined.ids, joined.data.table.source)
+    if chosen.all():
+        return joined
+    listed = examples(joined.ids[sample] for sample in np.flatnonzero(~chosen))
+    notes.append(f"Left out {(~chosen).sum():,} sample(s) by data.samples: {listed}.")
+    return joined.take(np.flatnonzero(chosen))

@@ -18,6 +18,10 @@ RESULTS_VERSION = 1
 FORMAT_1_DEFAULTS: dict[str, Any] = {
     "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
     "data.blocks": {},
+    "data.encoding": None,
+    "data.long": "none",
+    "data.overlap": False,
+    "data.samples": ["*"],
 }
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {

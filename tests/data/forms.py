@@ -219,25 +219,124 @@ def _geo(study, folder):
 
 def _h5ad(layout):
     def save(study, folder):
-        import h5py
+        import anndata
+        import pandas as pd
         import scipy.sparse
 
-        with h5py.File(folder / "data.h5ad", "w") as file:
-            if layout == "dense":
-                file["X"] = study.X
-            else:
-                matrix = getattr(scipy.sparse, layout)(study.X)
-                group = file.create_group("X")
-                group.attrs.update({"encoding-type": layout, "shape": study.X.shape})
-                group.update(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr)
-            for frame, index, columns in (("obs", study.samples, ["status"]), ("var", study.features, [])):
-                file[f"{frame}/_index"] = index
-                file[frame].attrs.update({"_index": "_index", "column-order": columns})
-            file["obs/status/categories"] = ["AML", "ALL"]
-            file["obs/status/codes"] = np.array([name == "ALL" for name in study.classes], np.int8)
+        X = study.X if layout == "dense" else getattr(scipy.sparse, layout)(study.X)
+        obs = pd.DataFrame({"status": pd.Categorical(study.classes, ["AML", "ALL"])}, study.samples)
+        anndata.AnnData(X, obs, pd.DataFrame(index=study.features)).write_h5ad(folder / "data.h5ad")
         return {"path": folder / "data.h5ad"}
 
     return save
+
+
+def _measurements(study):
+    return [
+        [sample, feature, cell, status]
+        for sample, cells, status in zip(study.samples, study.cells("NA"), study.classes, strict=True)
+        for feature, cell in zip(study.features, cells, strict=True)
+    ]
+
+
+def _long(study, folder):
+    return {
+        "path": write(
+            folder / "data.csv", lines([["sample", "gene", "value", "status"], *_measurements(study)])
+        )
+    }
+
+
+def _long_parquet(study, folder):
+    samples, features, _, status = zip(*_measurements(study), strict=True)
+    columns = {"status": status, "Assay": pa.array(features).dictionary_encode(), "SampleID": samples}
+    pq.write_table(pa.table(columns | {"NPX": study.X.ravel()}), folder / "data.parquet")
+    return {"path": folder / "data.parquet"}
+
+
+def _olink(study, folder):
+    n = len(study.features)
+    rows = [
+        ["Project", "NPX Signature", *[""] * n],
+        ["Panel", *["Olink Target 96"] * (n + 1)],
+        ["Assay", *study.features, "QC Warning"],
+        ["Uniprot ID", *["P1"] * n, ""],
+        ["OlinkID", *(f"OID{k}" for k in range(n)), ""],
+        *([*row, "Pass"] for row in study.by_sample()[1:]),
+        *[["CONTROL_SAMPLE", *["1"] * n, "Pass"]] * 2,
+        ["LOD", *["0.5"] * n, ""],
+        ["Missing Data freq.", *["5%"] * n, ""],
+    ]
+    return {"path": write(folder / "data.csv", lines(rows, ";")), "labels": study.labels(folder)}
+
+
+def _adat(study, folder):
+    samples = zip(study.samples, study.classes, study.cells("NA"), strict=True)
+    rows = [
+        ["^HEADER"],
+        ["!Version", "1.2"],
+        ["^TABLE_BEGIN"],
+        ["", "", "", "SeqId", *study.features],
+        ["", "", "", "Units", *["RFU"] * len(study.features)],
+        ["SampleId", "SampleType", "status", ""],
+        *([name, "Sample", status, "", *cells] for name, status, cells in samples),
+        *[["170261", "Calibrator", "", "", *["1"] * len(study.features)]] * 2,
+    ]
+    return {"path": write(folder / "data.adat", lines(rows, "\t")), "target": "status"}
+
+
+def _plink(study, folder):
+    header, *rows = study.by_sample("NA")
+    rows = [
+        ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE", *header[1:]],
+        *([n, n, "0", "0", "1", "-9", *c] for n, *c in rows),
+    ]
+    return {"path": write(folder / "data.raw", lines(rows, "\t")), "labels": study.labels(folder)}
+
+
+def _biom(version):
+    def save(study, folder):
+        import biom
+        import h5py
+
+        table = biom.Table(
+            study.X.T, study.features, study.samples, None, [{"status": c} for c in study.classes]
+        )
+        if version == "JSON":
+            return {"path": write(folder / "data.biom", table.to_json("test").replace("nan", "NaN"))}
+        with h5py.File(folder / "data.biom", "w") as file:
+            table.to_hdf5(file, "test")
+        if version == "HDF5":
+            return {"path": folder / "data.biom"}
+        with zipfile.ZipFile(folder / "data.qza", "w") as archive:
+            archive.writestr("1a2b/provenance/VERSION", "QIIME 2")
+            archive.write(folder / "data.biom", "1a2b/data/feature-table.biom")
+        return {"path": folder / "data.qza"}
+
+    return save
+
+
+def _10x(study, folder):
+    import scipy.io
+    import scipy.sparse
+
+    (folder / "run").mkdir(exist_ok=True)
+    scipy.io.mmwrite(folder / "run/matrix.mtx", scipy.sparse.coo_array(study.X.T))
+    write(
+        folder / "run/features.tsv.gz",
+        gzip.compress(lines((("ENSG", own) for own in study.features), "\t").encode()),
+    )
+    write(folder / "run/barcodes.tsv", lines(zip(study.samples)))
+    return {"path": folder / "run", "labels": study.labels(folder)}
+
+
+def _r_frame(study, folder):
+    import pandas as pd
+    import rdata
+
+    frame = pd.DataFrame(study.X, study.samples, study.features).assign(status=pd.Categorical(study.classes))
+    rdata.write_rds(folder / "data.rds", frame)
+    return {"path": folder / "data.rds"}
 
 
 FORMS = {
@@ -267,6 +366,15 @@ FORMS = {
     "GCT and CLS": _gct,
     "GCT 1.3": _gct_3,
     "GEO": _geo,
+    "long": _long,
+    "long Parquet": _long_parquet,
+    "Olink": _olink,
+    "ADAT": _adat,
+    "PLINK": _plink,
+    "BIOM 2": _biom("HDF5"),
+    "qza": _biom("qza"),
+    "10x": _10x,
+    "rds": _r_frame,
     "h5ad": _h5ad("dense"),
     "h5ad, CSR": _h5ad("csr_matrix"),
     "h5ad, CSC": _h5ad("csc_matrix"),

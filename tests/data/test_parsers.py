@@ -231,18 +231,14 @@ def test_oversized_files_are_refused_under_a_memory_cap(message, tmp_path):
 
 
 def test_h5ad_annotations_of_every_encoding(tmp_path):
-    import h5py
+    import anndata
+    import pandas as pd
 
-    with h5py.File(tmp_path / "x.h5ad", "w") as file:
-        file.update({"X": np.eye(3), "obs/_index": ["a", "b", "c"], "var/_index": ["f", "g", "h"]})
-        file["var"].attrs["_index"] = "_index"
-        obs = file["obs"]
-        obs.attrs.update({"_index": "_index", "column-order": ["age", "ill", "site", "dose"]})
-        obs.update({"age/values": [30, 0, 50], "age/mask": [False, True, False], "ill": [True, False, True]})
-        obs.update({"site/codes": np.int8([1, -1, 0]), "site/categories": ["Köln", "Bonn"]})
-        obs["dose"] = np.array([0.5, 1, 2], ">f4")
+    obs = {"age": pd.array([30, None, 50]), "ill": [True, False, True], "site": ["Bonn", None, "Köln"]}
+    obs |= {"site": pd.Categorical(obs["site"]), "dose": np.float32([0.5, 1, 2])}
+    anndata.AnnData(np.eye(3), pd.DataFrame(obs, list("abc"))).write_h5ad(tmp_path / "x.h5ad")
     table = read_table(str(tmp_path / "x.h5ad")).annotations
-    assert [table.strings(column) for column in range(1, 5)] == [
+    assert [table.strings(column) for column in range(4)] == [
         ["30", "", "50"],
         ["true", "false", "true"],
         ["Bonn", "", "Köln"],

@@ -110,9 +110,11 @@ def test_a_geo_characteristic_is_the_target():
         load(path)
 
 
-def test_a_file_of_an_early_anndata_is_refused_with_the_remedy():
-    with pytest.raises(InputError, match=r"anndata before 0\.8.*write_h5ad"):
-        load(real("krumsiek11.h5ad"))
+def test_a_file_of_an_early_anndata():
+    dataset = load(real("krumsiek11.h5ad"))
+    assert dataset.outcome.class_counts == {"progenitor": 320, "Mo": 80, "Ery": 80, "Mk": 80, "Neu": 80}
+    gata2 = dataset.X[:, dataset.features.names.index("Gata2")]
+    assert (dataset.X.shape, gata2[[0, -1]].round(4).tolist()) == ((640, 11), [0.8032, 0.0049])
 
 
 def test_single_values():

@@ -12,6 +12,9 @@ from typing import Literal
 import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
+from palladio_ray.data.formats.instruments import as_exported
+from palladio_ray.data.formats.long import widened
+from palladio_ray.data.formats.matrix_market import files_of
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table, missing_words
@@ -19,7 +22,10 @@ from palladio_ray.errors import InputError
 from palladio_ray.filesystem import open_file, public
 
 # A file goes to the first of these modules that recognises its content.
-READERS = ("parquet", "npy", "h5ad", "excel", "arff", "gct", "cls", "geo", "delimited")
+READERS = (
+    *("parquet", "npy", "hdf5", "excel", "r_data", "matrix_market", "biom", "adat"),
+    *("gct", "cls", "geo", "refused", "arff", "delimited"),
+)
 # zipfile raises RuntimeError for an encrypted archive, or a method of compression that it lacks.
 _DAMAGE = (
     OSError,
@@ -39,15 +45,18 @@ def read_table(
     """The table in a file of any format. Of the settings, only those on how a file is written apply.
 
     Words, and numbers such as 007, always keep their spelling. So does every cell of the columns named in
-    `verbatim`, or of all columns if it is True; elsewhere 1.50 reads back as "1.5".
+    `verbatim`, or of all columns if it is True; elsewhere 1.50 reads back as "1.5". With settings,
+    a long table comes back with a row for each sample.
     """
-    settings = settings or DataSettings()
+    settings, url = settings or DataSettings(long="none"), files_of(url)[0]
     with open_file(url) as file:
-        source = Source(posixpath.basename(public(url)), file, settings, verbatim)
+        source = Source(posixpath.basename(public(url)), file, settings, verbatim, url)
         try:
             readers = ((name, import_module(f"{__name__}.{name}")) for name in READERS)
             name, reader = next(entry for entry in readers if entry[1].recognises(source))
             table: Table = reader.read(source)
+            if source.is_data and table.n_rows and table.names:
+                table = as_exported(widened(table, settings))
         except MemoryError:
             raise limits.out_of_memory(source.name) from None
         except _DAMAGE as error:
@@ -56,6 +65,11 @@ def read_table(
             ) from None
     if not table.n_rows or not table.names:
         raise InputError(f"{source.name} has a header but no rows of data. Check the export that made it.")
-    missing = table.missing | missing_words(settings.missing)
-    annotations = table.annotations and replace(table.annotations, missing=missing)
-    return replace(table, format=table.format or name, missing=missing, annotations=annotations)
+    markers, annotations = missing_words(settings.missing), table.annotations
+    return replace(
+        table,
+        format=table.format or name,
+        missing=table.missing | markers,
+        annotations=annotations and replace(annotations, missing=annotations.missing | markers),
+        notes=(*source.notes, *table.notes),
+    )

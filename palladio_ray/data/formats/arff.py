@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from palladio_ray.data.formats.grid import build_table
 from palladio_ray.data.formats.tokens import whole_rows
@@ -17,7 +16,9 @@ from palladio_ray.errors import InputError, examples
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*+\}}|[a-zA-Z]+)(.*)")
 _ITEM = re.compile(rf"\s*+({_QUOTED}|[^,]+)")
-_QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])(?:{_QUOTED}|%.*)".encode())
+_SPACED_ITEM = re.compile(rf"({_QUOTED}|\S+)")
+_QUOTED_OR_COMMENT = rf"(?<![^\s,{{])(?:{_QUOTED}|%.*)".encode()
+_CELL = re.compile(rb'"(?:[^"]|"")*+"|[^\s,]+')
 _SPARSE_CELL = re.compile(rb'\s*+(\d{1,9})\s++("(?:[^"]|"")*+"\s*|[^,"]+)(?:,|$)')
 _KINDS: dict[str, ColumnType] = {
     "numeric": "numeric", "real": "numeric", "integer": "integer", "string": "string", "date": "date"
@@ -38,12 +39,9 @@ def read(source: Source) -> Table:
     names, attributes, stated = _header(source.name, preamble)
     line = preamble.count("\n") + 1
     texts = _as_csv(source, texts, attributes, line)
-    first = next(texts, b"")
-    delimiter = "," if b"," in first or len(names) == 1 else "\t" if b"\t" in first else " "
     as_text = [column for column, own in enumerate(attributes) if own.kind not in ("numeric", "integer")]
-    table = build_table(
-        source, names, whole_rows(source.name, chain([first], texts), delimiter, line), as_text=as_text
-    )
+    texts = (_with_commas(text, len(names)) for text in texts)
+    table = build_table(source, names, whole_rows(source.name, texts, ",", line), as_text=as_text)
     outputs, inputs = (tuple(map(_unquoted, _items(stated.get(key, "")))) for key in ("output", "input"))
     if unknown := {*outputs, *inputs} - set(names):
         raise InputError(
@@ -81,7 +79,7 @@ def _header(source: str, preamble: str) -> tuple[list[str], list[Attribute], dic
                     f"{source}: line {number} ({line.strip()[:60]!r}) is not a declaration that can be read. "
                     "Write @attribute NAME TYPE, with numeric, real, integer, string, date or {a, b} as TYPE."
                 )
-            spellings = _items(parts[2][1:-1]) if parts[2].startswith("{") else ()
+            spellings = _levels(parts[2][1:-1]) if parts[2].startswith("{") else ()
             kind = _KINDS.get(parts[2].lower(), "nominal")
             names.append(_unquoted(parts[1]))
             attributes.append(Attribute(kind, tuple(map(_unquoted, spellings)), spellings))
@@ -92,6 +90,26 @@ def _header(source: str, preamble: str) -> tuple[list[str], list[Attribute], dic
 
 def _items(text: str) -> tuple[str, ...]:
     return tuple(item.strip() for item in _ITEM.findall(text))
+
+
+def _levels(text: str) -> tuple[str, ...]:
+    """Weka parts them by commas or spaces. Where there are commas, KEEL has spaces within a level."""
+    return _items(text) if "," in re.sub(_QUOTED, "", text) else tuple(_SPACED_ITEM.findall(text))
+
+
+def _with_commas(text: bytes, width: int) -> bytes:
+    """Weka takes tabs and spaces for commas, in any mixture. A line with all its commas stays as it is."""
+    if b'"' not in text and text.count(b",") == text.count(b"\n") * (width - 1):
+        return text
+
+    def mended(line: bytes) -> bytes:
+        if re.sub(rb'"[^"]*"', b"", line).count(b",") >= width - 1:
+            return line
+        tabbed = line.strip().split(b"\t")
+        cells = tabbed if len(tabbed) == width else _CELL.findall(line)
+        return b",".join(cells) if len(cells) == width else line
+
+    return b"\n".join(map(mended, text.split(b"\n")))
 
 
 def _unquoted(text: str) -> str:
@@ -110,10 +128,16 @@ def _as_csv(
     """The same lines without comments, with CSV's quotes, and dense."""
     # A sparse row omits zeros, and the zero of a nominal attribute is its first level.
     zeros = [_csv_cell(own.levels[0]) if own.levels else b"0" for own in attributes]
+    # A comment may follow a value at once, unless values such as 50% are written without quotes.
+    bare = any(
+        own.kind == "string" or any("%" in level and level[0] not in "'\"" for level in own.spellings)
+        for own in attributes
+    )
+    special = re.compile(_QUOTED_OR_COMMENT + (b"" if bare else b"|%.*"))
     n_rows = 0
     for text in texts:
         if b"'" in text or b"%" in text or b'"' in text:
-            text = _QUOTED_OR_COMMENT.sub(
+            text = special.sub(
                 lambda found: b"" if found[0].startswith(b"%") else _csv_cell(_unquoted(found[0].decode())),
                 text,
             )

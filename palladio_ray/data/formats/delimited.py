@@ -82,7 +82,7 @@ def _delimiter(text: bytes) -> str:
 def _spaced(lines: list[bytes], least: int) -> bool:
     """Whether spaces divide the lines evenly, unlike those of one column with "grade 1" and "grade 2"."""
     rows = [single_spaced(line + b"\n").split(b" ") for line in lines]
-    widths = {len(row) for row in rows[1:]}
+    widths = {len(row) for row in rows[1:] or rows}
     if len(widths) != 1 or (width := widths.pop()) < least or not 0 <= width - len(rows[0]) <= 1:
         return False
     return width > 3 or rows[-1][0] == b"q" or 2 * len({row[0] for row in rows}) > len(rows)

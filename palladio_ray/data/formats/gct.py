@@ -11,6 +11,8 @@ from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table, text_table
 from palladio_ray.errors import InputError
 
+_NO_VALUE = -666  # as the Connectivity Map writes it
+
 
 def recognises(source: Source) -> bool:
     return re.match(rb'"?#1\.[23]"?\s', source.opening) is not None
@@ -37,6 +39,13 @@ def read(source: Source) -> Table:
         turned = table.transposed(table.strings(0))
         columns = [table.names[first:], *(turned.strings(row)[first:] for row in range(n_annotations))]
         annotations = text_table(source.name, ["id", *turned.names[:n_annotations]], columns)
-        table = turned.select(np.arange(n_annotations, table.n_rows)).transposed(table.names)
-        table = replace(table, annotations=annotations)
+        annotations = replace(annotations, missing=annotations.missing | {str(_NO_VALUE)})
+        table = replace(table.take(np.arange(n_annotations, table.n_rows)), annotations=annotations)
+    values = table.values[:, first:]
+    marked = values == _NO_VALUE
+    # Among unlogged intensities that fall as low, it is a measurement.
+    if len(counts) == 4 and marked.any() and not (~marked & (values < _NO_VALUE / 2)).any():
+        values[marked] = np.nan
+        table = replace(table, missing=table.missing | {str(_NO_VALUE)})
+        source.notes.append(f"{source.name}: {marked.sum():,} cell(s) of {_NO_VALUE} are missing values.")
     return replace(table, samples_on="columns", unused=table.names[1:first])

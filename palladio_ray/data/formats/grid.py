@@ -1,18 +1,17 @@
 """Rows of cells into a Table: the step that every format made of text shares."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.data.formats.tokens import Lines, Rows
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import (
+    ALSO_VALUES,
     MISSING,
     Strings,
     among,
@@ -23,7 +22,7 @@ from palladio_ray.data.tables.cells import (
     strings,
     to_bytes,
 )
-from palladio_ray.data.tables.memory import THREADS, new_matrix
+from palladio_ray.data.tables.memory import ahead, new_matrix
 from palladio_ray.data.tables.source import Source
 from palladio_ray.data.tables.table import Table, Written
 from palladio_ray.errors import InputError
@@ -46,12 +45,9 @@ def build_table(
     verbatim[list(as_text)] = True
     if source.verbatim is not True:
         verbatim[[names.index(name) for name in source.verbatim if name in names]] = True
-    needed = len(names) - next((index for index, name in enumerate(reversed(names)) if name), 0)
-    converter = _Converter(
-        source.name, len(names), needed, decimal, verbatim, source.size > COMPILED_FROM_BYTES
-    )
+    converter = _Converter(source.name, names, decimal, verbatim, source.size > COMPILED_FROM_BYTES)
     matrix, parts, n_rows = np.empty((0, len(names))), [], 0
-    for values, written in converter.convert_all(blocks):
+    for values, written in ahead(converter.convert, blocks):
         parts.append(Written(written.rows + n_rows, written.columns, written.cells))
         end = n_rows + len(values)
         if end > len(matrix):
@@ -60,6 +56,15 @@ def build_table(
         n_rows = end
     limits.check_shape(source.name, n_rows, len(names))
     return Table(source.name, tuple(names), matrix[:n_rows], Written.join(parts))
+
+
+def columns_of(source: str, names: Sequence[str], blocks: Iterable[Lines | Rows]) -> Callable[[int], Strings]:
+    """The cells of some blocks of a narrow table, by column."""
+    converter = _Converter(source, names, ".", np.zeros(len(names), bool), large=False)
+    parts = [converter.rectangle(block) for block in blocks]
+    return lambda column: pa.concat_arrays(
+        [cells.take(np.arange(column, len(cells), len(names))) for cells in parts]
+    )
 
 
 def _enlarged(filled: Floats, needed: int, source: Source) -> Floats:
@@ -77,25 +82,20 @@ def _enlarged(filled: Floats, needed: int, source: Source) -> Floats:
 @dataclass(frozen=True)
 class _Converter:
     source: str
-    width: int
-    needed: int
+    names: Sequence[str]
     decimal: str
     verbatim: Mask
     large: bool
 
-    def convert_all(self, blocks: Iterable[Lines | Rows]) -> Iterator[tuple[Floats, Written]]:
-        """In order, and a few blocks ahead: numpy and Arrow work outside the interpreter's lock."""
-        blocks = iter(blocks)
-        yield from map(self._convert, islice(blocks, 2))
-        with ThreadPoolExecutor(THREADS) as pool:
-            running: deque[Future[tuple[Floats, Written]]] = deque()
-            for block in blocks:
-                running.append(pool.submit(self._convert, block))
-                if len(running) > THREADS:
-                    yield running.popleft().result()
-            yield from (future.result() for future in running)
+    @property
+    def width(self) -> int:
+        return len(self.names)
 
-    def _convert(self, block: Lines | Rows) -> tuple[Floats, Written]:
+    @property
+    def needed(self) -> int:
+        return self.width - next((index for index, name in enumerate(reversed(self.names)) if name), 0)
+
+    def convert(self, block: Lines | Rows) -> tuple[Floats, Written]:
         pick: Callable[[Ints], Strings]
         if self.large and isinstance(block, Lines) and (scanned := self._scanned(block)):
             values, pick = scanned
@@ -103,7 +103,7 @@ class _Converter:
             cells = pick(rest)
             numbers = values[rest] = parse_numbers(cells, self.decimal)
         else:
-            cells = self._rectangle(block.split() if isinstance(block, Lines) else block)
+            cells = self.rectangle(block)
             pick, rest = cells.take, np.arange(len(cells))
             numbers = values = parse_numbers(cells, self.decimal)
         others = np.flatnonzero(np.isnan(numbers))
@@ -113,6 +113,11 @@ class _Converter:
         kept[rest[spelled_like_ids(cells, numbers)] % self.width] = True
         n_rows, columns = len(values) // self.width, np.flatnonzero(kept).astype(np.int32)
         rows, columns = np.tile(np.arange(n_rows, dtype=np.int32), len(columns)), np.repeat(columns, n_rows)
+        markers = rest[others[among(cells.take(others), ALSO_VALUES)]]
+        more = np.divmod(markers[~kept[markers % self.width]], self.width)
+        rows, columns = (
+            np.append(*pair).astype(np.int32) for pair in zip((rows, columns), more, strict=True)
+        )
         return values.reshape(n_rows, self.width), Written(rows, columns, pick(rows * self.width + columns))
 
     def _scanned(self, block: Lines) -> tuple[Floats, Callable[[Ints], Strings]] | None:
@@ -124,8 +129,9 @@ class _Converter:
         count = scan(text, block.quotes, self.width, ord(block.delimiter), ord(self.decimal), values, edges)
         return None if count < 0 else (values[:count], partial(block.cells, edges[: 2 * count]))
 
-    def _rectangle(self, rows: Rows) -> Strings:
+    def rectangle(self, block: Lines | Rows) -> Strings:
         """The cells of the rows that hold data, each row brought to the table's width."""
+        rows = block.split() if isinstance(block, Lines) else block
         offsets, data = to_bytes(rows.cells)
         starts = offsets[rows.bounds]
         blank = starts[1:] == starts[:-1]

@@ -1,14 +1,16 @@
 """Where a table starts in a sheet or a text file, what its header is, and how it writes decimals."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import cache, partial
+from itertools import chain, islice
 
 import numpy as np
 
 from palladio_ray.arrays import Mask
-from palladio_ray.data.formats.grid import build_table
+from palladio_ray.data.formats.grid import build_table, columns_of
+from palladio_ray.data.formats.long import Batch, pivoted
 from palladio_ray.data.formats.tokens import Lines, Rows
 from palladio_ray.data.inference.names import is_id_name
 from palladio_ray.data.tables.cells import MISSING, among, matching, parse_numbers, to_bytes
@@ -17,6 +19,7 @@ from palladio_ray.data.tables.table import Table, numbered
 from palladio_ray.errors import InputError
 
 _HEAD_ROWS = 200
+_BLOCKS_A_BATCH = 8
 _DECIMAL = r"^[+\-\x{2212}]?[0-9]*%s[0-9]+([eE][+-]?[0-9]+)?$"
 _THOUSANDS = r"^[+\-\x{2212}]?[1-9][0-9]{0,2}[,.][0-9]{3}$"
 
@@ -28,11 +31,12 @@ def find_table(
     head = first.between(0, _HEAD_ROWS)
     if not head.filled.any():
         raise InputError(f"{source.name} is empty. Check the export that made it.")
-    decimal = _decimal_mark(source, first, delimiter)
+    decimal = decimal_mark(source, first, delimiter)
     start, commented = _top_row(head, decimal)
-    below = [row for row in range(start + 1, len(head)) if head.filled[row]]
+    remarks = int(start + 1 < len(head) and _describes_header(head, start + 1))
+    below = [row for row in range(start + 1 + remarks, len(head)) if head.filled[row]]
     if header is None:
-        header = commented or _is_header(head, start, below, decimal)
+        header = commented or bool(remarks) or _is_header(head, start, below, decimal)
     notes = []
     if titles := [row for row in range(start) if head.filled[row] and not _is_comment(head, row)]:
         notes.append(
@@ -45,7 +49,14 @@ def find_table(
     else:
         names = list(numbered(int(head.extents[[start, *below]].max())))
         notes.append(f"{source.name} has no header: its columns are called V1, V2 and so on.")
-    body = first.between(start + header, len(first))
+    body = first.between(start + header * (1 + remarks), len(first))
+    if source.is_data and any(head.filled[below]) and (header or source.settings.long != "auto"):
+        start_of = cache(partial(columns_of, source.name, names, [body]))
+        batches = _batches(source.name, names, chain([body], rest))
+        if long := pivoted(
+            source.name, names, lambda own: start_of()(own), batches, source.settings, decimal
+        ):
+            return replace(long, notes=(*notes, *long.notes))
     # Among ids, NA is a name, so their spelling is kept even in a block that has no other word.
     ids = [0] if is_id_name(names[0]) or (below and _words(head, below[0], decimal)[0][0]) else []
     table = build_table(source, names, chain([body], rest), decimal=decimal, as_text=ids)
@@ -56,12 +67,24 @@ def find_table(
     ]
     if empty:
         table = table.select(np.delete(np.arange(len(names)), empty))
-    return replace(table, has_header=header, notes=tuple(notes))
+    return replace(table, has_header=header, notes=tuple(notes), is_wide=True)
+
+
+def _batches(source: str, names: list[str], blocks: Iterator[Lines | Rows]) -> Iterator[Batch]:
+    while some := list(islice(blocks, _BLOCKS_A_BATCH)):
+        yield partial(columns_of, source, names, some)
 
 
 def _is_comment(head: Rows, row: int) -> bool:
     text = head.row(row)[0].as_py()
     return bool(text.startswith("#") and text not in MISSING)
+
+
+def _describes_header(head: Rows, row: int) -> bool:
+    """Whether a row is a second header, such as QIIME's "#q2:types" or MetaPhlAn's "#SampleID"."""
+    text = head.row(row)[0].as_py()
+    named = text.startswith("#q2:") or (text[:1] == "#" and len(text) > 1 and is_id_name(text[1:].strip()))
+    return named and not _has_number(head, row)
 
 
 def _top_row(head: Rows, decimal: str) -> tuple[int, bool]:
@@ -79,12 +102,24 @@ def _top_row(head: Rows, decimal: str) -> tuple[int, bool]:
         or (head.filled[row] == usual - 1 > 0 and _lacks_corner(head, row, usual))
         or (head.widths[row] == width and head.extents[row] >= max(usual, 3))
     )
-    above = [row for row in used if row < start]
-    if above and _is_comment(head, above[-1]) and head.extents[above[-1]] >= max(2, head.extents[start]):
-        below = [row for row in plain if row > start]
-        if head.widths[above[-1]] == width and not _has_word_above_numbers(head, start, below, decimal):
-            return above[-1], True
-    return start, False
+    comments = [
+        row
+        for row in used
+        if row < start
+        and _is_comment(head, row)
+        and head.widths[row] == width
+        and head.extents[row] >= max(2, head.extents[start])
+    ]
+    # cBioPortal describes its columns in several comments, one of which gives their types.
+    typed = any(among(head.row(row)[1:], ("STRING", "NUMBER", "BOOLEAN")).any() for row in comments)
+    first = head.row(start)[0].as_py()
+    below = [row for row in plain if row > start]
+    if not comments or typed or (first and is_id_name(first)):
+        return start, False
+    if _has_word_above_numbers(head, start, below, decimal):
+        return start, False
+    named = [row for row in comments if is_id_name(head.row(row)[0].as_py().lstrip("# "))]
+    return (named[0] if named else comments[-1]), True
 
 
 def _lacks_corner(head: Rows, row: int, width: int) -> bool:
@@ -118,13 +153,11 @@ def _has_word_above_numbers(head: Rows, row: int, below: list[int], decimal: str
 
 
 def _is_header(head: Rows, row: int, below: list[int], decimal: str) -> bool:
-    if (
-        not below
-        or head.widths[row] < head.widths[below[0]]
-        or _has_word_above_numbers(head, row, below, decimal)
-    ):
-        return True
     cells = head.row(row)[: head.extents[row]]
+    if not below:  # labels in one row are numbers, or repeat
+        return len(cells.unique()) == len(cells) and not _words(head, row, decimal)[1][1:].any()
+    if head.widths[row] < head.widths[below[0]] or _has_word_above_numbers(head, row, below, decimal):
+        return True
     words, numbers = (mask[: len(cells)] for mask in _words(head, row, decimal))
     if words.any():
         # Beside numbers, or alone, a word that comes again further down is a value.
@@ -152,7 +185,7 @@ def _names(head: Rows, row: int, below: list[int]) -> list[str]:
     return names[: max(extent, int(head.extents[[row, *below]].max()))]
 
 
-def _decimal_mark(source: Source, rows: Rows, delimiter: str) -> str:
+def decimal_mark(source: Source, rows: Rows, delimiter: str) -> str:
     if source.settings.decimal != "auto":
         return source.settings.decimal
     cells = rows.cells

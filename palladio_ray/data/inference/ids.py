@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints
-from palladio_ray.data.inference.names import INDEX_NAME, OUTCOME_NAME, composed, is_id_name
+from palladio_ray.data.inference import links
+from palladio_ray.data.inference.names import INDEX_NAME, OUTCOME_NAME, SUBJECT_NAME, composed, is_id_name
 from palladio_ray.data.tables.samples import Samples
 from palladio_ray.data.tables.table import Table, has_fraction
 from palladio_ray.errors import InputError, examples
@@ -22,6 +23,8 @@ class Ids(NamedTuple):
 
     ids: tuple[str, ...]
     column: int | None = None
+    rows: Ints | None = None  # each id's row, if the ids are spelled as another file has them
+    note: str = ""
 
 
 def ids_in(table: Table, column: int) -> Ids:
@@ -105,8 +108,53 @@ def overlap(ours: Sequence[str], theirs: Sequence[str]) -> tuple[int, float]:
     return shared, shared / (len(ours) + len(theirs) - shared)
 
 
+def translated(
+    table: Table,
+    theirs: Sequence[Ids],
+    ours: Sequence[Sequence[str]],
+    sheets: Sequence[Table],
+    data: Table | None,
+) -> list[Ids]:
+    """A table's ids as those of the data, where more samples are found that way than as they stand."""
+    theirs = [ids for ids in theirs if _are_distinct(ids.ids)]
+    pairs = [(own, ids) for own in ours for ids in theirs]
+    shared = [overlap(own, ids.ids)[0] * _are_distinct(own) for own, ids in pairs]
+    most, found = max(shared, default=0), []
+    for (own, ids), count in zip(pairs, shared, strict=True):
+        if count < most or count == min(len(own), len(ids.ids)):
+            continue
+        ways = [("as R rewrites names", links.by_r_names(own, ids.ids))]
+        if not most:
+            for sheet in [*sheets, *([data] if data else [])]:
+                ways.append(
+                    (f"through {sheet.source}", links.by_sheet(own, ids.ids, sheet, is_data=sheet is data))
+                )
+            name = "" if ids.column is None else table.names[ids.column]
+            of_subjects = SUBJECT_NAME.fullmatch(name) is not None
+            ways.append(("by how they start", links.by_prefix(own, ids.ids, of_subjects=of_subjects)))
+        for how, places in ways:
+            used = set(places.values())
+            if len(places) > count and (2 * len(places) >= len(own) or 2 * len(used) >= len(ids.ids)):
+                rest = [row for row in range(len(ids.ids)) if row not in used]
+                sample, row = next(
+                    ((name, row) for name, row in places.items() if name != ids.ids[row]), ("", 0)
+                )
+                note = (
+                    f"Ids were matched with those of {table.source} {how}: {sample!r} has {ids.ids[row]!r}."
+                )
+                spelled = (*places, *(ids.ids[row] for row in rest))
+                found.append(Ids(spelled, ids.column, np.array([*places.values(), *rest]), note))
+                break
+    return found
+
+
+def _are_distinct(ids: Sequence[str]) -> bool:
+    filled = [name for name in ids if name]
+    return len(set(filled)) == len(filled)
+
+
 def in_rows(table: Table, ids: Ids | None) -> Samples:
-    rows = np.arange(table.n_rows)
+    rows = np.arange(table.n_rows) if ids is None or ids.rows is None else ids.rows
     return Samples(table, rows) if ids is None else Samples(table, rows, ids.ids, ids.column)
 
 
@@ -120,7 +168,8 @@ def check_distinct(samples: Samples) -> None:
     if repeated := [name for name, count in Counter(samples.ids).items() if count > 1]:
         raise InputError(
             f"{source} has repeated sample ids: {examples(repeated)}. Give each sample its own id; "
-            "for several samples of one subject, name a column of subjects in data.groups."
+            "for several samples of one subject, name a column of subjects in data.groups; and if each row "
+            "is one measurement, name its columns in data.long."
         )
 
 
@@ -130,7 +179,7 @@ def positions_of(ids: Sequence[str], among: Sequence[str]) -> Ints:
     return np.array([position.get(name, -1) for name in ids], dtype=np.int64)
 
 
-def join(data: Samples, labels: Samples, notes: list[str]) -> Samples:
+def join(data: Samples, labels: Samples, notes: list[str], *, overlap: bool = False) -> Samples:
     """The labels in the order of the data's samples, of which some may have none."""
     ours, theirs = data.table.source, labels.table.source
     check_distinct(data)
@@ -148,11 +197,11 @@ def join(data: Samples, labels: Samples, notes: list[str]) -> Samples:
     found = positions_of(data.ids, labels.ids)
     only_ours = [name for name, position in zip(data.ids, found, strict=True) if position < 0]
     only_theirs = sorted(set(labels.ids).difference(data.ids))
-    if only_ours and only_theirs:
+    if only_ours and only_theirs and not overlap:
         raise InputError(
             f"The sample ids do not match: {examples(only_ours)} only in {ours}, and {examples(only_theirs)} "
-            f"only in {theirs}. Ids are compared as text, so 007 is not 7. Correct them, or remove one "
-            f"side's extra samples{' (columns can be listed in data.ignore)' if data.transposed else ''}."
+            f"only in {theirs}. Ids are compared as text, so 007 is not 7. Correct them, or set "
+            f"data.overlap = true to use the {len(found) - len(only_ours):,} samples that are in both."
         )
     if only_theirs:
         notes.append(
@@ -161,15 +210,19 @@ def join(data: Samples, labels: Samples, notes: list[str]) -> Samples:
     return labels.take(found)
 
 
-def join_metadata(ids: Sequence[str] | None, table: Table) -> Samples:
+def join_metadata(
+    ids: Sequence[str] | None, table: Table, sheets: Sequence[Table], notes: list[str]
+) -> Samples:
     """A further table's rows in the order of `ids`. It may lack samples, or have more."""
     found = candidates(table, None, bold=True)
+    found += translated(table, found, [ids or ()], [own for own in sheets if own is not table], None)
     best = max(found, key=lambda own: overlap(own.ids, ids or ()), default=None)
     if ids is None or best is None or not overlap(best.ids, ids)[0]:
         raise InputError(
             f"No column of {table.source} holds the samples' ids"
             f"{f' ({examples(ids, 3)})' if ids else ', for the data has none'}. It is joined by id: add them."
         )
+    notes += [best.note] * bool(best.note)
     samples = in_rows(table, best)
     check_distinct(samples)
     return samples.take(positions_of(ids, best.ids))

@@ -11,7 +11,9 @@ from palladio_ray.arrays import Mask
 from palladio_ray.errors import InputError, suggest
 
 _INDEX = r"|#|idx|index|row|row[ _.]?(no|number|names?)|unnamed: \d+|__index_level_\d+__|\.\.\.1"
-_SUBJECT = r"(patient|subject|participant|donor|individual|mouse|animal)s?([ _.-]?(id|name|no|number|code))?"
+_SUBJECT = (
+    r"_?(patient|subject|participant|donor|individual|mouse|animal)s?([ _.-]?(id|name|no|number|code))?"
+)
 # Whole names only: ID1, BID and MID1 are genes.
 INDEX_NAME = re.compile(_INDEX, re.IGNORECASE)
 ID_NAME = re.compile(
@@ -21,6 +23,10 @@ ID_NAME = re.compile(
     re.IGNORECASE,
 )
 SUBJECT_NAME = re.compile(_SUBJECT, re.IGNORECASE)
+# What a laboratory runs beside the study's samples.
+CONTROL_SAMPLE = re.compile(
+    r"control|ctrl|blank|calib|(?<![a-z])(qc|pool(ed)?|ipc|neg|nc|pc|sc)(?![a-z])", re.IGNORECASE
+)
 OUTCOME_WORDS = ("class", "label", "outcome", "target", "response", "status", "diagnosis", "phenotype")
 OUTCOME_NAME = re.compile("|".join(["y", "labels", *OUTCOME_WORDS]), re.IGNORECASE)
 

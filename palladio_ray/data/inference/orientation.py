@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from palladio_ray.data.inference.ids import (
     in_rows,
     is_row_number,
     overlap,
+    translated,
 )
 from palladio_ray.data.inference.names import INDEX_NAME, OUTCOME_NAME, any_of, composed, is_id_name, matches
 from palladio_ray.data.tables.samples import Samples
@@ -23,7 +25,8 @@ from palladio_ray.errors import InputError, examples
 
 _ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|stop|strand|pos(ition)?|(gene|effective|transcript)?[ _.]?length|width|gc"
-    r"|description|entrez.*|m/?z|rt|mass|(grand )?total|sum|mean|average",
+    r"|description|entrez.*|m/?z|rt|mass|(grand )?total|sum|mean|average"
+    r"|mass_to_charge|retention[ _]time|charge|taxid",
     re.IGNORECASE,
 )
 
@@ -31,9 +34,13 @@ _FEATURE_NAME = re.compile(r"accession|(gene|protein)([ _.]?(name|symbol))?|symb
 
 
 def orient(
-    table: Table, labels: Table | None, settings: DataSettings, notes: list[str]
+    table: Table, labels: Table | None, settings: DataSettings, notes: list[str], sheets: Sequence[Table] = ()
 ) -> tuple[Samples, Samples | None]:
-    """The data's samples, and those of the labels, each with the ids by which they match."""
+    """The data's samples, and those of the labels, each with the ids by which they match.
+
+    One of the `sheets` may say which sample belongs to which of the labels' patients.
+    """
+    labels = labels and _upright(labels, table, notes)
     side: str = table.samples_on if settings.samples_on == "auto" else settings.samples_on
     roles = {settings.target, settings.strata, *settings.covariates, *table.outputs}
     label_ids = [] if labels is None else _label_ids(table, labels, settings, roles)
@@ -64,11 +71,12 @@ def orient(
 
     ours = candidates(table, settings.id_column, roles, bold=True) if side != "columns" else []
     header = composed(table.names) if side != "rows" and table.has_header else []
+    rest = header[1:] if table.n_words[0] else header
+    label_ids += translated(labels, label_ids, [rest, *(own.ids for own in ours)], sheets, table)
     down = [(overlap(own.ids, other.ids), own, other) for own in ours for other in label_ids]
     in_a_column, own_ids, down_ids = max(
         down, key=lambda entry: entry[0], default=((0, 0.0), None, label_ids[0])
     )
-    rest = header[1:] if table.n_words[0] else header
     in_header, across_ids = max(
         ((overlap(rest, other.ids), other) for other in label_ids), key=lambda e: e[0]
     )
@@ -77,6 +85,7 @@ def orient(
     if in_header[0] and in_header > in_a_column:
         if side == "auto" and _only_counts(rest, in_header[0], table.n_rows, labels):
             raise _ambiguous(table, f"The ids of {labels.source} match only numbers that count its columns")
+        notes += [across_ids.note] * bool(across_ids.note)
         return _in_columns(table, across_ids.ids, settings, notes), in_rows(labels, across_ids)
     # Two files' row numbers always match, and prove nothing.
     proven = in_a_column[0] and not (is_row_number(table, own_ids) and is_row_number(labels, down_ids))
@@ -85,6 +94,7 @@ def orient(
     if own_ids and in_a_column[0]:
         if side == "auto" and _only_counts(own_ids.ids, in_a_column[0], len(table.names) - 1, labels):
             raise _ambiguous(table, f"The ids of {labels.source} match only numbers that count its rows")
+        notes += [down_ids.note] * bool(down_ids.note)
         return in_rows(table, own_ids), in_rows(labels, down_ids)
     if side == "auto" and not ours:
         side = _side_by_count(table, labels, settings)
@@ -98,6 +108,29 @@ def orient(
         )
     data = _in_columns(table, (), settings, notes) if side == "columns" else in_rows(table, None)
     return data, in_rows(labels, label_ids[0])
+
+
+def _upright(labels: Table, table: Table, notes: list[str]) -> Table:
+    """Labels that have a column for each sample, turned."""
+    if len(labels.names) < max(3, 2 * labels.n_rows) or labels.row_names is not None:
+        return labels
+    known = {*table.names, *(table.row_names or table.strings(0))}
+    first = labels.strings(0)
+    if labels.has_header:
+        is_turned = 2 * len(known.intersection(labels.names)) > len(labels.names) and known.isdisjoint(first)
+        is_named = labels.names[0] not in known or is_id_name(labels.names[0])
+    else:
+        cells = labels.transposed([""] * labels.n_rows).strings(0)
+        is_turned = labels.n_rows == 1 and (
+            first[0] not in known or first[0] in cells[1:] or table.n_rows > 1
+        )
+        is_named = OUTCOME_NAME.fullmatch(first[0]) is not None
+    if not is_turned:
+        return labels
+    notes.append(f"{labels.source} has a column for each sample.")
+    body = labels.select(np.arange(int(is_named), len(labels.names)))
+    turned = body.transposed(first if is_named else numbered(labels.n_rows))
+    return replace(turned, has_header=is_named, row_names=body.names if labels.has_header else None)
 
 
 def _label_ids(table: Table, labels: Table, settings: DataSettings, roles: set[str | None]) -> list[Ids]:
@@ -182,7 +215,10 @@ def _in_columns(table: Table, wanted: Sequence[str], settings: DataSettings, not
     kept = any_of(settings.keep, names)
     dropped = chosen & (any_of(settings.ignore, names) | (~kept & kept.any()))
     known = set(wanted)
-    annotation = chosen & ~dropped & _annotations(table) & ~np.array([name in known for name in names])
+    annotation = _annotations(table)
+    for column in np.flatnonzero(np.isnan(table.values[0]) & bool(known)).tolist():
+        annotation[column] |= names[column] not in known and np.isnan(table.values[:, column]).all()
+    annotation &= chosen & ~dropped & ~np.array([name in known for name in names])
     for left_out, why in (
         (dropped, "by data.keep or data.ignore"),
         (annotation, "that describe the features"),

@@ -16,8 +16,10 @@ Strings = Any  # a pyarrow.LargeStringArray
 
 MISSING = frozenset(
     ["", "?", "NA", "na", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null",
-     "<null>"]
+     "<null>", "Filtered", "[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]"]
 )  # fmt: skip
+# Markers that a column of words may mean as a value, so that their spelling must not be lost.
+ALSO_VALUES = ("null", "NULL", "Filtered")
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _SWAP_MARKS = bytes.maketrans(b",.", b".,")
 

@@ -1,6 +1,7 @@
 """Arrow's typed columns into a Table: what Parquet files and data frames have in common."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from palladio_ray.data.tables import limits
-from palladio_ray.data.tables.cells import Strings, parse_numbers
+from palladio_ray.data.tables.cells import Strings, parse_numbers, strings
 from palladio_ray.data.tables.table import Attribute, Table, Written
 from palladio_ray.errors import InputError
 
@@ -34,7 +35,7 @@ def from_columns(source: str, names: Sequence[str], n_rows: int, columns: Iterab
             if pa.types.is_floating(kind) or not (np.abs(values[position]) >= 2**53).any():
                 continue
         try:
-            cells = _text(column)
+            cells = as_text(column)
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise InputError(
                 f"{source}: the column {names[position]!r} holds {kind}, not numbers or text. "
@@ -44,14 +45,41 @@ def from_columns(source: str, names: Sequence[str], n_rows: int, columns: Iterab
         if pa.types.is_boolean(kind):
             values[position] = column.cast(pa.float64(), safe=False)
         elif pa.types.is_dictionary(kind):
-            declared[position] = Attribute("nominal", tuple(_text(column.dictionary).to_pylist()))
+            declared[position] = Attribute("nominal", tuple(as_text(column.dictionary).to_pylist()))
         elif pa.types.is_temporal(kind):
             declared[position] = Attribute("date")
         parts.append(Written(np.arange(n_rows, dtype=np.int32), np.full(n_rows, position, np.int32), cells))
     return Table(source, tuple(name.strip() for name in names), values.T, Written.join(parts), declared)
 
 
-def _text(column: Any) -> Strings:
+def as_text(column: Any) -> Strings:
     if pa.types.is_dictionary(column.type):
-        column = _text(column.dictionary).take(column.indices)
+        column = as_text(column.dictionary).take(column.indices)
     return pc.utf8_trim_whitespace(column.cast(pa.large_string()).fill_null(""))
+
+
+def from_pandas(source: str, frame: Any) -> Table:
+    if not frame.size:
+        raise InputError(f"{source} is empty: its shape is {frame.shape}.")
+    names = tuple(str(name).strip() for name in frame.columns)
+    if len(names) > 1 and all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in frame.dtypes):
+        table = Table(source, names, frame.to_numpy(dtype=np.float64))
+    else:
+        table = from_columns(source, names, len(frame), (one_type(series) for _, series in frame.items()))
+    index = frame.index
+    default = index.name is None and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(frame)))
+    return replace(table, row_names=None if default else index_of(frame))
+
+
+def index_of(frame: Any) -> tuple[str, ...]:
+    return tuple(str(name).strip() for name in frame.index)
+
+
+def one_type(values: Any) -> Any:
+    """A numpy array or pandas Series as an array of one type: text, if its objects are of several."""
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fiu":
+        return np.asarray(values)
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return strings(["" if value is None else str(value) for value in values])

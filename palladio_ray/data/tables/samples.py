@@ -65,6 +65,13 @@ class Column(NamedTuple):
         attribute = self.samples.table.declared.get(self.position)
         return None if attribute is None else attribute.kind
 
+    def reading(self, missing: frozenset[str]) -> "Column":
+        """With other markers of a missing value."""
+        samples = self.samples
+        if missing == samples.table.missing:
+            return self
+        return Column(replace(samples, table=replace(samples.table, missing=missing)), self.position)
+
     def values(self) -> Floats:
         table = self.samples.table
         values = np.append(table.values[:, self.position], np.nan)[self.samples.rows]
@@ -101,7 +108,7 @@ class Column(NamedTuple):
 
     def codes(self, levels: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
         """Each sample's position in `levels`, or -1; and the values that are not among them."""
-        codes, seen = self.text()
+        codes, seen = self.reading(self.samples.table.missing.difference(levels)).text()
         place = {class_key(level): index for index, level in enumerate(levels)}
         found = [place.get(class_key(level), -1) for level in seen]
         unknown = tuple(level for level, index in zip(seen, found, strict=True) if index < 0)

@@ -1,14 +1,13 @@
 """A user's file as a reader sees it: decompressed bytes, or blocks of whole lines in UTF-8."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
 import re
 import zipfile
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import BinaryIO, Literal, cast
@@ -17,14 +16,19 @@ import pyarrow as pa
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.tables import limits
+from palladio_ray.data.tables.encoding import decoded
 from palladio_ray.errors import InputError, examples
 
 BLOCK_BYTES = 2**20
 _HEAD_BYTES = 2**16
 _FIRST_BLOCK_LINES = 8
+# What an archive holds beside its table.
+_PAPERWORK = re.compile(
+    r"__MACOSX/|(.*/)?($|\.|read_?me|licen[cs]e|[^/]*(checksum|md5|sha256))", re.IGNORECASE
+)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     """An open file, with the settings that say how to read it."""
 
@@ -32,13 +36,21 @@ class Source:
     file: BinaryIO
     settings: DataSettings
     verbatim: Collection[str] | Literal[True] = ()
+    url: str = ""
+    notes: list[str] = field(default_factory=list)
+    _share_decoded: float = 1.0
+
+    @property
+    def is_data(self) -> bool:
+        """Labels and metadata are the files that are read verbatim throughout."""
+        return self.verbatim is not True
 
     @cached_property
     def size(self) -> int:
         return self.file.seek(0, io.SEEK_END)
 
     def share_read(self) -> float:
-        return min(1.0, (self.file.tell() + 1) / (self.size + 1))
+        return min(1.0, (self.file.tell() + 1) / (self.size + 1)) * self._share_decoded
 
     def open(self) -> BinaryIO:
         """The content from its start. Compression is known by its signature, whatever the file's name."""
@@ -72,6 +84,11 @@ class Source:
             content += chunk
         return content
 
+    def seekable(self) -> BinaryIO:
+        """The content, for a library that jumps about in it."""
+        stream = self.open()
+        return stream if stream is self.file else io.BytesIO(self.content())
+
     def split_after(self, pattern: bytes, what: str) -> tuple[str, Iterator[bytes]]:
         """The text through the first line that starts with `pattern`, and the blocks that follow it."""
         blocks, before = self.blocks(), bytearray()
@@ -87,16 +104,13 @@ class Source:
         """The text in UTF-8. Each block ends with a line end, and the first has the first several lines."""
         pending = bytearray()
         wanted = _FIRST_BLOCK_LINES
-        chunks = self._chunks(limits.MOST_BYTES)
-        if self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            chunks = (text.encode() for text in codecs.iterdecode(chunks, "utf-16"))
-        for chunk in chunks:
+        for chunk in self._utf8():
             # A carriage return at the very end may be half of a line end.
             end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1
             if wanted > 0:
                 wanted -= chunk.count(b"\n") or chunk.count(b"\r")
             if end and (wanted <= 0 or len(pending) > limits.MOST_LINE_BYTES // 4):
-                yield self._decoded(b"".join([pending, memoryview(chunk)[:end]]))
+                yield self._lines(b"".join([pending, memoryview(chunk)[:end]]))
                 pending = bytearray(chunk[end:])
             else:
                 pending += chunk
@@ -106,7 +120,7 @@ class Source:
                     "Save the table with its features in rows, or as Parquet."
                 )
         if rest := bytes(pending).rstrip(b"\x1a"):
-            yield self._decoded(rest + b"\n")
+            yield self._lines(rest + b"\n")
 
     def _chunks(self, most: int) -> Iterator[bytes]:
         stream, size = self.open(), 0
@@ -115,35 +129,38 @@ class Source:
             limits.check_size(self.name, size, self.file.tell(), most)
             yield chunk
 
-    def _decoded(self, block: bytes) -> bytes:
+    def _utf8(self) -> Iterator[bytes]:
+        """ASCII needs no decoding, and so need not be held whole. The rest is decoded in one piece."""
+        chunks, stated, done = self._chunks(limits.MOST_BYTES), self.settings.encoding, 0
+        for chunk in chunks:
+            if chunk.isascii() and not (stated and self.is_data):
+                done += len(chunk)
+                yield chunk
+                continue
+            rest = b"".join([chunk, *chunks])
+            text = decoded(self.name, rest, stated, insist=self.is_data, notes=self.notes)
+            del rest
+            for start in range(0, len(text), BLOCK_BYTES):
+                self._share_decoded = min(1.0, (done + start + BLOCK_BYTES) / (done + len(text)))
+                yield text[start : start + BLOCK_BYTES].encode()
+
+    def _lines(self, block: bytes) -> bytes:
         if b"\0" in block:
             raise InputError(
                 f"{self.name} holds NUL bytes, so it is neither text nor another known format. "
-                "Save it as CSV in UTF-8, xlsx or Parquet."
+                "Save it as CSV in UTF-8, xlsx or Parquet, or name its encoding in data.encoding."
             )
-        if not block.isascii():
-            from charset_normalizer import from_bytes
-
-            # A table is not prose: no reading is too messy, and the first that decodes is taken.
-            readings = from_bytes(
-                block,
-                cp_isolation=["utf_8", "cp1252"],
-                threshold=1e9,
-                steps=1,
-                chunk_size=8,
-                preemptive_behaviour=False,
-            )
-            if not readings:
-                raise InputError(f"{self.name} is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-            block = max(readings, key=lambda reading: reading.encoding == "utf_8").output()
         return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
     def _unzipped(self) -> BinaryIO:
         archive = zipfile.ZipFile(self.file)
-        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and name[-1:] != "/"]
+        names = archive.namelist()
         if {"[Content_Types].xml", "mimetype"} & set(names):  # a workbook, whose reader opens the archive
             self.file.seek(0)
             return self.file
+        if any(re.fullmatch(r"[^/]+/provenance/VERSION", name) for name in names):  # QIIME 2's .qza
+            names = [name for name in names if re.match(r"[^/]+/data/", name)]
+        names = [name for name in names if not _PAPERWORK.match(name)] or names[-1:]
         if len(names) != 1:
             raise InputError(
                 f"{self.name} holds {len(names)} files ({examples(names)}). Unpack the one to read."

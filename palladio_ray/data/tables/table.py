@@ -80,8 +80,9 @@ class Table:
     # What only some formats say.
     format: str = ""
     samples_on: Literal["auto", "rows", "columns"] = "auto"
+    is_wide: bool = False  # its reader has seen to it that no row is a single measurement
     row_names: tuple[str, ...] | None = None  # kept apart from the columns, as a data frame's index is
-    annotations: "Table | None" = None  # a row for each sample, with its id first
+    annotations: "Table | None" = None  # a row for each sample, with its id first or as its name
     relation: str = ""
     preamble: str = ""  # an ARFF or KEEL header as written, through its @data line
     outputs: tuple[str, ...] = ()
@@ -179,6 +180,12 @@ class Table:
             ),
             declared={int(moved[old]): kind for old, kind in self.declared.items() if moved[old] >= 0},
         )
+
+    def take(self, rows: Positions) -> "Table":
+        """The given rows alone."""
+        turned = self.transposed([""] * self.n_rows).select(rows).transposed(self.names)
+        names = self.row_names and tuple(self.row_names[row] for row in rows.tolist())
+        return replace(turned, declared=self.declared, row_names=names)
 
     def transposed(self, names: Sequence[str]) -> "Table":
         """A view in which each row is a column with the given name."""
