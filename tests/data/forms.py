@@ -294,7 +294,7 @@ def _plink(study, folder):
     return {"path": write(folder / "data.raw", lines(rows, "\t")), "labels": study.labels(folder)}
 
 
-def _biom(version):
+def save_biom(version):
     def save(study, folder):
         import biom
         import h5py
@@ -371,8 +371,8 @@ FORMS = {
     "Olink": _olink,
     "ADAT": _adat,
     "PLINK": _plink,
-    "BIOM 2": _biom("HDF5"),
-    "qza": _biom("qza"),
+    "BIOM 2": save_biom("HDF5"),
+    "qza": save_biom("qza"),
     "10x": _10x,
     "rds": _r_frame,
     "h5ad": _h5ad("dense"),

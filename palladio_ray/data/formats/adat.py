@@ -1,5 +1,6 @@
 """SomaScan's ADAT: tab-separated, with the reagents described above the table and the samples to its left."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -20,17 +21,19 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Table:
     preamble, texts = source.split_after(rb'"?\^TABLE_BEGIN', "^TABLE_BEGIN")
-    blocks = (block.split() for block in whole_rows(source.name, texts, "\t", preamble.count("\n") + 1))
+    delimiter = max("\t;,", key=lambda mark: len(re.findall(rf'^"?!\w+"?{mark}', preamble, re.MULTILINE)))
+    blocks = (block.split() for block in whole_rows(source.name, texts, delimiter, preamble.count("\n") + 1))
     reagents: list[str] = []
+    edge = 0
     for rows in blocks:
         for row in np.flatnonzero(rows.filled).tolist():
             cells = rows.row(row).to_pylist()[: rows.extents[row]]
-            if cells[0] and reagents and len(cells) <= (edge := reagents.index("SeqId")):
+            if cells[0] and reagents and len(cells) <= edge:
                 body = rows.between(row + 1, len(rows))
                 names = [*cells, *[""] * (edge + 1 - len(cells)), *reagents[edge + 1 :]]
                 return _table(source, names, len(cells), edge + 1, chain([body], blocks))
-            if not cells[0] and next(filter(None, cells)) == "SeqId":
-                reagents = cells
+            if not cells[0] and (label := next(filter(None, cells))).lower() == "seqid":
+                reagents, edge = cells, cells.index(label)
     raise InputError(
         f"{source.name} lacks the row of SeqId, or the header of the samples, after ^TABLE_BEGIN. "
         "If it is cut short or was edited, use the file as it was delivered."
@@ -38,13 +41,13 @@ def read(source: Source) -> Table:
 
 
 def _table(source: Source, names: list[str], n_fields: int, first: int, blocks: Iterator[Rows]) -> Table:
-    start = next(filter(len, blocks), None)
-    if start is None or "SampleId" not in names[:n_fields]:
+    start, fields = next(filter(len, blocks), None), [name.lower() for name in names[:n_fields]]
+    if start is None or "sampleid" not in fields:
         raise InputError(f"{source.name} has no samples with a SampleId. Use the file as it was delivered.")
     decimal = decimal_mark(source, start, "\t")
     table = build_table(source, names, chain([start], blocks), decimal=decimal, as_text=range(n_fields))
     is_control = np.zeros(table.n_rows, bool)
-    if "SampleType" in names:
-        is_control = np.array([own.lower() != "sample" for own in table.strings(names.index("SampleType"))])
+    if "sampletype" in fields:
+        is_control = np.array([own.lower() != "sample" for own in table.strings(fields.index("sampletype"))])
     described, measured = np.arange(n_fields), np.arange(first, len(names))
-    return split_samples(table, names.index("SampleId"), described, measured, is_control)
+    return split_samples(table, fields.index("sampleid"), described, measured, is_control)

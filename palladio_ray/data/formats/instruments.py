@@ -24,8 +24,10 @@ _OLINK_FOOTER = re.compile(
 
 def as_exported(table: Table) -> Table:
     """With the samples' descriptions apart from the features, if the table is a known export."""
-    if tuple(name.lstrip("#") for name in table.names[:6]) == _PLINK:
-        return _plink(table)
+    edges = {*range(len(table.names))[:10], *range(len(table.names))[-10:]}
+    places = {table.names[column].lstrip("#").upper(): column for column in edges}
+    if places.keys() >= set(_PLINK):
+        return _plink(table, [places[name] for name in _PLINK])
     if table.n_words[0] and table.row_names is None:
         labels = [
             own.lower() for own in (table.names[0], *(table.cell(row, 0) for row in range(table.n_rows)[:8]))
@@ -39,11 +41,12 @@ def split_samples(table: Table, id_column: int, described: Ints, measured: Ints,
     """Controls run on every plate under one id, so theirs are numbered."""
     ids = table.strings(id_column)
     ids = [new if control else old for old, new, control in zip(ids, distinct(ids), is_control, strict=True)]
+    annotations = replace(table.select(described[described != id_column]), row_names=tuple(ids))
     return replace(
         table.select(measured),
         samples_on="rows",
         row_names=tuple(ids),
-        annotations=replace(table.select(described[described != id_column]), row_names=tuple(ids)),
+        annotations=annotations if annotations.names else None,
     )
 
 
@@ -63,7 +66,7 @@ def _olink(table: Table, assay_row: int, code_row: int) -> Table:
         turned.strings(assay_row) if assay_row >= 0 else list(table.names),
         turned.strings(code_row),
     )
-    is_assay = np.array([False, *map(bool, codes[1:])])
+    is_assay = np.array([False, *(re.match(r"OID\d", code, re.IGNORECASE) is not None for code in codes[1:])])
     ids = table.strings(0)
     header = max(
         assay_row, code_row, *(row for row, own in enumerate(ids[:8]) if own.lower() in _OLINK_HEADER)
@@ -79,12 +82,12 @@ def _olink(table: Table, assay_row: int, code_row: int) -> Table:
     return split_samples(table, 0, np.flatnonzero(~is_assay), np.flatnonzero(is_assay), is_control)
 
 
-def _plink(table: Table) -> Table:
+def _plink(table: Table, places: list[int]) -> Table:
     """PLINK's .raw. A phenotype of -9 is missing; so is 0, where 1 is a control and 2 a case."""
-    families, people, sex, phenotype = (table.strings(column) for column in (0, 1, 4, 5))
+    families, people, sex, phenotype = (table.strings(places[own]) for own in (0, 1, 4, 5))
     if len(set(people)) < len(people):  # numbered within each family
         people = [f"{family}_{person}" for family, person in zip(families, people, strict=True)]
-    coded = set(map(spell, table.values[:, 5].tolist())) - {"", "-9"}
+    coded = set(map(spell, table.values[:, places[5]].tolist())) - {"", "-9"}
     absent = {"-9", "0"} if "2" in coded and coded <= {"0", "1", "2"} else {"-9"}
     columns = [
         people,
@@ -94,7 +97,7 @@ def _plink(table: Table) -> Table:
     ]
     note = f"{table.source} is PLINK's: {examples(_PLINK, 6)} are not features."
     return replace(
-        table.select(np.arange(6, len(table.names))),
+        table.select(np.delete(np.arange(len(table.names)), places)),
         samples_on="rows",
         row_names=tuple(people),
         annotations=replace(

@@ -16,7 +16,7 @@ from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats.instruments import assay_names
 from palladio_ray.data.formats.long_layout import Layout, long_layout
-from palladio_ray.data.inference.names import CONTROL_SAMPLE
+from palladio_ray.data.inference.names import CONTROL_SAMPLE, class_key
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING, Strings, among, is_number, parse_numbers, strings
 from palladio_ray.data.tables.columnar import as_text
@@ -254,5 +254,8 @@ def _first(owners: Ints, cells: Strings) -> tuple[Strings, int | None]:
     rows[owners] = np.arange(len(owners))
     rows[owners[filled]] = filled
     firsts = cells.take(rows)
-    differing = filled[np.asarray(pc.not_equal(firsts.take(owners), cells))[filled]]
-    return firsts, int(differing[-1]) if len(differing) else None
+    differing = filled[np.asarray(pc.not_equal(firsts.take(owners), cells))[filled]][::-1]
+    for row in map(int, differing):  # Case and case are one value
+        if class_key(cells[row].as_py()) != class_key(firsts[int(owners[row])].as_py()):
+            return firsts, row
+    return firsts, None

@@ -61,7 +61,7 @@ def candidates(
         ):
             row_numbers.append(own)
         elif (
-            (certain and share > 0.2)
+            (certain and (share > 0.2 or (name.lower() != "id" and len(set(filled)) >= 5)))
             or (is_id_name(name) and share > 0.5)
             or (column in wordy and share > (0.8 if column else 0.95) and (column == 0 or table.n_rows > 5))
             or (bold and column == 0 and share == 1 and table.has_header)
