@@ -21,12 +21,11 @@ class Groups:
 
     def __init__(self, groups: Ints, labels: Ints) -> None:
         self._of_row: Ints = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
-        counts = np.zeros((self._of_row.max() + 1, labels.max() + 1))
-        np.add.at(counts, (self._of_row, labels), 1)
+        shape = self._of_row.max() + 1, labels.max() + 1
+        counts = np.bincount(self._of_row * shape[1] + labels, minlength=shape[0] * shape[1]).reshape(shape)
         counts = counts[:, counts.any(axis=0)]
         self._holds = (counts > 0).astype(np.int64)
-        self._shares = counts / counts.sum(axis=0)
-        self._contents = [[(c, s) for c, s in enumerate(row) if s] for row in self._shares.tolist()]
+        self._shares = np.ascontiguousarray(counts / counts.sum(axis=0))
         self.per_class: Ints = self._holds.sum(axis=0)
 
     def __len__(self) -> int:
@@ -69,22 +68,27 @@ class Groups:
 
     def _test_set(self, own: Ints, rng: Generator) -> list[int]:
         """`own` groups, then any that bring a missing class, while two of each class stay for training."""
-        chosen: list[int] = []
-        left = self.per_class.tolist()
-        missing = set(range(len(left)))
+        chosen: list[int]
+        left = self.per_class - self._holds[own].sum(axis=0)
+        if (left >= 2).all():  # as it nearly always is: none of them has to be passed over
+            chosen, waiting = own.tolist(), own[:0]
+        else:
+            chosen, waiting, left = [], own, self.per_class.copy()
 
         def take(group: int) -> None:
-            if all(left[label] > 2 for label, _ in self._contents[group]):
+            if (left[self._holds[group] > 0] > 2).all():
                 chosen.append(group)
-                for label, _ in self._contents[group]:
-                    left[label] -= 1
-                    missing.discard(label)
+                left[:] -= self._holds[group]
 
-        for group in own.tolist():
+        for group in waiting.tolist():
             take(group)
-        for group in rng.permutation(len(self)).tolist() if missing else ():
-            if any(label in missing for label, _ in self._contents[group]):
-                take(group)
+        if (missing := left == self.per_class).any():
+            order = rng.permutation(len(self))
+            for group in order[self._holds[order] @ missing > 0].tolist():
+                if self._holds[group] @ missing:
+                    take(group)
+                    if not (missing := left == self.per_class).any():
+                        break
         return chosen
 
     def _place(self, sizes: Sequence[float], rng: Generator, *, cover: bool = False) -> Ints:
@@ -93,22 +97,10 @@ class Groups:
         Large groups tend to come first, so that small ones can even things out. Strict order of size would
         give the same split every time. With `cover`, sizes matter less than bringing a bin a class it lacks.
         """
+        from palladio_ray.splits.placement import place
+
         weights = self._holds if cover else self._shares
         order = np.argsort(-weights.sum(axis=1) * rng.random(len(self)))
-        loads = [[0.0] * len(self.per_class) for _ in sizes]
-        totals = [0.0] * len(sizes)
-        placed = np.empty(len(self), np.int64)
-        for group in order.tolist():
-            contents = self._contents[group]
-            costs = []
-            for place, load in enumerate(loads):
-                # Half the growth of sum(load^2 / size), which is least when loads are in proportion to sizes.
-                growth = 0.0
-                for label, share in contents:
-                    growth += share * (load[label] + share / 2) - (cover and not load[label])
-                costs.append((growth / sizes[place], totals[place], place))
-            placed[group] = place = min(costs)[2]
-            for label, share in contents:
-                loads[place][label] += share
-                totals[place] += share
+        loads, placed = np.zeros((len(sizes), len(self.per_class) + 1)), np.empty(len(self), np.int64)
+        place(self._shares, order, np.array(sizes), cover, loads, placed)
         return placed

@@ -14,6 +14,7 @@ from palladio_ray.models.base import Selection
 # Beyond this, only the columns most associated with the outcome are kept, real or decoy alike.
 MOST_COLUMNS = 50_000
 FITS_PER_DECOY = 4
+_CELLS = 2**22  # shuffled at a time, so that only the matrix itself is large
 
 
 class Decoy(Kind):
@@ -54,7 +55,8 @@ def with_decoys(dataset: Dataset, rng: np.random.Generator) -> tuple[Floats, Col
     taken = np.concatenate([identity % p, np.flatnonzero(dataset.columns.is_covariate)])
     X = dataset.X.take(taken, axis=1)
     decoys = np.flatnonzero(identity >= p)
-    X[:, decoys] = shuffled_features(dataset, X.take(decoys, axis=1), source)
+    for some in np.array_split(decoys, n * len(decoys) // _CELLS + 1):
+        X[:, some] = shuffled_features(dataset, X.take(some, axis=1), source)
     return X, dataset.columns[taken], identity
 
 
