@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.cli.startup import spare_pandas
 
 
 def evaluate(
@@ -50,6 +51,7 @@ def evaluate(
     from palladio_ray.filesystem import Folder
     from palladio_ray.report.evaluation import evaluation_lines
 
+    spare_pandas()
     folder = Folder(out)
     replaceable(folder)
     request = Request(

@@ -20,7 +20,10 @@ Assignments = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON document.")]
 NoReport = Annotated[bool, Option("--no-report", help="Write the tables only: no figures or HTML.")]
-Workers = Annotated[int | None, Option(min=1, metavar="N", help="Local processes. Default: every core.")]
+Workers = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Local processes. Default: every core that the memory allows."),
+]
 RayAddress = Annotated[
     str | None, Option("--ray", metavar="local|ADDRESS", help="Run as Ray tasks, on a new or running Ray.")
 ]

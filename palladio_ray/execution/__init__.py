@@ -30,7 +30,7 @@ class Executor(Protocol):
         """How many tasks can run at once, at present."""
 
     def for_tasks(self, memory: int) -> "Executor":
-        """The same cores, for tasks that need `memory` bytes each."""
+        """Those of the cores that can run tasks that need `memory` bytes each."""
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]

@@ -1,5 +1,6 @@
 """Tasks on this machine's cores, in processes that share one copy of large arrays."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,9 @@ import joblib
 
 from palladio_ray.errors import PalladioError
 from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker
+from palladio_ray.execution.memory import free_memory
+
+logger = logging.getLogger(__name__)
 
 # A forked worker starts at once, with the data and the kernels in place. Elsewhere forking is unsafe, and
 # joblib's "loky" starts a fresh interpreter without importing the user's script again.
@@ -33,9 +37,20 @@ class LocalCores:
 
     def __init__(self, workers: int | None = None) -> None:
         self.cores: int = workers or joblib.cpu_count()  # which respects affinity and cgroup limits
+        self._asked_for = workers is not None
 
     def for_tasks(self, memory: int) -> "LocalCores":
-        return self
+        """As many as the free memory holds, unless the user has said how many."""
+        free = free_memory()
+        if self.cores * memory <= free:
+            return self
+        fitting = max(1, free // memory)
+        cause = f"worker needs about {memory / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free"
+        if self._asked_for or memory > free:
+            logger.warning(f"Warning: Each {cause}. If the run is killed, what is done is kept.")
+        else:
+            logger.warning(f"Note: Using {fitting} of {self.cores} cores: each {cause}. --workers sets it.")
+        return self if self._asked_for else LocalCores(fitting)
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
@@ -76,11 +91,16 @@ def _as_completed(pool: ProcessPoolExecutor, items: Iterator[Any], room: int) ->
 
 def _start(function: Callable[[Any, Any], Any], load: Callable[[], Any], parent: int) -> None:
     global _task
+    serve(parent)
+    _task = partial(function, load())
+
+
+def serve(parent: int) -> None:
+    """Make this process a worker, which ends when `parent` does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     become_worker()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    _task = partial(function, load())
 
 
 def _exit_with(parent: int) -> None:

@@ -1,12 +1,14 @@
 """A task: run consecutive items of one kind, and commit them as one part. Sizes follow the measured pace."""
 
+import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from palladio_ray.execution import Executor
 from palladio_ray.experiments.experiment import Experiments
@@ -51,13 +53,19 @@ class Done(NamedTuple):
 
 def run_task(work: Work, task: Task) -> Done:
     work.experiments.model  # noqa: B018 (built first, so that the limit reaches the libraries it loads)
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         start = time.perf_counter()
         results = [work.experiments.run(task.kind, number) for number in task.numbers]
         seconds = time.perf_counter() - start
     write_part(work.folder, work.key, task.kind, results)
     cold, work.warm = not work.warm, True
     return Done(task, seconds, cold)
+
+
+@lru_cache(1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 class Schedule:

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from palladio_ray.report.outcomes import RESULTS
-from palladio_ray.report.page import PAGE, Files, assemble
+from palladio_ray.report.page import Files, assemble
 from palladio_ray.report.results import Results
 from palladio_ray.report.session_page import session_page
 from palladio_ray.store.summary import Summary
@@ -22,13 +22,12 @@ def session_report(
     `spread` is an executor's `map`. Figures may be drawn in several processes, but not in threads.
     """
     results = RESULTS[summary["task"]](summary, tables, manifest)
-    names = [PAGE, *results.figures]
-    return assemble(spread(_files, results, names) if spread else (_files(results, name) for name in names))
+    names = list(results.figures)
+    figures = spread(_files, results, names) if spread else (_files(results, name) for name in names)
+    return assemble([session_page(results), *figures])
 
 
 def _files(results: Results, name: str) -> Files:
-    if name == PAGE:  # which needs no matplotlib
-        return session_page(results)
     from palladio_ray.report import session_figures, style, verdict_figure
 
     with style.styled():

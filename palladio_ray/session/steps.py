@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,11 +14,12 @@ from palladio_ray.errors import InputError
 from palladio_ray.execution import Executor, executor
 from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.local import LocalCores
+from palladio_ray.execution.standby import Map, standby
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
-from palladio_ray.report import session_report
+from palladio_ray.report import prepare_figures, session_report
 from palladio_ray.session.claim import as_begun, claim, describe
 from palladio_ray.session.compute import compute
 from palladio_ray.session.driver import Driver, driving, driving_if_submitted
@@ -35,7 +36,7 @@ from palladio_ray.store.summary import ANALYSIS, SUMMARY, Summary
 from palladio_ray.store.tables import Tables
 
 logger = logging.getLogger(__name__)
-_MOST_DRAWING = 3  # processes: each imports matplotlib, which takes as long as three figures
+_MOST_DRAWING = 4  # processes
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,14 @@ def run_session(
     """Begin the session, or continue it if the folder holds it already. `held` is a job's driver."""
     if folder.in_memory and options.ray:
         raise InputError(f"Ray's workers cannot see {folder}. Give a folder or a bucket.")
-    experiments = Experiments(dataset, settings, custom)
-    wanted = describe(experiments, dataset.fingerprint)
-    with begun(folder, dataset, wanted, options, copy_inputs, held) as driver:
+    drawing = _drawing(
+        folder, 1 if options.ray or options.executor or not options.report else options.workers
+    )
+    with ExitStack() as stack:
+        spread = stack.enter_context(standby(drawing, prepare_figures))
+        experiments = Experiments(dataset, settings, custom)
+        wanted = describe(experiments, dataset.fingerprint)
+        driver = stack.enter_context(begun(folder, dataset, wanted, options, copy_inputs, held))
         manifest = read_manifest(folder)
         for warning in manifest.warnings:
             logger.warning(f"Warning: {warning}")
@@ -98,8 +104,7 @@ def run_session(
             sweep_parts(folder, manifest.key)
             driver.log("Analysing.")
             try:
-                workers = 1 if options.ray or options.executor else options.workers
-                return analyze(folder, report=options.report, workers=workers)
+                return _analyze(folder, {}, spread if options.report else None)
             except DamagedPartError as damage:
                 if damage.part in damaged:
                     raise
@@ -138,6 +143,16 @@ def analyze(
 ) -> Session:
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
     manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
+    with standby(_drawing(folder, workers if report else 1), prepare_figures) as spread:
+        return _analyze(folder, analysis, spread if report else None)
+
+
+def _drawing(folder: Folder, workers: int | None) -> LocalCores:
+    return LocalCores(1 if folder.in_memory else min(LocalCores(workers).cores, _MOST_DRAWING))
+
+
+def _analyze(folder: Folder, analysis: Mapping[str, float], spread: Map | None) -> Session:
+    """`spread` draws the report, if there is to be one."""
     # One at a time, or the tables of two would be mixed under one summary.
     attempt = take(folder, attempts.ANALYSIS, wait=True)
     with beating(folder, attempt):
@@ -147,15 +162,14 @@ def analyze(
             folder.remove(stale)
         (folder / ANALYSIS).sweep()
         summary = aggregation.write()
-        if report:
-            _write_report(folder, summary, manifest, 1 if folder.in_memory else workers)
+        if spread:
+            _write_report(folder, summary, manifest, spread)
         folder.write_json(SUMMARY, summary)
     return Session(folder, summary)
 
 
-def _write_report(folder: Folder, summary: Summary, manifest: Manifest, workers: int | None) -> None:
-    cores = LocalCores(min(LocalCores(workers).cores, _MOST_DRAWING))
-    files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), cores.map)
+def _write_report(folder: Folder, summary: Summary, manifest: Manifest, spread: Map) -> None:
+    files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), spread)
     for name, content in files.items():
         folder.write(f"{ANALYSIS}/{name}", content)
 
