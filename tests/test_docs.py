@@ -114,7 +114,7 @@ def test_every_key_of_the_summary_is_documented():
 
 
 def test_every_setting_is_documented_with_its_default():
-    pages = {"data": "inputs.md", "model": "models.md", "preprocess": "models.md"}
+    pages = {"data": "inputs.md", "model": "models.md", "preprocess": "preprocessing.md"}
     for section, keys in Settings().model_dump(exclude={"seed"}).items():
         text = (ROOT / "docs" / pages.get(section, "settings.md")).read_text()
         for key, default in keys.items():

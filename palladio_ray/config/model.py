@@ -49,11 +49,29 @@ class ModelSettings(Section):
         return self
 
 
+Transform = Literal["auto", "none", "log", "log_cpm", "log_offset", "rarefy", "clr"]
+Amount = Positive | Literal["auto"] | None  # None where the transform has no use for it
+Imputation = Literal["auto", "median", "low"]
+
+# These take one value for all blocks, or a table with a value for each.
+BY_BLOCK = ("transform", "offset", "depth", "impute")
+
+
 class PreprocessSettings(Section):
-    transform: Literal["none", "log", "log_cpm"] = "none"
+    transform: Transform | dict[str, Transform] = "auto"
+    offset: Amount | dict[str, Amount] = "auto"
+    depth: Amount | dict[str, Amount] = "auto"
+    as_given: Literal["auto"] | Several[str] = "auto"
+    impute: Imputation | dict[str, Imputation] = "auto"
+    batches: Literal["keep", "remove"] = "keep"
+    prevalence: float = Field(default=0, ge=0, le=1)
     scale: Literal["standardise", "centre", "none"] = "standardise"
     filter: Literal["none", "variance", "univariate"] = "none"
     keep: int = Field(default=1000, ge=1)
+
+    def of(self, key: str, block: str) -> Any:
+        value = getattr(self, key)
+        return value.get(block) if isinstance(value, dict) else value
 
 
 def with_custom_defaults(values: Any) -> Any:

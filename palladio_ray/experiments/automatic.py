@@ -6,12 +6,19 @@ from typing import Any
 
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
+from palladio_ray.preprocessing import automatic
 
 # From the study and the settings decided so far: the plain value, and notes that tell the user of it.
 Rule = Callable[[Dataset, Settings], tuple[Any, list[str]]]
 
 # By SECTION.KEY, in the order in which they are decided. A rule runs only while its setting holds an "auto".
-RULES: dict[str, Rule] = {}
+RULES: dict[str, Rule] = {
+    "preprocess.as_given": automatic.as_given,
+    "preprocess.transform": automatic.transform,
+    "preprocess.offset": automatic.offset,
+    "preprocess.depth": automatic.depth,
+    "preprocess.impute": automatic.impute,
+}
 
 
 def decide(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,9 +13,11 @@ from palladio_ray.config import Settings
 from palladio_ray.dataset import Columns, Dataset
 from palladio_ray.experiments.automatic import decide
 from palladio_ray.models import CustomCode, build_model
+from palladio_ray.models.adjusted import fit_adjusted
 from palladio_ray.models.base import Fit, Model
 from palladio_ray.models.blocks import fit_blocks
 from palladio_ray.outcomes import Outcome
+from palladio_ray.preprocessing.adjustment import Adjuster
 from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.splits.design import Design
 from palladio_ray.training import Training
@@ -33,6 +36,7 @@ class Bench:
         dataset, settings = decide(dataset, settings)
         self.dataset = replace(dataset, X=transform(dataset.X, dataset.features, settings.preprocess))
         self.settings, self.custom = settings, custom
+        self.adjuster = Adjuster(dataset, settings.preprocess)
         self.design = Design(self.dataset, settings)
         self._recent: dict[str, tuple[object, Any]] = {}
 
@@ -73,7 +77,7 @@ class Bench:
         X, columns = self.dataset.X if X is None else X, columns or self.dataset.columns
         model, training = model or self.model, Training(X, columns, rows, outcome, folds, seed)
         weighs = self.dataset.features.blocks and not self.custom
-        return fit_blocks(model, training) if weighs else model.fit(training)
+        return fit_adjusted(partial(fit_blocks, model) if weighs else model.fit, training, self.adjuster)
 
     def only(self, blocks: Sequence[int]) -> tuple[Floats, Columns, Ints]:
         """The matrix of some blocks and the covariates; its columns; and their places in the whole."""

@@ -30,6 +30,7 @@ class Linear:
     slopes: Floats
     intercept: Floats
     bounds: tuple[float, float] | None = None  # of the output
+    low: Floats | None = None  # the final model's `Adjustment.low`, which comes before `fill`
 
     def predict(self, X: Floats, rows: Ints) -> Prediction:
         values = X[rows[:, None], self.columns]
@@ -39,14 +40,15 @@ class Linear:
         return OUTCOMES[self.task].prediction(output.clip(*self.bounds) if self.bounds else output, self.link)
 
     def stored(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _STORED}
+        return {name: getattr(self, name) for name in (*_STORED, "low")}
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Linear":
         task, link, columns, *numbers, bounds = map(stored.__getitem__, _STORED)
         fill, centre, slopes, intercept = map(np.array, numbers)
         slopes = slopes.reshape(len(columns), len(intercept))
-        return cls(task, link, np.array(columns, np.int64), fill, centre, slopes, intercept, bounds)
+        low = None if stored.get("low") is None else np.array(stored["low"], float)
+        return cls(task, link, np.array(columns, np.int64), fill, centre, slopes, intercept, bounds, low)
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,145 @@
 """Transforms that read one sample at a time, so that the whole matrix can take them without a leak."""
 
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Mask
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.dataset import Variables
 from palladio_ray.errors import InputError, examples
+from palladio_ray.preprocessing.blocks import Block, blocks_of
+from palladio_ray.preprocessing.reads import as_reads
+
+_MOST_DOUBT = 1.2  # the ratio within which 80% of the samples have to agree
+_AS_IT_IS = 'If the data are already on a log scale, set it to "none".'
 
 
-def transform(X: Floats, features: Variables, preprocess: PreprocessSettings) -> Floats:
-    """log is log2(1 + x); log_cpm first scales each sample's features to a sum of one million.
+@dataclass(frozen=True)
+class Transform:
+    """Its functions are given the values that one sample has in one block.
 
-    Nominal features, the covariates (the columns after the features') and missing values stay as they are.
+    `size` is what a normalising transform divides them by. `apply` is also told how many times larger
+    that would be with the features that a new cohort lacks.
     """
-    if preprocess.transform == "none":
-        return X
-    result = X.copy()
-    values, numeric = result[:, : features.n_columns], ~features.nominal
-    negative = (values < 0).any(axis=0)
-    if negative.any():
-        names = examples(features.names[owner] for owner in features.owner[negative])
-        raise InputError(
-            f"preprocess.transform = {preprocess.transform!r} needs counts or intensities, but there are "
-            f'negative values in {names}. If the data are already on a log scale, set it to "none".'
-        )
-    for sample in values:
-        counts = sample[numeric]
-        if preprocess.transform == "log_cpm" and (total := np.nansum(counts)) > 0:
-            counts = counts / total * 1e6
-        sample[numeric] = np.log1p(counts) / np.log(2)
+
+    wording: str  # follows "values were"
+    apply: Callable[[Floats, Block, float], Floats]
+    size: Callable[[Floats, Block], float] | None = None
+    needs: str | None = None  # a setting
+
+
+def _log(values: Floats) -> Floats:
+    logs: Floats = np.log1p(values) / np.log(2)
+    return logs
+
+
+def _log_cpm(values: Floats, block: Block, growth: float) -> Floats:
+    return _log(values / (growth * np.nansum(values) or 1) * 1e6)
+
+
+def _rarefy(values: Floats, block: Block, growth: float) -> Floats:
+    """Each read is kept with probability depth / total, which is what shallower sequencing would have done.
+
+    Scaling alone leaves a shallow sample with more zeros and more noise, and a model finds both.
+    """
+    reads = as_reads(np.nan_to_num(values))
+    share = block.depth / (growth * reads.sum() or 1)
+    if share < 1:
+        # The sample seeds its own draw, so that it has the same values in any company and any order.
+        found = np.flatnonzero(reads)
+        whole, part = np.divmod(reads[found], 1)
+        rng = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes()))
+        reads[found] = rng.binomial(whole.astype(np.int64), share) + (rng.random(len(found)) < part * share)
+    return _log(np.where(np.isnan(values), np.nan, reads * max(share, 1)))
+
+
+def _clr(values: Floats, block: Block, growth: float) -> Floats:
+    logs: Floats = np.log2((values + block.offset) / (growth * _geometric_mean(values, block)))
+    return logs
+
+
+def _total(values: Floats, block: Block) -> float:
+    return float(np.nansum(values))
+
+
+def _geometric_mean(values: Floats, block: Block) -> float:
+    return float(np.exp(np.nanmean(np.log(values + block.offset))))
+
+
+TRANSFORMS = {
+    "log": Transform("transformed to log2(1 + x)", lambda values, *_: _log(values)),
+    "log_cpm": Transform("converted to log counts per million", _log_cpm, _total),
+    "log_offset": Transform(
+        "transformed to log2(1 + x / {offset})",
+        lambda values, block, _: _log(values / block.offset),
+        needs="offset",
+    ),
+    "rarefy": Transform(
+        "thinned at random to {depth} reads a sample (shallower samples were scaled up) and transformed to "
+        "log2(1 + x)",
+        _rarefy,
+        _total,
+        "depth",
+    ),
+    "clr": Transform(
+        "converted to centred log-ratios, log2(x + {offset}) less each sample's mean",
+        _clr,
+        _geometric_mean,
+        "offset",
+    ),
+}
+
+
+def transform(
+    X: Floats,
+    features: Variables,
+    preprocess: PreprocessSettings,
+    growth: Mapping[str, float] = {},
+    remedy: str = _AS_IT_IS,
+) -> Floats:
+    """Nominal features, those `as_given`, covariates and missing values stay. `growth` is by block."""
+    changing = [block for block in blocks_of(features, preprocess) if block.transform != "none"]
+    result = X.copy() if changing else X
+    for block in changing:
+        own = TRANSFORMS[block.transform]
+        if own.needs and getattr(block, own.needs) is None:
+            raise InputError(f'{block.transform!r} needs preprocess.{own.needs}. Give a number, or "auto".')
+        if len(negative := block.columns[np.fmin.reduce(X)[block.columns] < 0]):
+            names = examples(features.names[owner] for owner in features.owner[negative])
+            raise InputError(
+                f"preprocess.transform = {block.transform!r} needs counts or intensities, but there are "
+                f"negative values in {names}. {remedy}"
+            )
+        for sample in result:
+            if not np.isnan(values := sample[block.columns]).all():
+                sample[block.columns] = own.apply(values, block, growth.get(block.name, 1.0))
     return result
+
+
+def growth_without(X: Floats, block: Block, present: Mask) -> tuple[float, bool]:
+    """How many times larger a training sample's size is with all the block's columns than with the `present`.
+
+    That is the median; and whether the samples agree on it, so that the others can be done without.
+    """
+    size = TRANSFORMS[block.transform].size
+    assert size
+    samples = [sample for sample in X if not np.isnan(sample[present]).all()]
+    sizes = np.array([[size(sample, block), size(sample[present], block)] for sample in samples]).reshape(
+        -1, 2
+    )
+    usable = sizes[sizes[:, 1] > 0]
+    if not len(usable):
+        return 1.0, False
+    low, middle, high = np.quantile(usable[:, 0] / usable[:, 1], [0.1, 0.5, 0.9]).tolist()
+    return middle, high < _MOST_DOUBT * low and len(usable) >= 0.9 * len(sizes)
+
+
+def describe_transform(preprocess: PreprocessSettings, block: str) -> str:
+    """What follows "values were"."""
+    if (name := preprocess.of("transform", block)) == "none":
+        return "used as given"
+    amounts = {key: preprocess.of(key, block) or 0 for key in ("offset", "depth")}
+    return TRANSFORMS[name].wording.format(**{key: f"{amount:,.12g}" for key, amount in amounts.items()})

@@ -1,9 +1,11 @@
 """A Methods paragraph for a paper, from the settings that the session ran with."""
 
 from palladio_ray.config import Settings
-from palladio_ray.config.model import CUSTOM
+from palladio_ray.config.model import CUSTOM, PreprocessSettings
 from palladio_ray.experiments.kinds.relabelled import null_splits
 from palladio_ray.models.registry import describe_model
+from palladio_ray.preprocessing.imputation import STEP
+from palladio_ray.preprocessing.transforms import describe_transform
 from palladio_ray.report.blocks import block_methods
 from palladio_ray.report.results import Results
 from palladio_ray.wording import count, listing, percent, shorten
@@ -14,7 +16,6 @@ _FOLDS = {
     "dobscv": "distribution-optimally-balanced stratified (DOB-SCV)",
     "msscv": "maximally shifted stratified (MS-SCV)",
 }
-_TRANSFORMS = {"log": "transformed to log2(1 + x)", "log_cpm": "converted to log counts per million"}
 _SCALES = {"standardise": "standardised", "centre": "centred"}
 _FILTERS = {"variance": "the highest variance", "univariate": "the strongest univariate association"}
 _REFERENCES = {
@@ -80,11 +81,18 @@ def _folds(results: Results, method: str) -> str:
 
 def _preprocessing(results: Results, settings: Settings) -> list[str]:
     section, steps, sentences = settings.preprocess, [], []
-    if section.transform in _TRANSFORMS:
-        sentences.append(f"Values were {_TRANSFORMS[section.transform]}.")
+    blocks = [block["block"] for block in results.summary["blocks"]] or [""]
+    for block in blocks:
+        if section.of("transform", block) != "none":
+            of = f" of {shorten(block)}" if block else ""
+            sentences.append(f"Values{of} were {describe_transform(section, block)}.")
+    if section.as_given:
+        sentences.append(f"Some features ({listing(section.as_given)}) were used as given.")
+    sentences += _adjustments(section, [block for block in blocks if section.of("impute", block) == "low"])
     if results.summary["n_missing"]:
         unless = " (unless the estimator handles them)" if settings.model.name == CUSTOM else ""
-        steps.append(f"missing values were replaced by the median{unless}")
+        other = "any other " * any(section.of("impute", block) == "low" for block in blocks)
+        steps.append(f"{other}missing values were replaced by the median{unless}")
     if section.filter in _FILTERS:
         steps.append(f"the {section.keep:,} features with {_FILTERS[section.filter]} were kept")
     if section.scale in _SCALES:
@@ -92,6 +100,21 @@ def _preprocessing(results: Results, settings: Settings) -> list[str]:
     if steps:
         sentences.append(f"In every fit, and using only the samples being fitted, {listing(steps)}.")
     return sentences
+
+
+def _adjustments(section: PreprocessSettings, low: list[str]) -> list[str]:
+    steps = []
+    if low:
+        of = f" of {listing(low)}" if any(low) else ""
+        steps.append(
+            f"missing values{of} were taken to be below detection and replaced by the feature's minimum less "
+            f"{STEP} standard deviations times its share of missing values"
+        )
+    if section.batches == "remove":
+        steps.append("each batch's mean and variance were moved to those of all batches")
+    if section.prevalence:
+        steps.append(f"features detected in under {percent(section.prevalence)} of the samples were dropped")
+    return [f"In each training set, and without the outcome, {listing(steps)}."] if steps else []
 
 
 def _model(results: Results, settings: Settings) -> list[str]:

@@ -18,6 +18,13 @@ RESULTS_VERSION = 1
 FORMAT_1_DEFAULTS: dict[str, Any] = {
     "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
     "data.blocks": {},
+    "preprocess.transform": "none",
+    "preprocess.offset": None,
+    "preprocess.depth": None,
+    "preprocess.as_given": [],
+    "preprocess.impute": "median",
+    "preprocess.batches": "keep",
+    "preprocess.prevalence": 0.0,
     "data.encoding": None,
     "data.long": "none",
     "data.overlap": False,

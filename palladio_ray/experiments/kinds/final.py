@@ -1,25 +1,30 @@
 """The model fitted on all samples, which `predict` applies."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config import Settings
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.results import Result, StoredResults
 from palladio_ray.metrics.tables import REAL, TEXT, column, table
+from palladio_ray.models.adjusted import unadjusted
 from palladio_ray.models.base import Fit
-from palladio_ray.models.linear import LinearFit
+from palladio_ray.models.linear import Linear, LinearFit
 from palladio_ray.outcomes import Outcome
 
 
 class Final(Kind):
     def run(self, bench: Bench, number: int) -> Result:
-        fit, nobody = final_fit(bench), np.arange(0)
+        (fit, adjustment), nobody = unadjusted(final_fit(bench)), np.arange(0)
         linear = fit.linear if isinstance(fit, LinearFit) else None
+        if linear and adjustment:
+            linear = replace(linear, low=adjustment.low[linear.columns])
         return Result(number, nobody, nobody, None, fit.selection, fit.search, fit.warning, linear)
 
     def tables(self, outcome: type[Outcome]) -> dict[str, pa.Schema]:
@@ -30,7 +35,7 @@ class Final(Kind):
             *outcome.output_fields,
             column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
             column("centre", REAL, "The training mean, after `preprocess.transform`"),
-            column("fill", REAL, "The training median, which replaces a missing value"),
+            column("fill", REAL, "What replaces a missing value: the training median, or a low value"),
             column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
         )
         return {"final_model": schema}
@@ -59,9 +64,13 @@ def _terms(stored: StoredResults) -> dict[str, Any]:
         **outcome.output_columns(output),
         "slope": linear and np.vstack([linear.intercept, linear.slopes])[place, output],
         "centre": linear and np.append(np.nan, linear.centre)[place],
-        "fill": linear and np.append(np.nan, linear.fill)[place],
+        "fill": linear and np.append(np.nan, _fills(linear))[place],
         "weight": weights[place, output],
     }
+
+
+def _fills(linear: Linear) -> Floats:
+    return linear.fill if linear.low is None else np.where(np.isnan(linear.low), linear.fill, linear.low)
 
 
 KIND = Final()

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Mask
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
@@ -20,9 +20,14 @@ from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.final import final_fit
 from palladio_ray.filesystem import Folder
 from palladio_ray.metrics.cases import Cases
+from palladio_ray.models.adjusted import unadjusted
 from palladio_ray.models.base import Fit
+from palladio_ray.models.linear import Linear
 from palladio_ray.outcomes import Prediction, Regression
-from palladio_ray.preprocessing.transforms import transform
+from palladio_ray.preprocessing.adjustment import Adjustment
+from palladio_ray.preprocessing.blocks import blocks_of
+from palladio_ray.preprocessing.reads import shallow_notes, totals
+from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, transform
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
@@ -125,25 +130,63 @@ class FinalModel:
         return predicted.table
 
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
-        notes = [*cohort.notes, *self._missing_notes(cohort, allow_missing)]
+        study, preprocess = self._study, self._settings.preprocess
+        lacking = np.isin(study.variables.names, cohort.missing)[study.columns.variable]
+        growth, divided_by = self._growth(lacking)
+        notes = [*cohort.notes, *self._missing_notes(cohort, divided_by, allow_missing)]
         for name, levels in cohort.unseen.items():
             notes.append(
                 f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
             )
-        X = transform(cohort.X, self._study.features, self._settings.preprocess)
-        notes += self._value_notes(X, cohort)
+        X = transform(cohort.X, study.features, preprocess, growth, "Give raw values, as in training.")
+        for block in blocks_of(study.features, preprocess):
+            if block.transform == "rarefy":
+                reads = totals(cohort.X, block.columns) * growth.get(block.name, 1)
+                notes += shallow_notes(reads, block.depth, cohort.samples)
+        if preprocess.batches == "remove":
+            notes.append("The cohort counts as a new batch, whose own effect is not known and not removed.")
         try:
             with threadpool_limits(1):
-                prediction = (self._linear or self._refit()).predict(X, np.arange(len(X)))
+                model, adjustment = self._fitted()
+                if adjustment:  # a feature that the cohort lacks was not too low to detect
+                    low = np.where(lacking, np.nan, adjustment.low)
+                    X = replace(adjustment, low=low).apply(X, np.arange(len(X)))
+                prediction = model.predict(X, np.arange(len(X)))
         except PalladioError:
             raise
         except Exception as error:
             raise PalladioError(f"The final model failed: {type(error).__name__}: {error}") from error
-        return Predicted(self._study, cohort, prediction, notes)
+        return Predicted(study, cohort, prediction, notes + self._value_notes(X, cohort))
 
-    def _refit(self) -> Fit:
-        dataset = self._snapshot.dataset(self._manifest.fingerprint)
-        return final_fit(Bench(dataset, self._settings, self._custom))
+    def _fitted(self) -> tuple[Linear | Fit, Adjustment | None]:
+        if (linear := self._linear) is None:
+            dataset = self._snapshot.dataset(self._manifest.fingerprint)
+            return unadjusted(final_fit(Bench(dataset, self._settings, self._custom)))
+        if linear.low is None:
+            return linear, None
+        block = self._study.columns.block
+        low = np.full(len(block), np.nan)
+        low[linear.columns] = linear.low
+        return linear, Adjustment(block, low)
+
+    def _growth(self, lacking: Mask) -> tuple[dict[str, float], set[str]]:
+        """A transform's `growth`; and the lacking features without which a sample's size cannot be told."""
+        features, growth, needed = self._study.features, {}, set[str]()
+        for block in blocks_of(features, self._settings.preprocess):
+            gone = lacking[block.columns]
+            if (
+                block.transform == "none"
+                or not TRANSFORMS[block.transform].size
+                or gone.all()
+                or not gone.any()
+            ):
+                continue
+            sure = False
+            if self._manifest.first_format > 1:
+                growth[block.name], sure = growth_without(self._snapshot.columns(block.columns), block, ~gone)
+            if not sure:
+                needed |= {features.names[owner] for owner in features.owner[block.columns[gone]]}
+        return growth, needed
 
     def _value_notes(self, X: Floats, cohort: Cohort) -> list[str]:
         """What would make a built-in model's predictions look sound, and mean nothing."""
@@ -168,14 +211,15 @@ class FinalModel:
             )
         return notes
 
-    def _missing_notes(self, cohort: Cohort, allow_missing: bool) -> list[str]:
+    def _missing_notes(self, cohort: Cohort, divided_by: set[str], allow_missing: bool) -> list[str]:
         needed = set(cohort.missing)
-        # Counts per million are taken over all features, and a custom model may read any.
-        if self._linear and self._settings.preprocess.transform != "log_cpm":
-            needed &= {self._study.variables.term(column)[0] for column in self._linear.columns}
+        if self._linear:  # a custom model may read any
+            needed &= divided_by | {self._study.variables.term(own)[0] for own in self._linear.columns}
         lacking = [name for name in cohort.missing if name in needed]
         unused = [name for name in cohort.missing if name not in needed]
         cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
+        if divided_by:
+            cause += " Each sample is normalised over all features, and too many are lacking to do that."
         if lacking and not allow_missing:
             remedy = "Add what is missing"
             if set(lacking) & set(self._study.covariates.names):

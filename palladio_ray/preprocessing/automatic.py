@@ -1,0 +1,135 @@
+"""What each "auto" of [preprocess] becomes. No rule here reads the outcome."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from palladio_ray.config import Settings
+from palladio_ray.config.model import CUSTOM
+from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError, examples
+from palladio_ray.preprocessing.blocks import Block, blocks_of
+from palladio_ray.preprocessing.imputation import absent_in_a_few, missing_when_low
+from palladio_ray.preprocessing.reads import shallow_notes, totals
+from palladio_ray.preprocessing.scales import Scale, scale_of, some_columns, some_rows
+from palladio_ray.preprocessing.transforms import TRANSFORMS
+
+Choice = tuple[Any, list[str]]  # a plain value, and notes
+
+SHALLOW = 0.1  # the share of samples that may have fewer reads than the common depth
+_CLINICAL = re.compile(
+    r"(.*:)?(age|sex|gender|male|female|bmi|weight|height|stage|grade|smok(er|ing)|rin|pmi|batch|plate)"
+    r"([ _.(].*)?",
+    re.IGNORECASE,
+)
+
+
+def as_given(dataset: Dataset, settings: Settings) -> Choice:
+    """The few columns of a raw block that are no part of its assay. Divided by depth, age would tell it."""
+    features, found = dataset.features, []
+    for block in blocks_of(features, settings.preprocess):
+        if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
+            continue
+        names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
+        apart = np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
+        if (negative := np.fmin.reduce(dataset.X)[block.columns] < 0).sum() <= min(10, len(names) / 50):
+            apart |= negative & (block.transform == "auto")
+        if apart.any() and scale_of(dataset.X, block.columns[~apart]) is not Scale.READY:
+            found += [names[place] for place in np.flatnonzero(apart)]
+    note = (
+        f"{examples(found)} seem(s) not to be measured like the other features, and will not be "
+        "transformed; preprocess.as_given chooses otherwise."
+    )
+    return tuple(found), [note] * bool(found)
+
+
+def transform(dataset: Dataset, settings: Settings) -> Choice:
+    def choose(block: Block) -> Choice:
+        scale = scale_of(dataset.X, block.columns)
+        if _custom(settings) and scale is Scale.COUNTS:
+            raise InputError(
+                f"{_values(block)} look like raw counts, in which a difference in sequencing depth would "
+                'pass for a signal. Set preprocess.transform to "rarefy", or to "none" if your estimator '
+                "corrects for depth itself."
+            )
+        if _custom(settings) or scale is Scale.READY:
+            return "none", []
+        return scale.transform, [
+            f'{_values(block)} look like {scale.wording}, and get the transform "{scale.transform}"; '
+            "preprocess.transform chooses another."
+        ]
+
+    return _by_block(dataset, settings, "transform", choose)
+
+
+def offset(dataset: Dataset, settings: Settings) -> Choice:
+    """Near the limit of detection, where there are zeros. Without any, it should change next to nothing."""
+
+    def choose(block: Block) -> Choice:
+        if not _needs(block, "offset"):
+            return None, []
+        values = some_columns(some_rows(dataset.X, block.columns))
+        if not len(positive := values[values > 0]):
+            return 1.0, []
+        return _rounded(np.quantile(positive, 0.02 if (values == 0).any() else 0, method="lower")), []
+
+    return _by_block(dataset, settings, "offset", choose)
+
+
+def depth(dataset: Dataset, settings: Settings) -> Choice:
+    """Not the very smallest total, at which one failed library would cost all the others their reads."""
+
+    def choose(block: Block) -> Choice:
+        if not _needs(block, "depth"):
+            return None, []
+        reads = totals(dataset.X, block.columns)
+        if not (reads > 0).any():
+            return 1.0, []
+        common = _rounded(np.quantile(reads[reads > 0], SHALLOW, method="lower"))
+        return common, shallow_notes(reads, common, dataset.samples)
+
+    return _by_block(dataset, settings, "depth", choose)
+
+
+def impute(dataset: Dataset, settings: Settings) -> Choice:
+    def choose(block: Block) -> Choice:
+        if _custom(settings) or not np.isnan(np.min(dataset.X, axis=0)[block.columns]).any():
+            return "median", []
+        values = some_rows(dataset.X, block.columns)
+        if not (missing_when_low(values) or (block.transform != "none" and absent_in_a_few(values))):
+            return "median", []
+        return "low", [
+            f"{_values(block)} seem to be missing where they are too low to detect, so a missing value "
+            'counts as a low one; preprocess.impute = "median" is for values missing at random.'
+        ]
+
+    return _by_block(dataset, settings, "impute", choose)
+
+
+def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[Block], Choice]) -> Choice:
+    given, notes = getattr(settings.preprocess, key), []
+    chosen = dict(given) if isinstance(given, dict) else {}
+    for block in blocks_of(dataset.features, settings.preprocess):
+        if getattr(block, key) == "auto":
+            chosen[block.name], own = choose(block)
+            notes += own
+    return (chosen if dataset.features.blocks else chosen[""]), notes
+
+
+def _custom(settings: Settings) -> bool:
+    return settings.model.name == CUSTOM
+
+
+def _needs(block: Block, key: str) -> bool:
+    return block.transform in TRANSFORMS and TRANSFORMS[block.transform].needs == key
+
+
+def _values(block: Block) -> str:
+    return f"The values of {block.name!r}" if block.name else "The values"
+
+
+def _rounded(amount: float) -> float:
+    """To two digits, so that it reads well, and says next to nothing about any one sample."""
+    return float(f"{amount:.2g}")
