@@ -70,7 +70,8 @@ def merged(blocks: Mapping[str, Joined], notes: list[str]) -> Joined:
     """Every sample that any block has, in the order in which they first appear."""
     _check_ids(blocks)
     ids: dict[int | str, str] = {}
-    keys = {name: _keys(joined) for name, joined in blocks.items()}
+    by_label = all(map(_labelled_once, blocks.values()))
+    keys = {name: _keys(joined, by_label) for name, joined in blocks.items()}
     for name, joined in blocks.items():
         ids |= {key: own for key, own in zip(keys[name], joined.ids, strict=True) if key not in ids}
     place = {key: position for position, key in enumerate(ids)}
@@ -93,17 +94,30 @@ def merged(blocks: Mapping[str, Joined], notes: list[str]) -> Joined:
     # Each block has told of the labels again, and of samples that it lacks as if they were left out.
     untrue = [f"that {block.table.source} lacks" for block in data.values()]
     notes[:] = [note for note in dict.fromkeys(notes) if not any(words in note for words in untrue)]
+    for name, joined in blocks.items():
+        if pairs := [
+            (ids[key], own) for key, own in zip(keys[name], joined.ids, strict=True) if ids[key] != own
+        ]:
+            notes.append(
+                f"{len(pairs):,} sample(s) have another id in the block {name!r}, and were joined through "
+                f"the labels: {pairs[0][1]!r} is {pairs[0][0]!r}."
+            )
     notes += _unused_labels(together.labels)
     return together
 
 
-def _keys(joined: Joined) -> list[int | str]:
-    """What makes two blocks' samples one: their row of the labels, which may know each by another id."""
-    rows = [] if joined.labels is None else joined.labels.rows.tolist()
-    labelled = [row for row in rows if row >= 0]
-    if not rows or len(set(labelled)) < len(labelled):
+def _labelled_once(joined: Joined) -> bool:
+    """False where the outcomes are those of patients, of whom one has several samples."""
+    return joined.labels is not None and np.bincount(joined.labels.rows + 1)[1:].max(initial=0) <= 1
+
+
+def _keys(joined: Joined, by_label: bool) -> list[int | str]:
+    """What makes two blocks' samples one: their id or, however each spells that, their row of the labels."""
+    if joined.labels is None or not by_label:
         return list(joined.ids)
-    return [row if row >= 0 else own for row, own in zip(rows, joined.ids, strict=True)]
+    return [
+        row if row >= 0 else own for row, own in zip(joined.labels.rows.tolist(), joined.ids, strict=True)
+    ]
 
 
 def _spread(parts: Sequence[tuple[Samples, Ints]], ids: tuple[str, ...]) -> Samples:

@@ -107,6 +107,15 @@ def test_the_outcome_may_be_in_a_block(holder):
     assert dataset.features.names == NAMES
 
 
+def test_ids_that_are_spelled_otherwise_in_one_block_are_joined_through_the_labels():
+    for name, frame in (("rna", RNA), ("labels", Y)):
+        frame.rename(lambda own: f"1-{own}").to_csv(f"{name}.csv")
+    PROTEIN[::-1].rename(lambda own: f"X1.{own}").T.to_csv("protein.csv")
+    dataset = load()
+    np.testing.assert_array_equal(dataset.X, np.hstack([RNA, PROTEIN]))
+    assert any("'X1.S15' is '1-S15'" in note for note in dataset.notes)
+
+
 def test_a_copy_of_the_outcome_is_left_out_of_any_block():
     PROTEIN.assign(copy=(Y == "case") * 1, sex=list("FFMM") * 4).to_csv("protein.csv")
     dataset = load()
