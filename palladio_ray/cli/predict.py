@@ -1,6 +1,6 @@
 """predict."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,6 +22,9 @@ def predict(
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Use training medians for features that DATA lacks.")
     ] = False,
+    allow_no_signal: Annotated[
+        bool, Option("--allow-no-signal", help="Predict although the session showed no signal.")
+    ] = False,
     no_report: o.NoReport = False,
     as_json: o.Json = False,
 ) -> None:
@@ -35,7 +38,8 @@ def predict(
       palladio-ray predict results cohort.csv --labels cohort_labels.csv --out predictions.csv
     """
     from palladio_ray.config.load import given_values, load_settings
-    from palladio_ray.filesystem import Folder, public
+    from palladio_ray.evaluation.result import replaceable, withdraw
+    from palladio_ray.filesystem import Folder, file_name, public
     from palladio_ray.report.evaluation import evaluation_lines
     from palladio_ray.session.use import export
     from palladio_ray.session.use.predict import FinalModel
@@ -45,31 +49,39 @@ def predict(
     # The config's [data] describes the training files, so only the flags describe the cohort's.
     files = load_settings(data=data, labels=labels, assignments=assignments or ()).data
     source = ", ".join(map(public, files.paths.values()))
-    model = FinalModel(Folder(session), given_values(config, assignments=assignments or ()))
+    own = given_values(config, assignments=assignments or ())
+    model = FinalModel(Folder(session), own, allow_no_signal=allow_no_signal)
     export.check_target(out)
-    predicted = model.predict_files(files, allow_missing=allow_missing)
+    predicted, evaluation = model.predict_files(files, allow_missing=allow_missing), None
     try:
-        evaluation = None if predicted.cohort.outcomes is None else predicted.evaluation(source)
+        if predicted.cohort.outcomes is not None:
+            evaluation = predicted.evaluation(
+                source=source, session=public(session), predictions=file_name(out)
+            )
     except InputError as error:
         if labels:
             raise
         # New samples often come in the training file's layout, with the outcome yet to be filled in.
-        evaluation = None
         predicted.notes.append(f"The predictions are not evaluated. {error}")
-    for text in evaluation.summary["notes"] if evaluation else predicted.notes:
-        note(f"Note: {text}")
+    folder = Folder(f"{out.rpartition('.')[0]}-evaluation")
+    if evaluation:
+        replaceable(folder)
+    if withdraw(folder, file_name(out)) and not evaluation:
+        predicted.notes.append(
+            f"The evaluation in {folder} was of the predictions that these replace, and is removed."
+        )
     export.save(predicted.table, out)
+    warnings, shifted = predicted.cautions.warnings, predicted.cautions.shifted
+    told: dict[str, Any] = {"notes": warnings + predicted.notes, "warnings": warnings, "shifted": shifted}
     lines = [f"Predictions for {len(predicted.cohort.samples):,} samples: {public(out)}"]
     if evaluation:
-        folder = Folder(f"{out.rpartition('.')[0]}-evaluation")
         evaluation.save(folder, report=not no_report)
-        lines = [*evaluation_lines(evaluation.summary), "", *lines, f"Evaluation: {folder}"]
+        told = evaluation.summary
+        lines = [*evaluation_lines(told), "", *lines, f"Evaluation: {folder}"]
+    for text in told["notes"]:
+        note(f"{'Warning' if text in told['warnings'] else 'Note'}: {text}")
     if as_json:
-        about = {
-            "out": public(out),
-            "n_samples": len(predicted.cohort.samples),
-            "missing": predicted.cohort.missing,
-        }
-        say_json({"notes": predicted.notes, **(evaluation.summary if evaluation else {}), **about})
+        cohort = predicted.cohort
+        say_json(told | {"out": public(out), "n_samples": len(cohort.samples), "missing": cohort.missing})
     else:
         say("\n".join(lines))

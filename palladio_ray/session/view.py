@@ -24,15 +24,19 @@ class Session:
     def table(self, name: str) -> pa.Table:
         return self.tables[name.removesuffix(".parquet")]
 
-    def predict(self, X: Any, *, estimator: Any = None, allow_missing: bool = False) -> pa.Table:
+    def predict(
+        self, X: Any, *, estimator: Any = None, allow_missing: bool = False, allow_no_signal: bool = False
+    ) -> pa.Table:
         """The final model's predictions for new samples, in rows; a data frame's columns match by name.
 
         A session of a custom model needs its `estimator` again. With `allow_missing`, a feature that the
-        model needs and X lacks takes its training median.
+        model needs and X lacks takes its training median. A session that showed no signal is refused,
+        unless `allow_no_signal` is given.
         """
         from palladio_ray.session.use.predict import FinalModel
 
-        return FinalModel(self.folder, estimator=estimator).predict_arrays(X, allow_missing=allow_missing)
+        model = FinalModel(self.folder, estimator=estimator, allow_no_signal=allow_no_signal)
+        return model.predict_arrays(X, allow_missing=allow_missing)
 
     def __repr__(self) -> str:
         lines = summary_lines(self.summary, self.table("frequencies"))

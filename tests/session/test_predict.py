@@ -176,3 +176,45 @@ def test_a_changed_module_behind_the_model_file_is_refused(tmp_path):
     (tmp_path / "lab.py").write_text("from sklearn.svm import LinearSVC as Model\n")
     refused = cli("predict", "s", flags[1], "--out", "p.csv", *flags[-2:], cwd=tmp_path, status=2)
     assert "not the model" in refused.stderr
+
+
+def test_a_session_without_a_signal_predicts_only_when_told_to(tmp_path, caplog):
+    X, y = planted(shift=0)
+    session = quick_session(X, y, tmp_path / "s", significance={"decoys": 0})
+    with pytest.raises(palladio_ray.InputError, match=r"showed no signal.*allow_no_signal=True"):
+        session.predict(X)
+    assert len(session.predict(X, allow_no_signal=True)) == 48
+    assert "Warning: The session showed no signal" in caplog.text
+    data = write_study(tmp_path, X, y, names=[f"x{j}" for j in range(60)])[1]
+    command = "predict", session.folder, data, "--out", tmp_path / "p.csv"
+    assert "--allow-no-signal" in cli(*command, status=2).stderr
+    assert not (tmp_path / "p.csv").exists()
+    assert "showed no signal" in cli_json(*command, "--allow-no-signal")["warnings"][0]
+
+    (tmp_path / "s/analysis/summary.json").unlink()
+    with pytest.raises(palladio_ray.InputError, match=r"no verdict.*resume"):
+        session.predict(X)
+    session.folder.write_json("session.json", session.folder.read_json("session.json") | {"first_format": 1})
+    assert len(session.predict(X)) == 48
+
+
+def test_the_features_that_have_shifted_are_listed(trained, caplog):
+    X, _ = planted()
+    cohort = pd.DataFrame(planted(seed=1)[0], columns=NAMES)
+    trained.predict(cohort)
+    assert "shifted" not in caplog.text
+    assert "not tested against chance" in caplog.text
+    trained.predict(cohort.assign(g0=cohort.g0 + 3 * X[:, 0].std(), g2=cohort.g2 - 4 * X[:, 2].std()))
+    found = {name: float(shift) for name, shift in re.findall(r"(g\d+) \(([-+][\d.]+)\)", caplog.text)}
+    assert found == pytest.approx({"g2": -4, "g0": 3}, abs=0.4)
+
+
+def test_an_evaluation_goes_with_the_predictions_that_it_describes(trained, tmp_path):
+    _, data, *labels = write_study(tmp_path, *planted(seed=1), prefix="N")
+    command, folder = ("predict", trained.folder, data, "--no-report", "--out"), tmp_path / "p-evaluation"
+    cli(*command, tmp_path / "p.csv", *labels)
+    (folder / "mine.txt").write_text("a remark")
+    cli(*command, tmp_path / "p.tsv")
+    assert (folder / "summary.json").exists()
+    assert "is removed" in cli(*command, tmp_path / "p.csv").stderr
+    assert [path.name for path in folder.iterdir()] == ["mine.txt"]

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from palladio_ray.arrays import Floats, Mask
+from palladio_ray.arrays import Mask
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
@@ -29,15 +29,13 @@ from palladio_ray.preprocessing.blocks import blocks_of
 from palladio_ray.preprocessing.reads import shallow_notes, totals
 from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, transform
 from palladio_ray.session.restore import restore_settings
+from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
 from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
 
 logger = logging.getLogger(__name__)
-
-# A typical value lies under 1 standard deviation from the training median.
-FARTHEST_TYPICAL = 3
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,15 @@ class Predicted:
     cohort: Cohort
     prediction: Prediction
     notes: list[str]
+    cautions: Cautions
 
     @property
     def table(self) -> pa.Table:
         columns = self.study.outcome.predicted_columns(self.prediction.predicted, self.prediction.scores)
         return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
 
-    def evaluation(self, source: str) -> Evaluation:
-        """External validation, on the samples whose outcome is known."""
+    def evaluation(self, **about: object) -> Evaluation:
+        """External validation, on the samples whose outcome is known. `about` adds to its summary."""
         study, outcomes, prediction = self.study, self.cohort.outcomes, self.prediction
         codes = {name: code for code, name in enumerate(study.outcome.classes)}
         if isinstance(outcomes, np.ndarray):
@@ -69,12 +68,19 @@ class Predicted:
         if not len(known):
             raise InputError("No sample of the cohort has an outcome. Check its column and the ids.")
         names, notes = [self.cohort.samples[row] for row in known], list(self.notes)
-        if seen := sorted(set(names) & set(study.samples)):
+        warnings = list(self.cautions.warnings)
+        if unlabelled := [self.cohort.samples[row] for row in np.flatnonzero(np.isnan(actual))]:
             notes.append(
-                f"{len(seen):,} samples have the id of a training sample ({examples(seen, 3)}). If they are "
-                "the same samples, this is no external validation."
+                f"{len(unlabelled):,} sample(s) without an outcome are not evaluated: {examples(unlabelled)}."
             )
-        about = {"source": source, "target": study.target, "notes": notes}
+        if seen := sorted(set(names) & set(study.samples)):
+            warnings.insert(
+                0,
+                f"{len(seen):,} samples have the id of a training sample ({examples(seen, 3)}). If they are "
+                "the same samples, this is no external validation.",
+            )
+        about |= {"target": study.target, "notes": warnings + notes, "warnings": warnings}
+        about |= {"n_unlabelled": len(unlabelled), "shifted": self.cautions.shifted}
         if isinstance(study.outcome, Regression):
             values = prediction.predicted[known].astype(np.float64)
             return evaluate_values(actual[known], values, names, about=about)
@@ -94,7 +100,12 @@ class FinalModel:
     """A built-in model is read from the session. A custom one is fitted again, from the caller's code."""
 
     def __init__(
-        self, folder: Folder, given: Mapping[str, Any] | None = None, estimator: object = None
+        self,
+        folder: Folder,
+        given: Mapping[str, Any] | None = None,
+        estimator: object = None,
+        *,
+        allow_no_signal: bool = False,
     ) -> None:
         self._manifest = manifest = read_manifest(folder)
         self._settings, self._custom = restore_settings(folder, manifest, validate(given or {}), estimator)
@@ -103,6 +114,7 @@ class FinalModel:
             raise PalladioError(
                 f"{folder} has no final model yet. `palladio-ray resume` finishes the session."
             )
+        self._warnings = verdict_warnings(folder, manifest, allowed=allow_no_signal)
         self._snapshot = Snapshot(folder)
         self._study = self._snapshot.outline
         final = next(read_results(folder, parts, "final", self._study))
@@ -127,13 +139,16 @@ class FinalModel:
         predicted = self._predict(cohort, allow_missing)
         for note in predicted.notes:
             logger.warning(f"Note: {note}")
+        for warning in predicted.cautions.warnings:
+            logger.warning(f"Warning: {warning}")
         return predicted.table
 
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
         study, preprocess = self._study, self._settings.preprocess
         lacking = np.isin(study.variables.names, cohort.missing)[study.columns.variable]
         growth, divided_by = self._growth(lacking)
-        notes = [*cohort.notes, *self._missing_notes(cohort, divided_by, allow_missing)]
+        filled, unused = self._missing_notes(cohort, divided_by, allow_missing)
+        notes = [*cohort.notes, *unused]
         for name, levels in cohort.unseen.items():
             notes.append(
                 f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
@@ -156,7 +171,11 @@ class FinalModel:
             raise
         except Exception as error:
             raise PalladioError(f"The final model failed: {type(error).__name__}: {error}") from error
-        return Predicted(study, cohort, prediction, notes + self._value_notes(X, cohort))
+        found = (
+            of_values(X, cohort.samples, study, self._linear, self._weights) if self._linear else Cautions()
+        )
+        warnings = [*self._warnings, *filled, *found.warnings]
+        return Predicted(study, cohort, prediction, notes, replace(found, warnings=warnings))
 
     def _fitted(self) -> tuple[Linear | Fit, Adjustment | None]:
         if (linear := self._linear) is None:
@@ -188,30 +207,10 @@ class FinalModel:
                 needed |= {features.names[owner] for owner in features.owner[block.columns[gone]]}
         return growth, needed
 
-    def _value_notes(self, X: Floats, cohort: Cohort) -> list[str]:
-        """What would make a built-in model's predictions look sound, and mean nothing."""
-        linear, notes = self._linear, []
-        if linear is None or not (count := len(self._weights)):
-            return []
-        values = X[:, linear.columns[:count]]
-        if empty := [cohort.samples[row] for row in np.flatnonzero(np.isnan(values).mean(axis=1) > 0.5)]:
-            notes.append(
-                f"Most of the model's features have no value in {examples(empty)}, so those predictions rest "
-                "on training medians."
-            )
-        # A weight is a slope times the feature's standard deviation in training.
-        with np.errstate(invalid="ignore"):
-            spread = np.abs(self._weights).max(axis=1) / np.abs(linear.slopes[:count]).max(axis=1)
-        distances = np.abs(values - linear.fill[:count]) / spread
-        distances = distances[~np.isnan(distances)]
-        if len(distances) and (typical := np.median(distances)) > FARTHEST_TYPICAL:
-            notes.append(
-                f"The cohort's values typically lie {typical:,.0f} standard deviations from the training "
-                "medians. Check that they have the same units, normalisation and platform."
-            )
-        return notes
-
-    def _missing_notes(self, cohort: Cohort, divided_by: set[str], allow_missing: bool) -> list[str]:
+    def _missing_notes(
+        self, cohort: Cohort, divided_by: set[str], allow_missing: bool
+    ) -> tuple[list[str], list[str]]:
+        """Any warning about what the model needs, and any note about what it does not."""
         needed = set(cohort.missing)
         if self._linear:  # a custom model may read any
             needed &= divided_by | {self._study.variables.term(own)[0] for own in self._linear.columns}
@@ -225,7 +224,7 @@ class FinalModel:
             if set(lacking) & set(self._study.covariates.names):
                 remedy += " (a table of covariates can be given with --set data.metadata=FILE)"
             raise InputError(f"{cause} {remedy}, or give --allow-missing to use training medians.")
-        return [
-            *([f"{cause} Training medians are used instead."] if lacking else []),
-            *([f"The cohort lacks {examples(unused)}, which the model does not use."] if unused else []),
-        ]
+        return (
+            [f"{cause} Training medians are used instead."] if lacking else [],
+            [f"The cohort lacks {examples(unused)}, which the model does not use."] if unused else [],
+        )
