@@ -1,5 +1,11 @@
-"""Whole commands and API calls, by the clock on the wall."""
+"""Whole commands and API calls, by the clock on the wall.
 
+    python -m benchmarks.commands [--against CHECKOUT]
+
+With --against, the same commands race those of another checkout, which has its own .venv.
+"""
+
+import argparse
 import itertools
 import os
 import subprocess
@@ -72,5 +78,32 @@ def measure() -> Iterator[Row]:
         yield Row("The first Golub command after installing, which compiles", time.perf_counter() - start)
 
 
+def against(checkout: Path, rounds: int) -> Iterator[Row]:
+    """Both run from bytecode and compiled kernels, as an installed package does after its first run."""
+    programs = COMMAND, checkout / ".venv" / "bin" / "palladio-ray"
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = (Path(scratch, str(number)) for number in itertools.count())
+        variables = {**os.environ, "PYTHONPYCACHEPREFIX": str(next(folders)), "PYTHONDONTWRITEBYTECODE": ""}
+
+        def call(program, name, *flags):
+            out = ["--out", next(folders)] * (name == "run")
+            args = [program, name, *inputs("golub"), *flags, *out]
+            subprocess.run(args, env=variables, check=True, capture_output=True)
+
+        for work, args in {
+            "The default Golub command, with its report": ["run"],
+            "The same with `--no-report`": ["run", "--no-report"],
+            "`check` on Golub": ["check"],
+        }.items():
+            runners = [partial(call, program, *args) for program in programs]
+            race(*runners, rounds=1)
+            ours, theirs = race(*runners, rounds=rounds)
+            yield Row(f"{work}: {ours / theirs:.0%} of the other's time", ours, theirs, checkout.name)
+
+
 if __name__ == "__main__":
-    show(measure())
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--rounds", type=int, default=9, help="of the race against it")
+    given = parser.parse_args()
+    show(against(given.against.resolve(), given.rounds) if given.against else measure())

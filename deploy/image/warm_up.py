@@ -22,6 +22,7 @@ def run_sessions(folder: str) -> None:
     import palladio_ray
     from palladio_ray.config.model import CUSTOM
     from palladio_ray.models.registry import MODELS
+    from palladio_ray.splits.grouped import Groups
 
     rng = np.random.default_rng(0)
     wide = rng.normal(size=(48, 300))
@@ -42,6 +43,7 @@ def run_sessions(folder: str) -> None:
                 run(X, task, model={"name": name})
         for method in "scv", "dbscv", "dobscv", "msscv":
             run(X, "binary", experiments={"method": method, "distance": distance}, cv={"method": method})
+    Groups(np.arange(48) // 2, outcomes["binary"]).folds(5, rng, keep=1)
 
 
 def run_as_on_ray(X: Any, y: Any, sections: dict[str, Any]) -> None:

@@ -1,9 +1,7 @@
 """Everything that `run` checks before it starts, and what the run would cost."""
 
-import time
 from dataclasses import dataclass
-
-from threadpoolctl import threadpool_limits
+from functools import cached_property
 
 from palladio_ray.config import Settings
 from palladio_ray.data import load_study
@@ -12,12 +10,12 @@ from palladio_ray.execution.local import LocalCores
 from palladio_ray.experiments.automatic import decide
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.kinds import make_plan
-from palladio_ray.experiments.plan import size
+from palladio_ray.experiments.plan import Plan, size
 from palladio_ray.experiments.power import design_warnings
 from palladio_ray.models import custom_code
 
 # Starting, analysing and drawing the report.
-_FIXED_SECONDS = 2.0
+_FIXED_SECONDS = 1.2
 
 
 @dataclass(frozen=True)
@@ -26,10 +24,23 @@ class Checked:
     settings: Settings  # with what each "auto" became
     samples_on: str
     warnings: list[str]
-    n_experiments: int
+    plan: Plan
     cores: int
-    seconds: float | None  # None for the user's own model, whose code is not run here
     memory: int  # bytes
+    built_in: bool  # whether the model is
+
+    @property
+    def n_experiments(self) -> int:
+        return size(self.plan)
+
+    @cached_property
+    def seconds(self) -> float | None:
+        """Takes a few seconds itself. None for the user's own model, whose code is not run here."""
+        if not self.built_in:
+            return None
+        from palladio_ray.experiments.pace import cpu_seconds
+
+        return _FIXED_SECONDS + cpu_seconds(self.dataset, self.settings, self.plan) / self.cores
 
 
 def check(settings: Settings) -> Checked:
@@ -37,21 +48,8 @@ def check(settings: Settings) -> Checked:
     (dataset, settings), samples_on = decide(study.dataset, settings), study.samples_on
     del study  # its table is as large as the data
     experiments = Experiments(dataset, settings, custom_code(settings))
-    count, cores, seconds = size(make_plan(dataset, settings, selects=True)), LocalCores().cores, None
-    if experiments.custom is None:
-        experiments.model  # noqa: B018 (a bad [model] section is told as such, not as a failed experiment)
-        with threadpool_limits(1):
-            experiments.run("regular", 0)  # loads the kernels
-            start = time.perf_counter()
-            experiments.run("permutation", 0)  # most of a session has shuffled labels
-        seconds = _FIXED_SECONDS + (time.perf_counter() - start) * count / cores
-    return Checked(
-        dataset,
-        settings,
-        samples_on,
-        design_warnings(experiments),
-        count,
-        cores,
-        seconds,
-        experiments.memory(cores),
-    )
+    built_in = experiments.custom is None
+    plan = make_plan(dataset, settings, selects=not built_in or experiments.model.selects)
+    cores = LocalCores().for_tasks(experiments.memory(1) - experiments.memory(0)).cores
+    warnings = design_warnings(experiments)
+    return Checked(dataset, settings, samples_on, warnings, plan, cores, experiments.memory(cores), built_in)
