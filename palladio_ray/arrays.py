@@ -33,6 +33,17 @@ def standardised(y: Values, weights: Floats) -> tuple[Floats, Floats, Floats]:
     return offsets / deviation[:, None], mean, deviation
 
 
+def codes_of(*keys: Values) -> Ints:
+    """A code from 0 for each combination of values, in their order."""
+    return np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
+
+
+def determines(key: Ints, value: Values) -> bool:
+    """Whether rows with the same key all have the same value."""
+    _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
+    return bool((value == value[first][inverse]).all())
+
+
 def shares(amounts: Floats | Mask) -> Floats:
     """Each row scaled to a sum of 1, unless it is all zeros."""
     totals = amounts.sum(axis=1, keepdims=True)

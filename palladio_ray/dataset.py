@@ -2,14 +2,17 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values
 from palladio_ray.outcomes import Outcome
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -17,20 +20,23 @@ class Variables:
     """The user's named variables, and the matrix columns that encode them, in order.
 
     A numeric variable is one column. A nominal one is a column of 0 and 1 for each of its levels, all NaN
-    where the value is missing.
+    where the value is missing. A numeric one with `knots` is a quadratic spline: its value, and then a
+    squared distance for each stretch between two knots. Beyond the outer knots it goes on in a straight line.
     """
 
     names: tuple[str, ...] = ()
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # nominal variables only
     blocks: dict[str, int] = field(default_factory=dict)  # how many of `names` each has, if there are several
+    knots: dict[str, tuple[float, ...]] = field(default_factory=dict)  # covariates only
 
     @cached_property
     def owner(self) -> Ints:
         """For each column, the position in `names` of the variable that it encodes."""
         positions = np.arange(len(self.names))
-        if not self.levels:
+        if not (self.levels or self.knots):
             return positions
-        return np.repeat(positions, [len(self.levels.get(name, ("",))) for name in self.names])
+        widths = self.levels | self.knots
+        return np.repeat(positions, [len(widths.get(name, ("",))) for name in self.names])
 
     @cached_property
     def nominal(self) -> Mask:
@@ -52,13 +58,50 @@ class Variables:
         return np.searchsorted(self.owner, variables)
 
     def term(self, column: int) -> tuple[str, str | None]:
-        """A column's variable, and the level that it indicates if that is nominal."""
+        """A column's variable, and the level that it indicates or the part of its curve that it is."""
         name, first = self.names[self.owner[column]], int(self.first_columns(self.owner[column]))
+        if name in self.knots and column > first:
+            knot, end = _stretches(self.knots[name])[column - first - 1]
+            return name, f"distance {'below' if end < knot else 'above'} {knot:.6g}, squared"
         return name, self.levels[name][column - first] if name in self.levels else None
+
+    @property
+    def curved(self) -> Mask:
+        """For each column, whether it is one that a curve adds to the plain value."""
+        return np.asarray((np.diff(self.owner, prepend=-1) == 0) & ~self.nominal)
+
+    def repeated(self, variables: Sequence[T]) -> list[T]:
+        """One thing for each variable, repeated for each column of a curve, for `bend` to work on."""
+        pairs = zip(self.names, variables, strict=True)
+        return [own for name, own in pairs for _ in self.knots.get(name, (0,))]
+
+    def with_knots_of(self, X: Floats) -> "Variables":
+        """As many knots, at even quantiles of the distinct values that these rows have."""
+        knots = {}
+        for name, own in self.knots.items():
+            values = X[:, np.searchsorted(self.owner, self.names.index(name))]
+            known = np.unique(values[~np.isnan(values)])
+            knots[name] = tuple(np.quantile(known if len(known) else 0, np.linspace(0, 1, len(own))).tolist())
+        return replace(self, knots=knots)
+
+    def bend(self, X: Floats) -> None:
+        """Turn the repeats into curves. Each column is monotone, so a median fills all of them alike."""
+        for name, knots in self.knots.items():
+            first = int(np.searchsorted(self.owner, self.names.index(name)))
+            for column, (knot, end) in enumerate(_stretches(knots), first + 1):
+                X[:, column] = (X[:, first].clip(min(knot, end), max(knot, end)) - knot) ** 2
 
     @property
     def n_columns(self) -> int:
         return len(self.owner)
+
+
+def _stretches(knots: tuple[float, ...]) -> list[tuple[float, float]]:
+    """From each knot outward to the nearer end, which keeps the columns far from collinear."""
+    middle = (len(knots) - 1) // 2
+    return [(knot, knots[0]) for knot in knots[1 : middle + 1]] + [
+        (own, knots[-1]) for own in knots[middle:-1]
+    ]
 
 
 @dataclass(frozen=True)
@@ -117,6 +160,8 @@ class Dataset:
     strata: Ints | None = None
     target: str = "outcome"
     notes: tuple[str, ...] = ()
+    strata_names: tuple[str, ...] = ()  # by code
+    ordered_visits: bool = False  # significance.visits
     decided: dict[str, Any] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
 
@@ -128,7 +173,9 @@ class Dataset:
     def variables(self) -> Variables:
         """The features and the covariates together."""
         features, covariates = self.features, self.covariates
-        return Variables(features.names + covariates.names, features.levels | covariates.levels)
+        return Variables(
+            features.names + covariates.names, features.levels | covariates.levels, knots=covariates.knots
+        )
 
     @cached_property
     def columns(self) -> Columns:

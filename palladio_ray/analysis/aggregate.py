@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from palladio_ray.config import validate
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.experiments.plan import size, without
-from palladio_ray.experiments.power import blindness
+from palladio_ray.experiments.power import blindness, confounded
 from palladio_ray.experiments.results import StoredResults
+from palladio_ray.experiments.sentence import batch_noun, design_sentence
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.manifest import Manifest
 from palladio_ray.store.parts import held, list_parts
@@ -39,7 +41,8 @@ class Aggregation:
                 "state, and `palladio-ray resume` continues it."
             )
         self._snapshot = Snapshot(folder)
-        self._study = study = self._snapshot.outline
+        in_order = self._settings.significance.visits == "in_order"
+        self._study = study = replace(self._snapshot.outline, ordered_visits=in_order)
         self._names, self._scores, self._pooled = rows.Names(study), Scores(study.outcome), Pooled(study)
         self._votes = {"regular": signature.Votes(study), "permutation": signature.Votes(study)}
         self._counts: Counter[str] = Counter()
@@ -141,6 +144,8 @@ class Aggregation:
             n_features=len(study.features.names),
             n_missing=self._snapshot.n_missing,
             n_groups=None if study.groups is None else len(np.unique(study.groups)),
+            n_strata=len(study.strata_names) or None,
+            design=design_sentence(study, settings),
             covariates=list(study.covariates.names),
             blocks=blocks,
             partial=self._missing > 0,
@@ -162,6 +167,7 @@ class Aggregation:
             ks_statistic=main["ks_statistic"],
             ks_p_value=main["ks_p_value"],
             powerless=False,
+            confounded_with=None,
             verdict="",
             selects=votes.experiments > 0,
             threshold=threshold,
@@ -177,7 +183,9 @@ class Aggregation:
         relabellings = settings.significance.relabellings
         if summary["significant"] is False:
             too_few = 1 / (1 + relabellings) > level
-            summary["powerless"] = too_few or bool(blindness(self._snapshot.without_features(), level))
+            design = replace(self._snapshot.without_features(), ordered_visits=study.ordered_visits)
+            summary["powerless"] = too_few or bool(blindness(design, level))
+            summary["confounded_with"] = batch_noun(settings) if confounded(design, level) else None
         summary["verdict"] = verdict(summary, relabellings)
         return summary
 

@@ -1,9 +1,21 @@
 """The answer in plain words."""
 
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.store.summary import Summary
+from palladio_ray.wording import number
 
 
 def verdict(summary: Summary, relabellings: int) -> str:
+    finding = _finding(summary, relabellings)
+    if summary["p_value"] is None or not summary["n_strata"]:
+        return finding
+    # A batch can lift chance far above what the reader expects of the metric.
+    label = OUTCOMES[summary["task"]].metrics[summary["metric"]].label
+    score, chance = number(summary["score"]), number(summary["relabelled_score"])
+    return f"{finding} {label} is {score}, where chance for this design is {chance}."
+
+
+def _finding(summary: Summary, relabellings: int) -> str:
     p_value, level = summary["p_value"], summary["level"]
     if summary["partial"]:
         return (
@@ -17,6 +29,11 @@ def verdict(summary: Summary, relabellings: int) -> str:
     if summary["significant"]:
         return f"There is a signal{beyond}: p = {p_value:.3g}, at or below the level of {level:g}."
     distrust = " The signature is not to be trusted." if summary["selects"] else ""
+    if batch := summary["confounded_with"]:
+        return (
+            f"No signal can be shown{beyond}: the outcome cannot be told from the {batch} "
+            f"(p = {p_value:.3g}).{distrust}"
+        )
     if 1 / (1 + relabellings) > level:
         return (
             f"No signal can be shown{beyond}: p = {p_value:.3g}, and with {relabellings} relabellings no "

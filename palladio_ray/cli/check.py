@@ -27,9 +27,10 @@ def check(
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
+    from palladio_ray.experiments.sentence import design_sentence
 
     checked = session.check(settings)
-    dataset = checked.dataset
+    dataset, design = checked.dataset, design_sentence(checked.dataset, checked.settings)
     n_samples, n_features, n_missing = len(dataset.y), len(dataset.features.names), count_missing(dataset)
     n_groups, n_strata = (
         None if codes is None else len(set(codes)) for codes in (dataset.groups, dataset.strata)
@@ -48,6 +49,7 @@ def check(
                 "task": dataset.outcome.task,
                 "classes": dataset.outcome.class_counts,
                 "positive": dataset.outcome.positive,
+                "design": design,
                 "n_groups": n_groups,
                 "n_strata": n_strata,
                 "covariates": dataset.covariates.names,
@@ -75,9 +77,7 @@ def check(
         else "none",
         "Outcome": f"{dataset.target} ({dataset.outcome.task})",
         **dataset.outcome.facts,
-        "Groups": n_groups and f"{n_groups:,}, by {settings.data.groups}",
-        "Strata": n_strata and f"{n_strata:,}, by {settings.data.strata}",
-        "Covariates": ", ".join(dataset.covariates.names),
+        "Design": design,
         "Run": f"{checked.n_experiments:,} experiments on {checked.cores} core(s), {time}",
         "Memory": f"about {checked.memory / 1e9:,.1f} GB",
     }

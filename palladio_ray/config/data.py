@@ -30,6 +30,14 @@ class LongSettings(Section):
     absent: Literal["missing", "zero"] | None = None
 
 
+# In data.groups and data.strata: between several columns; for samples found alike; for an array in Python.
+JOINER, REPLICATES, GIVEN = " + ", "(replicates)", "(given)"
+ColumnNames = Annotated[
+    str,
+    BeforeValidator(lambda own: JOINER.join(map(str, own)) or None if isinstance(own, list | tuple) else own),
+]
+
+
 class DataSettings(Section):
     path: str | dict[str, str] | None = None  # one file, or one for each block
     labels: str | None = None
@@ -40,9 +48,10 @@ class DataSettings(Section):
     positive: ClassName | None = None
     classes: Several[ClassName] = ()
     drop_classes: Several[ClassName] = ()
-    groups: str | None = None
-    strata: str | None = None
+    groups: ColumnNames | None = "auto"
+    strata: ColumnNames | None = "auto"
     covariates: Several[str] = ()
+    curves: Literal["auto", "none"] | dict[str, Annotated[int, Field(ge=1, le=100)]] = "auto"
 
     samples_on: Literal["auto", "rows", "columns"] = "auto"
     id_column: str | None = None
@@ -51,6 +60,7 @@ class DataSettings(Section):
     overlap: bool = False
     keep: Several[str] = ()
     ignore: Several[str] = ()
+    outcome_copies: Literal["ranked", "linear"] = "ranked"
     nominal: Several[str] = ()
     missing: Several[str] = ()
 
@@ -112,6 +122,12 @@ class DataSettings(Section):
                 problem = error.errors()[0]
                 raise ValueError(f"blocks.{name}.{problem['loc'][0]}: {problem['msg']}") from None
         return self
+
+    @property
+    def design_columns(self) -> set[str]:
+        """The columns that data.groups and data.strata name."""
+        named = [value for value in (self.groups, self.strata) if value and value not in ("auto", "none")]
+        return {name for value in named for name in (value, *value.split(JOINER))}
 
     @property
     def paths(self) -> dict[str, str]:

@@ -25,6 +25,7 @@ class SignificanceSettings(Section):
     splits: int = Field(default=4, ge=1, le=1000)
     level: Fraction = 0.05
     decoys: int = Field(default=20, ge=0, le=10_000)
+    visits: Literal["shuffled", "in_order"] = "shuffled"
 
 
 class CVSettings(Section):

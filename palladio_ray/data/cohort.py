@@ -118,7 +118,8 @@ def _cohort(
     outcomes: tuple[str | None, ...] | Floats | None = None
     if outcome is not None:
         outcomes = _classes(outcome, classes, notes) if classes else outcome.numbers()
-    X = matrix_of(blocks, more, joined)
+    X = matrix_of(blocks, covariates.repeated(more), joined)
+    covariates.bend(X[:, features.n_columns :])
     lacking = lacking_blocks(X, features, joined.ids)
     return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes), lacking)
 

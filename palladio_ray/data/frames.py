@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,19 @@ import pyarrow as pa
 from palladio_ray.config.data import BLOCK_NAME, DataSettings
 from palladio_ray.data.formats.long import widened
 from palladio_ray.data.inference.ids import positions_of
-from palladio_ray.data.joined import Inputs, of_blocks, read_metadata
+from palladio_ray.data.joined import Inputs, Joined, of_blocks, read_metadata
 from palladio_ray.data.study import assemble
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING
 from palladio_ray.data.tables.columnar import from_columns, from_pandas, index_of, one_type
-from palladio_ray.data.tables.table import Table, missing_words
+from palladio_ray.data.tables.samples import Column, Samples
+from palladio_ray.data.tables.table import Table, Text, missing_words
 from palladio_ray.dataset import Dataset
-from palladio_ray.errors import InputError, examples
+from palladio_ray.errors import InputError
 
 
-def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -> Dataset:
-    """The data set of samples `X` and outcomes `y`, which like `groups` may be the name of a column of `X`.
+def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, settings: DataSettings) -> Dataset:
+    """The data set of samples `X` and outcomes `y`, which like `groups` and `strata` may name a column.
 
     pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
     used as it is, unless samples or features are left out. `X` may be a dict of blocks.
@@ -45,31 +47,31 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, settings: DataSettings) -
         blocks[name] = Inputs(data, own, metadata)
     tables = blocks.get("") or of_blocks(blocks)
     data, X = tables.data, next(iter(frames.values()))
-    if isinstance(groups, str):
-        update["groups"] = groups
-    study = assemble(tables, settings.model_copy(update=update))
-    if groups is None or isinstance(groups, str):
-        return study.dataset
-    table = as_table("groups", groups, vector=True)
-    joined, table = _by_index(data, X, table, groups)
-    if table.row_names is not None and joined.row_names is not None:
+    in_one_order = len({own.data.row_names for own in blocks.values()}) == 1
+    given = {}
+    for key, value in (("groups", groups), ("strata", strata)):
+        if isinstance(value, str):
+            update[key] = value
+        elif value is not None:
+            given[key] = partial(_by_sample, key, value, data, X, in_one_order)
+    return assemble(tables, settings.model_copy(update=update), given).dataset
+
+
+def _by_sample(key: str, value: Any, data: Table, X: Any, in_one_order: bool, joined: Joined) -> Text:
+    """`value`, which goes with the rows or the index of `X`, for the samples that the study keeps."""
+    indexed, table = _by_index(data, X, as_table(key, value, vector=True), value)
+    if table.row_names is not None and indexed.row_names is not None:
         if len(set(table.row_names)) < table.n_rows:
-            raise InputError("The index of groups has repeated ids. Give each sample its own.")
-        rows = positions_of(study.dataset.samples, table.row_names)
+            raise InputError(f"The index of {key} has repeated ids. Give each sample its own.")
+        rows = positions_of(joined.ids, table.row_names)
     else:
-        count = data.n_rows if study.samples_on == "rows" else len(data.names)
+        count = len(data.names) if joined.data.transposed else data.n_rows
         if table.n_rows != count:
-            raise InputError(
-                f"X has {count:,} samples and groups has {table.n_rows:,}. Give one group a sample."
-            )
-        if len({own.data.row_names for own in blocks.values()}) > 1:
-            raise InputError("The blocks of X differ in their samples or order. Give groups an index of ids.")
-        rows = study.positions
-    codes = np.append(_sorted_codes(table), -1)[rows]
-    if (codes < 0).any():
-        lacking = examples(study.dataset.samples[sample] for sample in np.flatnonzero(codes < 0))
-        raise InputError(f"groups has no value for {lacking}. Give every sample one.")
-    return replace(study.dataset, groups=np.unique(codes, return_inverse=True)[1])
+            raise InputError(f"X has {count:,} samples and {key} has {table.n_rows:,}. Give each sample one.")
+        if not in_one_order:
+            raise InputError(f"The blocks of X differ in their samples or order. Give {key} an index of ids.")
+        rows = joined.data.rows
+    return Column(Samples(table, rows), 0).text()
 
 
 def blocks_of(X: Any) -> dict[str, Any]:
@@ -86,11 +88,6 @@ def _is_matrix(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], list | tuple | np.ndarray)
     return isinstance(value, Mapping) or len(getattr(value, "shape", ())) == 2
-
-
-def _sorted_codes(table: Table) -> Any:
-    codes, levels = table.text(0)
-    return np.append(np.argsort(np.argsort(np.array(levels, dtype=object))), -1)[codes]
 
 
 def _has_index(value: Any) -> bool:

@@ -50,7 +50,7 @@ class Joined:
         )
 
     def find(self, name: str) -> Column | None:
-        for samples in self._all():
+        for samples in self.tables:
             if name in samples.table.names:
                 return Column(samples, samples.table.position(name))
         return None
@@ -59,8 +59,8 @@ class Joined:
         """The column that a setting names."""
         if (found := self.find(name)) is not None:
             return found
-        sources = " or ".join(dict.fromkeys(samples.table.source for samples in self._all()))
-        known = dict.fromkeys(name for samples in self._all() for name in samples.table.names[:10_000])
+        sources = " or ".join(dict.fromkeys(samples.table.source for samples in self.tables))
+        known = dict.fromkeys(name for samples in self.tables for name in samples.table.names[:10_000])
         raise InputError(f"data.{key}: there is no column {name!r} in {sources}. {suggest(name, known)}")
 
     def target(self, settings: DataSettings) -> Column:
@@ -73,7 +73,8 @@ class Joined:
         named = (block for block in self.blocks.values() if any(map(OUTCOME_NAME.fullmatch, block.names)))
         return guess_target(next(named, self.data), settings, among_features=True)
 
-    def _all(self) -> list[Samples]:
+    @property
+    def tables(self) -> list[Samples]:
         return [
             *([] if self.labels is None else [self.labels]),
             *(self.blocks.values() or [self.data]),

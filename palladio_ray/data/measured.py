@@ -1,7 +1,7 @@
 """The features of a study's blocks, side by side. A study of one file is one block, with the name ""."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,15 +47,17 @@ def choose_blocks(
     tables: Inputs,
     target: Column,
     outcome_name: str,
+    named: Collection[str],
     settings: DataSettings,
     notes: list[str],
 ) -> list[Block]:
+    """`named` are the columns that have another role."""
     files = {name: own.data for name, own in tables.blocks.items()} or {"": tables.data}
     samples = joined.blocks or dict.fromkeys(files, joined.data)
     known = (
         {name: [*samples[name].names, *table.names] for name, table in files.items()} if joined.blocks else {}
     )
-    named, blocks = {settings.groups, settings.strata, *settings.covariates}, []
+    blocks = []
     for name, table in files.items():
         own, rows = settings.of_block(name), np.flatnonzero(samples[name].rows >= 0)
         if not len(rows):

@@ -1,6 +1,5 @@
 """From the joined tables to a Dataset."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,10 +10,12 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data import measured
 from palladio_ray.data.blocks import join_blocks
 from palladio_ray.data.inference import checks
+from palladio_ray.data.inference.curves import choose_pieces
+from palladio_ray.data.inference.design import Given, read_role, with_design
 from palladio_ray.data.inference.features import Levels, levels_of
-from palladio_ray.data.inference.names import SUBJECT_NAME, any_of
+from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
-from palladio_ray.data.joined import Inputs, Joined, check_not_swapped, read_tables
+from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table
@@ -45,7 +46,7 @@ def load_study(settings: DataSettings) -> Study:
         raise limits.out_of_memory(tables.data.source) from None
 
 
-def assemble(tables: Inputs, settings: DataSettings) -> Study:
+def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None) -> Study:
     notes: list[str] = []
     check_not_swapped(tables, settings)
     joined = join_blocks(tables, settings, notes)
@@ -58,37 +59,42 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
     kept, outcome = read_outcome(target, joined.ids, settings, notes)
     roles = [outcome_name, *settings.covariates]
-    if len(set(roles)) < len(roles) or target.name in (settings.groups, settings.strata):
+    if len(set(roles)) < len(roles) or target.name in settings.design_columns:
         raise InputError(
             f"A column is given two roles among the outcome ({target.name!r}), data.covariates, data.groups "
             "and data.strata. Name each covariate once, and the outcome in none of them."
         )
     joined = joined.take(kept)
     data = joined.data
-    groups, strata = (
-        _codes(joined, "groups", settings.groups, notes),
-        _codes(joined, "strata", settings.strata, notes),
+    subjects, batches = (
+        read_role(key, joined, target, settings, given or {}, notes) for key in ("groups", "strata")
     )
-    if groups is None:
-        notes += _repeated_subjects(joined)
     covariates = [
         _covariate(joined.column("covariates", name), settings, notes) for name in settings.covariates
     ]
-    blocks = measured.choose_blocks(joined, tables, target, outcome_name, settings, notes)
+    pieces = choose_pieces({column.name: column for column, own in covariates if not own}, settings)
+    knots = {name: (0.0,) * (count + 1) for name, count in pieces.items()}  # until the values are read
+    adjusted = Variables(
+        settings.covariates, {column.name: own for column, own in covariates if own}, knots=knots
+    )
+    named = {*subjects.columns, *batches.columns, *settings.covariates}
+    blocks = measured.choose_blocks(joined, tables, target, outcome_name, named, settings, notes)
 
     def build(blocks: list[measured.Block]) -> Dataset:
-        X, features = measured.matrix_of(blocks, covariates, joined), measured.features_of(blocks)
+        X, features = (
+            measured.matrix_of(blocks, adjusted.repeated(covariates), joined),
+            measured.features_of(blocks),
+        )
+        curves = adjusted.with_knots_of(X[:, features.n_columns :])
+        curves.bend(X[:, features.n_columns :])
         return Dataset(
             X=X,
             outcome=outcome,
             samples=joined.ids,
             features=features,
             lacking=measured.lacking_blocks(X, features, joined.ids),
-            covariates=Variables(
-                settings.covariates, {column.name: own for column, own in covariates if own}
-            ),
-            groups=groups,
-            strata=strata,
+            covariates=curves,
+            decided={"data.curves": pieces or "none"} if settings.curves == "auto" else {},
             target=outcome_name,
         )
 
@@ -96,33 +102,12 @@ def assemble(tables: Inputs, settings: DataSettings) -> Study:
     if len(leaks := _leaks(dataset, settings, notes)):
         del dataset
         dataset = build(measured.without(blocks, leaks))
+    dataset = with_design(dataset, subjects, batches, notes)
     notes += measured.remarks(blocks, dataset.features, dataset.lacking)
     if data.id_column is None and data.table.format and not data.transposed:
         notes += checks.unnamed_ids(dataset)
     notes += checks.remarks(dataset)
     return Study(replace(dataset, notes=tuple(notes)), tables.data, side, data.rows, is_named)
-
-
-def _codes(joined: Joined, key: str, name: str | None, notes: list[str]) -> Ints | None:
-    if name is None:
-        return None
-    codes = joined.column(key, name).categories(notes).codes
-    if (codes < 0).any():
-        lacking = examples(joined.ids[sample] for sample in np.flatnonzero(codes < 0))
-        raise InputError(f"data.{key}: {name!r} has no value for {lacking}. Give every sample one.")
-    return codes
-
-
-def _repeated_subjects(joined: Joined) -> Iterator[str]:
-    for samples in filter(None, [joined.labels, *joined.others]):
-        for position, name in enumerate(samples.names):
-            if SUBJECT_NAME.fullmatch(name):
-                codes, levels = Column(samples, position).text()
-                if 1 < len(levels) < (codes >= 0).sum():
-                    yield (
-                        f"Samples share a {name!r} in {samples.table.source}. Unless data.groups names that "
-                        "column, a subject can be on both sides of a split, which flatters the score."
-                    )
 
 
 def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tuple[Column, Levels]:
@@ -138,7 +123,7 @@ def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tupl
 def _leaks(dataset: Dataset, settings: DataSettings, notes: list[str]) -> Ints:
     """The features to leave out because they copy the outcome. Other copies are only pointed out."""
     names, n_features = dataset.variables.names, len(dataset.features.names)
-    copies = checks.copies_of_outcome(dataset).tolist()
+    copies = checks.copies_of_outcome(dataset, ranked=settings.outcome_copies == "ranked").tolist()
     leaks = [index for index in copies if index < n_features and names[index] not in settings.keep]
     if leaks and checks.mostly_markers(dataset):  # a mutation that defines the class is a finding
         leaks = [index for index in leaks if names[index] in dataset.features.levels]

@@ -27,9 +27,10 @@ _SHOWN = {
     "analysis": {"threshold": "the selection frequency that puts a feature in the signature"},
 }
 _EXAMPLES = {
-    "groups": ("patient", "keeps a subject's samples on one side of every split"),
+    "groups": ("patient", "the subjects, if `check` does not find them"),
+    "strata": ("site", "the batches or sites, likewise"),
     "covariates": (["age"], "always in the model"),
-    "ignore": (["batch", "QC_*"], "columns that are not features"),
+    "ignore": (["notes", "QC_*"], "columns that are not features"),
 }
 
 

@@ -23,6 +23,7 @@ RULES: dict[str, Rule] = {
 
 def decide(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
     """The study with the rules' notes, and the settings with their values. A second call changes nothing."""
+    dataset = replace(dataset, ordered_visits=settings.significance.visits == "in_order")
     for name, value in dataset.decided.items():
         settings = _with(settings, name, value)
     for name, rule in RULES.items():

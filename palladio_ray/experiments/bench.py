@@ -77,7 +77,8 @@ class Bench:
         X, columns = self.dataset.X if X is None else X, columns or self.dataset.columns
         model, training = model or self.model, Training(X, columns, rows, outcome, folds, seed)
         weighs = self.dataset.features.blocks and not self.custom
-        return fit_adjusted(partial(fit_blocks, model) if weighs else model.fit, training, self.adjuster)
+        fit = partial(fit_blocks, model) if weighs else model.fit
+        return fit_adjusted(fit, training, self.adjuster, curves=not (self.custom and model is self.model))
 
     def only(self, blocks: Sequence[int]) -> tuple[Floats, Columns, Ints]:
         """The matrix of some blocks and the covariates; its columns; and their places in the whole."""

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from palladio_ray.arrays import normalised
+from palladio_ray.arrays import determines, normalised
+from palladio_ray.config.data import GIVEN
 from palladio_ray.dataset import Dataset
-from palladio_ray.errors import examples
+from palladio_ray.errors import InputError, examples
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.shuffling import Exchange
 
 MOST_KEPT = 2 / 3
+CONFOUNDED = 1 / 3  # the share of the outcome's variance that the strata explain, beyond chance
 LINKED = 2.8  # standard errors, which chance passes once in 200 times
 
 
@@ -27,6 +29,7 @@ def design_warnings(experiments: Bench) -> list[str]:
                 f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
             )
         if cause := blindness(dataset, significance.level):
+            _refuse_idle_strata(experiments)
             return [*found, f"This design has little power: {cause}. {_remedy(dataset, significance.level)}"]
     if significance.decoys and (kept := Exchange(dataset, rows).kept(dataset.outcome.columns)) > MOST_KEPT:
         found.append(
@@ -34,6 +37,33 @@ def design_warnings(experiments: Bench) -> list[str]:
             f"confirmed. {_remedy(dataset, significance.level)}"
         )
     return found
+
+
+def confounded(dataset: Dataset, level: float) -> bool:
+    """Whether it is the strata that make the test blind, because they go with the outcome."""
+    if dataset.strata is None or not _blinded_by_strata(dataset, level):
+        return False
+    n, count = len(dataset.y), int(dataset.strata.max()) + 1
+    rows_alone = replace(dataset, groups=None, lacking={})
+    explained = Exchange(rows_alone, np.arange(n), dataset.y).kept(dataset.outcome.columns)
+    return count < n and 1 - (1 - explained) * (n - 1) / (n - count) > CONFOUNDED
+
+
+def _blinded_by_strata(dataset: Dataset, level: float) -> bool:
+    return bool(blindness(dataset, level)) and not blindness(replace(dataset, strata=None), level)
+
+
+def _refuse_idle_strata(experiments: Bench) -> None:
+    """Inferred strata that are too small to shuffle in would hide any signal, for no good reason."""
+    dataset, settings = experiments.dataset, experiments.settings
+    level = settings.significance.level
+    inferred = "data.strata" in dataset.decided and settings.data.strata != GIVEN
+    if inferred and _blinded_by_strata(dataset, level) and not confounded(dataset, level):
+        raise InputError(
+            f"The batches ({settings.data.strata}) divide the study into {len(dataset.strata_names):,} "
+            "parts, within which too little can be shuffled to test it. Name a coarser column in "
+            'data.strata, or set it to "none" if the samples were put in batches at random.'
+        )
 
 
 def _telling_gaps(dataset: Dataset) -> Iterator[str]:
@@ -78,11 +108,18 @@ def _remedy(dataset: Dataset, level: float) -> str:
             "Shuffles stay among samples that have the same blocks. Leave out a block that few samples of "
             f"some outcome have ({examples(dataset.lacking)})."
         )
+    if confounded(dataset, level):
+        return (
+            "The outcome goes with the batch or site (data.strata), so only samples of different outcomes "
+            'measured together can tell the two apart. If that column is no batch, set data.strata = "none".'
+        )
     if strata is not None:
         return "Shuffles stay within data.strata, so more strata that hold different outcomes are needed."
-    if groups is not None and len({*zip(groups, y, strict=True)}) > len({*groups}):
+    if groups is not None and not determines(groups, y):
+        if dataset.ordered_visits:
+            return 'Set significance.visits = "shuffled", which also shuffles within each group.'
         return (
-            "If samples within a group are interchangeable when there is no signal, as in matched pairs "
-            "or sites, set data.strata to the same column as data.groups."
+            "More groups are needed. If a group's samples are independent of each other, as a site's "
+            "patients are, set data.strata to the same column as data.groups."
         )
     return f"More {'samples' if groups is None else 'groups'} are needed."

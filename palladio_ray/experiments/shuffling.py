@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints, Mask, Values, centred, normalised
+from palladio_ray.arrays import Floats, Ints, Mask, Values, centred, determines, normalised
 from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.visits import Visits
 
 BLOCK = 4096  # columns at a time
 # Where too few groups share a size, features are traded among at least this many, of the nearest sizes.
@@ -21,6 +22,9 @@ class Exchange:
     within one. Units trade only with units of the same size and strata. If each group has one outcome, sizes
     need not match: a unit takes as many of another's rows as it needs, going round again if they run out.
 
+    Where outcomes differ within a group, its `Visits` take the place of its rows, and are also shuffled among
+    themselves. So pairs are tested, and the order of the rows decides nothing.
+
     Having the same blocks counts as a stratum, since who was measured may follow the outcome.
 
     A unit that lacks a covariate keeps its features. They stand in for the missing value, and a shuffle that
@@ -29,6 +33,7 @@ class Exchange:
 
     def __init__(self, dataset: Dataset, rows: Ints, labels: Values | None = None) -> None:
         self._identity = np.arange(len(rows))
+        self._visits: Visits | None = None
         free = np.ones(len(rows), dtype=bool) if labels is not None else _complete(dataset)[rows]
         if dataset.groups is None and dataset.strata is None and dataset.patterns is None:
             units = self._identity[free, None]
@@ -36,14 +41,20 @@ class Exchange:
             return
         strata = np.zeros_like(rows) if dataset.strata is None else dataset.strata[rows]
         unit = self._identity if dataset.groups is None else dataset.groups[rows]
-        if dataset.strata is not None and _determines(strata, unit):
+        if dataset.strata is not None and determines(strata, unit):
             unit = self._identity
         if dataset.patterns is not None:
             strata = strata * len(dataset.y) + dataset.patterns[rows]
         if labels is None:
-            any_size = _determines(unit, dataset.y[rows]) and _determines(unit, strata)
+            any_size = determines(unit, dataset.y[rows]) and determines(unit, strata)
         else:
-            any_size = _determines(unit, labels)
+            any_size = determines(unit, labels)
+        sizes = np.ones_like(rows)
+        if not (dataset.ordered_visits or determines(unit, dataset.y[rows])):
+            free = ~np.isin(unit, unit[~free])
+            self._visits = visits = Visits(unit, np.where(free, strata, -1 - self._identity), dataset.y[rows])
+            unit, strata, free = (own[visits.first_rows] for own in (unit, strata, free))
+            self._identity, sizes = np.arange(len(unit)), visits.sizes
         order = np.lexsort((strata, unit))
         alike = defaultdict(list)
         for members in np.split(order, np.flatnonzero(np.diff(unit[order])) + 1):
@@ -51,7 +62,7 @@ class Exchange:
                 alike[(np.unique(strata[members]) if any_size else strata[members]).tobytes()].append(members)
         pools = list(alike.values())
         if labels is None:
-            pools = [part for pool in pools for part in _of_near_sizes(pool)]
+            pools = [part for pool in pools for part in _of_near_sizes(pool, sizes)]
         self._pools = [_padded(pool) for pool in pools]
 
     def draw(self, rng: np.random.Generator) -> Ints:
@@ -59,11 +70,12 @@ class Exchange:
         source = self._identity.copy()
         for pool, own in self._pools:
             source[pool[own]] = pool[rng.permutation(len(pool))][own]
-        return source
+        return self._visits.draw(source, rng) if self._visits else source
 
     def log_arrangements(self, values: Values) -> float:
         """The logarithm of the number of distinct ways in which `values` can be drawn."""
-        return sum(
+        within = self._visits.log_arrangements(values) if self._visits else 0.0
+        return within + sum(
             math.lgamma(alike.total() + 1) - sum(math.lgamma(count + 1) for count in alike.values())
             for alike in self._tallies(values)
         )
@@ -75,20 +87,23 @@ class Exchange:
     def kept(self, outcome: Floats) -> float:
         """The mean correlation of the outcome's columns with a draw of them: 0 if all rows trade freely."""
         unit = normalised(outcome)
-        expected = unit.copy()
+        expected = self._visits.expected(unit) if self._visits else unit.copy()
         for pool, own in self._pools:
-            expected[pool[own]] = (unit[pool].sum(axis=0) / max(len(pool), 1))[own.nonzero()[1]]
-        return float((unit * expected).sum(axis=0).mean())
+            expected[pool[own]] = (expected[pool].sum(axis=0) / max(len(pool), 1))[own.nonzero()[1]]
+        return float(
+            (unit * (self._visits.by_row(expected) if self._visits else expected)).sum(axis=0).mean()
+        )
 
     def _tallies(self, values: Values) -> list[Counter[bytes]]:
+        values = self._visits.in_order(values) if self._visits else values
         return [Counter(unit.tobytes() for unit in values[pool]) for pool, _ in self._pools]
 
 
-def _of_near_sizes(units: list[Ints]) -> Iterator[list[Ints]]:
+def _of_near_sizes(units: list[Ints], sizes: Ints) -> Iterator[list[Ints]]:
     """Repeated rows make a group's mean noisier than a real one, so sizes are mixed no more than needed."""
-    units, start = sorted(units, key=len), 0
+    units, start = sorted(units, key=lambda members: sizes[members].sum()), 0
     for stop in range(FEWEST_TRADING, len(units) - FEWEST_TRADING + 1):
-        if stop - start >= FEWEST_TRADING and len(units[stop]) > len(units[stop - 1]):
+        if stop - start >= FEWEST_TRADING and sizes[units[stop]].sum() > sizes[units[stop - 1]].sum():
             yield units[start:stop]
             start = stop
     yield units[start:]
@@ -99,12 +114,6 @@ def _padded(units: list[Ints]) -> tuple[Ints, Mask]:
     sizes = np.array([len(members) for members in units])[:, None]
     places = np.arange(sizes.max())
     return np.concatenate(units)[sizes.cumsum()[:, None] - sizes + places % sizes], places < sizes
-
-
-def _determines(key: Ints, value: Values) -> bool:
-    """Whether rows with the same key all have the same value."""
-    _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
-    return bool((value == value[first][inverse]).all())
 
 
 def _complete(dataset: Dataset) -> Mask:

@@ -17,6 +17,7 @@ class AdjustedFit:
     fit: Fit
     adjustment: Adjustment
     batches: Ints | None  # of the study's rows
+    taken: Ints | slice  # the columns that the model has
 
     @property
     def selection(self) -> Selection | None:
@@ -31,15 +32,26 @@ class AdjustedFit:
         return self.fit.warning
 
     def predict(self, X: Floats, rows: Ints) -> Prediction:
-        return self.fit.predict(self.adjustment.apply(X, rows, self.batches), np.arange(len(rows)))
+        return self.fit.predict(
+            self.adjustment.apply(X, rows, self.batches)[:, self.taken], np.arange(len(rows))
+        )
 
 
-def fit_adjusted(fit: Callable[[Training], Fit], training: Training, adjuster: Adjuster) -> Fit:
+def fit_adjusted(
+    fit: Callable[[Training], Fit], training: Training, adjuster: Adjuster, *, curves: bool
+) -> Fit:
+    """Without `curves` a covariate is one column, since a user's estimator may count on its position."""
     if not adjuster.is_needed:
         return fit(training)
     adjustment = adjuster.learn(training.X, training.rows, training.columns)
     X = adjustment.apply(training.X, training.rows, adjuster.batches)
-    return AdjustedFit(fit(replace(training, X=X, rows=np.arange(len(X)))), adjustment, adjuster.batches)
+    taken: Ints | slice = slice(None)
+    if adjuster.curves and not curves:
+        taken = np.flatnonzero(np.append(np.ones(training.columns.n_features), ~adjuster.curves.curved))
+    own = replace(
+        training, X=np.ascontiguousarray(X[:, taken]), columns=training.columns[taken], rows=np.arange(len(X))
+    )
+    return AdjustedFit(fit(own), adjustment, adjuster.batches, taken)
 
 
 def unadjusted(fit: Fit) -> tuple[Fit, Adjustment | None]:

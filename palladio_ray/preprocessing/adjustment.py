@@ -1,4 +1,4 @@
-"""What a training set teaches without its outcome: low values, batch effects, and which features are rare.
+"""What a training set teaches without its outcome: low values, batches, rare features, and knots.
 
 Unlike what `Scaling` learns, these treat rows differently, so they are applied to a copy of the rows.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.model import PreprocessSettings
-from palladio_ray.dataset import Columns, Dataset
+from palladio_ray.dataset import Columns, Dataset, Variables
 from palladio_ray.errors import InputError
 from palladio_ray.preprocessing.batches import Batches
 from palladio_ray.preprocessing.blocks import blocks_of
@@ -24,6 +24,7 @@ class Adjustment:
     low: Floats  # what replaces a missing value; NaN leaves it to the median
     batches: Batches | None = None
     rare: Mask | None = None
+    curves: Variables | None = None  # the covariates, with knots of their own
 
     def apply(self, X: Floats, rows: Ints, batches: Ints | None = None) -> Floats:
         """A copy of the rows. Without `batches`, which is by row of X, all are of a batch not yet seen."""
@@ -35,6 +36,8 @@ class Adjustment:
             self.batches.remove(values, batches[rows])
         if self.rare is not None:
             values[:, self.rare] = 0.0  # no model selects a constant
+        if self.curves:
+            self.curves.bend(values[:, -self.curves.n_columns :])
         return values
 
 
@@ -53,12 +56,13 @@ class Adjuster:
             )
         self.batches = dataset.strata if preprocess.batches == "remove" else None
         self._prevalence, self._columns = preprocess.prevalence, dataset.columns
+        self.curves = dataset.covariates if dataset.covariates.knots else None
         self._detected = np.abs(dataset.X) > 0 if self._prevalence else None
         self._measured = dataset.measured if dataset.features.blocks else np.ones((len(dataset.X), 1), bool)
 
     @property
     def is_needed(self) -> bool:
-        return bool(self._low.any() or self.batches is not None or self._prevalence)
+        return bool(self._low.any() or self.batches is not None or self._prevalence or self.curves)
 
     def learn(self, X: Floats, rows: Ints, columns: Columns) -> Adjustment:
         assayed, is_low = self._assayed[columns.variable], self._low[columns.variable]
@@ -73,7 +77,8 @@ class Adjuster:
         rare = (
             None if self._detected is None else self._rare(self._detected, rows)[columns.variable] & assayed
         )
-        return Adjustment(columns.block, low, batches, rare)
+        curves = self.curves and self.curves.with_knots_of(X[rows, columns.covariates])
+        return Adjustment(columns.block, low, batches, rare, curves)
 
     def _rare(self, detected: Mask, rows: Ints) -> Mask:
         """By variable, among the samples that have its block. So a decoy passes if its feature does."""

@@ -47,11 +47,11 @@ def references(text: str) -> dict[str, str]:
 def _data(results: Results, settings: Settings) -> list[str]:
     summary = results.summary
     classes = [f"{shorten(name)}, n = {n:,}" for name, n in list(summary["classes"].items())[:20]]
-    groups = f" from {count(summary['n_groups'], 'group')}" if summary["n_groups"] else ""
     return [
         f"We predicted {shorten(summary['target'])}{' (' + '; '.join(classes) + ')' if classes else ''} from "
-        f"{count(summary['n_features'], 'feature')} in {count(summary['n_samples'], 'sample')}{groups}, "
-        "by nested resampling (Barbieri et al. 2016)."
+        f"{count(summary['n_features'], 'feature')} in {count(summary['n_samples'], 'sample')}, "
+        "by nested resampling (Barbieri et al. 2016).",
+        f"The design was {summary['design']}.",
     ]
 
 
@@ -125,6 +125,9 @@ def _model(results: Results, settings: Settings) -> list[str]:
     if covariates := summary["covariates"]:
         penalty = "" if model.name == CUSTOM else ", without a penalty"
         sentences.append(f"Covariates ({listing(covariates, 20)}) were always in the model{penalty}.")
+        if isinstance(settings.data.curves, dict) and (curves := settings.data.curves):
+            pieces = listing([f"{shorten(name)} in {count(n, 'piece')}" for name, n in curves.items()], 20)
+            sentences.append(f"Numeric covariates were allowed for as quadratic splines ({pieces}).")
     if scoring := summary["cv_scoring"]:
         search = f"{cv.folds}-fold {_folds(results, cv.method)} cross-validation"
         if summary["n_groups"]:
@@ -142,7 +145,7 @@ def _significance(results: Results, settings: Settings) -> list[str]:
     if n := results.n_experiments("permutation"):
         sentences.append(f"For comparison, {count(n, 'further experiment')} had shuffled training labels.")
     if summary["covariates_only_score"] is not None:
-        sentences.append("An unpenalised linear model of the covariates alone was scored on the same splits.")
+        sentences.append("An unpenalised model of the covariates alone was scored on the same splits.")
     if summary["p_value"] is not None:
         what = "the labels of the whole data set were permuted"
         if summary["covariates"]:
@@ -150,7 +153,7 @@ def _significance(results: Results, settings: Settings) -> list[str]:
                 "the features' residuals from their regression on the covariates were permuted across samples"
             )
         limits = ["keeping groups together"] * bool(summary["n_groups"])
-        limits += ["within strata"] * bool(settings.data.strata)
+        limits += ["within strata"] * bool(summary["n_strata"])
         sentences.append(
             f"To test for a signal, {what}{' (' + ', '.join(limits) + ')' if limits else ''} "
             f"{count(section.relabellings, 'time')} and the whole procedure was repeated on "

@@ -10,6 +10,7 @@ from palladio_ray.config.model import CUSTOM
 from palladio_ray.data import from_arrays
 from palladio_ray.errors import InputError
 from palladio_ray.experiments.automatic import decide
+from palladio_ray.experiments.sentence import design_sentence
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import custom_code
 from palladio_ray.session.claim import as_begun
@@ -26,6 +27,7 @@ def run(
     out: str | os.PathLike[str],
     estimator: Any = None,
     groups: Any = None,
+    strata: Any = None,
     report: bool = True,
     seed: int = 0,
     workers: int | None = None,
@@ -40,7 +42,8 @@ def run(
         y: their outcomes. A pandas Series is joined to a data frame by index.
         out: the session's folder or fsspec URL.
         estimator: a scikit-learn estimator, pipeline or search, in place of a built-in model.
-        groups: each sample's subject; a subject stays on one side of every split.
+        groups: each sample's subject; a subject stays on one side of every split. By default, inferred.
+        strata: each sample's batch or site; labels are shuffled only within one. By default, inferred.
         report: whether to draw the figures and report.html.
         seed: the source of every split and shuffle.
         workers: local processes; by default, one for each core.
@@ -56,7 +59,10 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
     settings = as_begun(folder := Folder(out), settings)
-    dataset, settings = decide(from_arrays(X, y, groups=groups, settings=settings.data), settings)
+    dataset, settings = decide(
+        from_arrays(X, y, groups=groups, strata=strata, settings=settings.data), settings
+    )
+    logger.info(f"Design: {design_sentence(dataset, settings)}.")
     for note in dataset.notes:
         logger.warning(f"Note: {note}")
     options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)

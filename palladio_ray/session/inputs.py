@@ -8,6 +8,7 @@ from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.data import load_dataset
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.automatic import decide
+from palladio_ray.experiments.sentence import design_sentence
 from palladio_ray.filesystem import Folder, file_name, is_local, open_file, public, resolve, without_secrets
 from palladio_ray.models import CustomCode
 
@@ -24,7 +25,11 @@ def default_out(settings: Settings, config: str | None) -> str:
 
 def load_announced(settings: Settings) -> tuple[Dataset, Settings]:
     dataset, settings = decide(load_dataset(settings.data), settings)
-    for text in (dataset.headline, *(f"Note: {note}" for note in dataset.notes)):
+    for text in (
+        dataset.headline,
+        f"Design: {design_sentence(dataset, settings)}.",
+        *(f"Note: {note}" for note in dataset.notes),
+    ):
         logger.info(text)
     return dataset, settings
 

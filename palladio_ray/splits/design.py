@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from palladio_ray.splits.distance import Space
 
 _CHOOSE_CLASSES = "Leave such classes out with data.drop_classes, or name those to keep in data.classes"
+_NO_SUBJECTS = 'If these groups are not subjects, set data.groups to the column that is, or to "none"'
 
 
 class Design:
@@ -85,7 +86,8 @@ class Design:
             if self._dataset.groups is not None:
                 raise InputError(
                     f"{key} = {method!r} cannot be used with data.groups: it deals single samples, and would "
-                    f"put a group on both sides of a split. Set {key} to 'scv'."
+                    f"put a group on both sides of a split. Set {key} to 'scv', or if the samples are "
+                    'independent, data.groups to "none".'
                 )
             if not can_split(method, outcome := self._dataset.outcome):
                 raise InputError(
@@ -136,12 +138,13 @@ class Design:
         if len(groups) < least:
             raise InputError(
                 f"data.groups gives {len(groups)} groups, and these splits need {least}: some to test, and "
-                "two to choose the model's parameters with. Check that it names the subjects' column."
+                f"two to choose the model's parameters with. {_NO_SUBJECTS}."
             )
         if (rare := groups.per_class < least).any():
             raise InputError(
                 f"Each class must occur in at least {least} groups, to be tested and to be in every inner "
-                f"training set, but {self._named(groups.per_class, rare)}. {_CHOOSE_CLASSES}."
+                f"training set, but {self._named(groups.per_class, rare)}. {_CHOOSE_CLASSES}. "
+                f"{_NO_SUBJECTS}."
             )
         if len(groups) < self.round_size and not self._shuffles:
             raise InputError(

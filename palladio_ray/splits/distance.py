@@ -97,7 +97,7 @@ class Space:
 def one_column_each(dataset: Dataset, X: Floats) -> tuple[Floats, Mask]:
     """`X` with each nominal variable's indicators as one column of codes, and which columns those are."""
     indicator = dataset.variables.nominal
-    if not indicator.any():
+    if not (indicator.any() or dataset.covariates.knots):
         return X, indicator
     _, starts, widths = np.unique(dataset.columns.variable, return_index=True, return_counts=True)
     values, nominal = X.take(starts, axis=1), indicator[starts]

@@ -16,6 +16,11 @@ RESULTS_VERSION = 1
 # By SECTION.KEY: the value, as it is spelled today, that does what format 1 did when nothing was set.
 # Where that depends on the model, it is a function of the stored settings.
 FORMAT_1_DEFAULTS: dict[str, Any] = {
+    "data.groups": None,  # null, because "none" could be the name of a column
+    "data.strata": None,
+    "data.curves": "none",
+    "data.outcome_copies": "linear",
+    "significance.visits": "in_order",
     "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
     "data.blocks": {},
     "preprocess.transform": "none",
@@ -32,10 +37,16 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
 }
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
+    **dict.fromkeys(("n_strata", "design", "confounded_with")),
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
     "blocks": [],
 }
-ADDED_TO_DESCRIPTION: dict[str, Any] = {"blocks": {}, "lacking": {}}
+ADDED_TO_DESCRIPTION: dict[str, Any] = {
+    "knots": {},
+    "strata_names": lambda study: [str(code + 1) for code in sorted(set(study["strata"] or ()))],
+    "blocks": {},
+    "lacking": {},
+}
 _FORMAT_1_TABLES = (
     *("experiments", "predictions", "selections", "frequencies", "statistics", "roc"),
     *("confusion", "curves", "samples", "top_values", "correlations", "final_model"),

@@ -26,6 +26,8 @@ class Summary(TypedDict):
     n_features: int
     n_missing: int
     n_groups: int | None
+    n_strata: int | None
+    design: str | None  # the design in a sentence
     covariates: list[str]
     blocks: list[BlockSummary]  # empty for a study of one file
     partial: bool  # a half-finished session has no verdict
@@ -43,6 +45,7 @@ class Summary(TypedDict):
     level: float
     significant: bool | None
     powerless: bool  # the test could not have found a signal, so its failure says nothing about the data
+    confounded_with: str | None  # "batch", "site" and so on, if that is why it is powerless
     ks_statistic: float | None
     ks_p_value: float | None
     verdict: str  # the answer in plain words

@@ -197,7 +197,7 @@ def test_markers_of_missing_values(study):
     [
         ("X", range(1, 25)),
         ("Unnamed: 0", range(24)),
-        ("patient_id", [101, 205, 307] * 8),
+        ("patient_id", range(900, 60, -35)),
         ("tube", [f"t{n}" for n in range(24)]),
         ("visit", [f"2020-01-{n + 1:02}" for n in range(24)]),
         ("diagnosis", ["a", "b", "c"] * 8),
@@ -230,8 +230,7 @@ def test_a_copy_that_chance_explains_is_only_pointed_out(study):
     assert noted(dataset, "copy the outcome", "'a'")
 
 
-def test_identical_samples_and_telling_levels_are_pointed_out(study):
-    assert noted(study(f"{ROWS} / s5,3,4", f"{LABELS} / s5,case"), "identical", "s2 = s5")
+def test_telling_levels_are_pointed_out(study):
     assert noted(study(table(subtype=list("abcd") * 6), target="status"), "one class only", "'subtype'")
 
 
@@ -260,12 +259,6 @@ def test_groups_strata_and_covariates_come_from_any_of_the_files(study):
     with pytest.raises(InputError, match="'sex' has no value for 's4'"):
         study(ROWS, LABELS, metadata, groups="sex")
     assert study(COLUMNS, None, labels, target="site").y.tolist() == [1, 0, 0, 1]
-
-
-def test_subjects_that_repeat_without_groups_are_pointed_out(study):
-    labels = "id,status,patient / s4,case,p1 / s3,control,p2 / s2,case,p1 / s1,control,p3"
-    assert noted(study(ROWS, labels), "share a 'patient'", "data.groups")
-    assert not noted(study(ROWS, labels, groups="patient"), "share")
 
 
 def test_samples_map_back_to_the_rows_of_the_file(tmp_path):

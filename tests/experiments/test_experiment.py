@@ -120,7 +120,7 @@ def test_with_covariates_the_outcome_stays_with_them():
     experiments = experiments_of(*planted(), data={"covariates": ["x7"]})
     (training,), _ = trainings(experiments, "relabelled", 1)
     assert (training.outcome.values == experiments.dataset.y[training.rows]).all()
-    assert (training.X[:, -1] == experiments.dataset.X[:, -1]).all()
+    assert (training.X[:, 59] == experiments.dataset.X[:, 59]).all()
     assert (training.X[:, 0] != experiments.dataset.X[:, 0]).any()
 
 
@@ -135,15 +135,18 @@ def test_a_level_that_cannot_be_reached_is_said_beforehand():
     X, y = planted()
     assert not design_warnings(experiments_of(X, y, significance={"relabellings": 19}))
     assert "to 19 or more" in design_warnings(experiments_of(X, y, significance={"relabellings": 18}))[0]
-    assert "data.strata" in design_warnings(experiments_of(X, y, groups=np.arange(48) // 2))[-1]
+    assert not design_warnings(experiments_of(X, y, groups=np.arange(48) // 2))
+
+
+IN_ORDER = {"visits": "in_order"}
 
 
 @pytest.mark.parametrize(
     ("groups", "sections", "words"),
     [
-        (np.r_[np.arange(40) // 2, 100:108], {}, "keeps 83% .* set data.strata"),
+        (np.r_[np.arange(40) // 2, 100:108], {"significance": IN_ORDER}, "keeps 83% .* significance.visits"),
         (np.arange(48) % 6, {}, r"relabellings \(10\) .* More groups"),
-        (np.arange(48) // 2, {"significance": {"relabellings": 0}}, "Decoys keep 100%"),
+        (np.arange(48) // 2, {"significance": {"relabellings": 0, **IN_ORDER}}, "Decoys keep 100%"),
         (None, {"data": {"covariates": ["x59"]}}, "40 samples lack a covariate"),
     ],
     ids=["pairs and a few single samples", "three subjects against three", "decoys", "missing covariate"],
@@ -155,7 +158,7 @@ def test_a_design_whose_shuffles_change_little_is_said_beforehand(groups, sectio
 
 
 def test_such_a_design_does_not_report_that_there_is_no_signal(tmp_path):
-    summary = quick_session(*planted(), tmp_path, groups=np.arange(48) // 2).summary
+    summary = quick_session(*planted(), tmp_path, groups=np.arange(48) // 2, significance=IN_ORDER).summary
     assert summary["verdict"].startswith("No signal can be shown")
 
 

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -47,9 +48,9 @@ def relabellings(dataset, count):
             id="one label a group, whatever its size",
         ),
         pytest.param(
-            study([0, 1, 1, 1, 0], groups=[0, 0, 1, 1, 2]),
+            replace(study([0, 1, 1, 1, 0], groups=[0, 0, 1, 1, 2]), ordered_visits=True),
             {(0, 1, 1, 1, 0), (1, 1, 0, 1, 0)},
-            id="whole vectors between groups of one size",
+            id="visits in order: whole vectors between groups of one size",
         ),
         pytest.param(
             study([0, 1, 0, 1], groups=[0, 0, 1, 1], strata=[0, 0, 1, 1]),

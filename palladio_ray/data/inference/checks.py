@@ -5,7 +5,6 @@ Each check first rules out most features or samples on a small part of the matri
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -30,12 +29,6 @@ def count_missing(dataset: Dataset) -> int:
 
 def remarks(dataset: Dataset) -> Iterator[str]:
     X, names = dataset.X[:, dataset.columns.features], dataset.features.names
-    if twins := _identical_samples(X):
-        ids = [" = ".join(dataset.samples[sample] for sample in twin[:4]) for twin in twins]
-        yield (
-            f"{sum(map(len, twins)):,} samples are identical to another in every feature: {examples(ids)}. "
-            "A copy in the training set flatters the score: remove it, or join copies in data.groups."
-        )
     low, high = _ranges(X, np.arange(min(len(X), _PROBE)), np.arange(X.shape[1]))
     flat = np.flatnonzero(~(low < high))
     low, high = _ranges(X, np.arange(len(X)), flat)
@@ -51,29 +44,25 @@ def remarks(dataset: Dataset) -> Iterator[str]:
         )
     if nominal := dataset.features.levels:
         yield f"{len(nominal):,} feature(s) are nominal: {examples(nominal, 8)}."
-    if isinstance(dataset.outcome, Regression):
-        if len(ranked := dataset.features.owner[_ranked_like_outcome(X, dataset.y)]):
-            yield (
-                f"{examples(names[index] for index in ranked)} put(s) the samples in the outcome's order. "
-                "If it was derived from the outcome, leave it out with data.ignore."
-            )
-    elif telling := list(_nested_in_classes(dataset)):
+    if dataset.outcome.classes and (telling := list(_nested_in_classes(dataset))):
         yield (
             f"Each value of {examples(telling)} occurs in one class only, or nearly. "
             "If it was derived from the outcome, leave it out with data.ignore."
         )
 
 
-def copies_of_outcome(dataset: Dataset) -> Ints:
+def copies_of_outcome(dataset: Dataset, *, ranked: bool) -> Ints:
     """The variables that are the outcome in another coding, counting features and then covariates."""
     find = _linear_in_outcome if isinstance(dataset.outcome, Regression) else _constant_within_classes
     columns = np.arange(dataset.X.shape[1])
     for most in (_PROBE, len(dataset.X)):
         columns = columns[find(dataset, columns, most)]
+    if ranked and isinstance(dataset.outcome, Regression):
+        columns = np.union1d(columns, _ranked_like_outcome(dataset.X, dataset.y))
     owner = dataset.columns.variable
     # All of a nominal variable's columns must follow the outcome, or it only marks out one class.
     found, counts = np.unique(owner[columns], return_counts=True)
-    return found.compress(counts == np.bincount(owner)[found])
+    return found.compress(counts >= np.bincount(owner, dataset.variables.nominal)[found])
 
 
 def could_be_chance(dataset: Dataset) -> bool:
@@ -153,16 +142,6 @@ def _mostly_present(X: Floats, columns: Ints, found: Mask) -> Mask:
     """A feature measured in a few samples follows any outcome."""
     found[found] = np.isnan(X[:, columns[found]]).mean(axis=0) < 0.25
     return found
-
-
-def _identical_samples(X: Floats) -> list[list[int]]:
-    twins = [list(range(len(X)))]
-    for part in (X[:, :: max(1, X.shape[1] // 256)], X):
-        alike = defaultdict(list)
-        for sample in (sample for twin in twins for sample in twin):
-            alike[hash(part[sample].tobytes())].append(sample)
-        twins = [twin for twin in alike.values() if len(twin) > 1]
-    return twins
 
 
 def _nested_in_classes(dataset: Dataset) -> Iterator[str]:

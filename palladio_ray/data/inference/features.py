@@ -94,7 +94,7 @@ def _suspects(data: Samples, target: str) -> dict[int, str]:
         elif name and is_id_name(name):
             column = Column(data, position)
             if not has_fraction(column.values()) and len(column.text().levels) > 2:
-                found[position] = "named like ids (if they name subjects, set data.groups)"
+                found[position] = "named like ids (data.groups takes one as the subjects)"
     found |= dict.fromkeys(_serial_numbers(data), "that only number the samples")
     if data.transposed:
         for row in np.flatnonzero(data.n_words == len(data)).tolist():

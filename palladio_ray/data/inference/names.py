@@ -22,17 +22,44 @@ ID_NAME = re.compile(
     r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
     re.IGNORECASE,
 )
-SUBJECT_NAME = re.compile(_SUBJECT, re.IGNORECASE)
+_PERSON = "patient|subject|participant|donor|individual|mouse|animal|person|volunteer|pair|family"
+_BATCH = "batch|plate|cohort|hospital|cent(?:er|re)|flow.?cell|scanner"
+_PLACE = "site|study|lab|laboratory|clinic|institution|run|lane|slide|data.?set"
+_NUMBERED = r"(?:[ _.#-]*(?:id|identifier|name|no|nr|num|number|code|barcode|label))?"
+# A tumour's site is no batch, so only a few words may come before "site".
+_KIND_OF_PLACE = (
+    r"seq(?:uencing)?|collection|recruit(?:ment|ing)|study|trial|clinical|hospital|enroll?ment"
+    r"|(?:tissue[ _.-]?)?source|ms|tmt|library|extraction"
+)
+DESIGN_NAMES = {
+    "groups": re.compile(
+        rf"_?(?:(?:host|bcr|unique|study|source|matched)[ _.-]?)?(?:(?P<noun>{_PERSON})s?{_NUMBERED}"
+        r"|pid|ptid|u?subj(?:[ _.-]?id)?|(?:pat|pt|case|rat|indiv)[ _.-]?(?:id|no))",
+        re.IGNORECASE,
+    ),
+    "strata": re.compile(
+        rf"_?(?:(?:[a-z]+[ _.-]){{0,2}}(?=batch|plate|cent|flow)|(?:{_KIND_OF_PLACE})[ _.-]?)?"
+        rf"(?P<noun>{_BATCH}|{_PLACE}){_NUMBERED}|batch[ _.-]?(?:\d|date)",
+        re.IGNORECASE,
+    ),
+}
 # What a laboratory runs beside the study's samples.
 CONTROL_SAMPLE = re.compile(
     r"control|ctrl|blank|calib|(?<![a-z])(qc|pool(ed)?|ipc|neg|nc|pc|sc)(?![a-z])", re.IGNORECASE
 )
+SUBJECT_NAME = DESIGN_NAMES["groups"]
 OUTCOME_WORDS = ("class", "label", "outcome", "target", "response", "status", "diagnosis", "phenotype")
 OUTCOME_NAME = re.compile("|".join(["y", "labels", *OUTCOME_WORDS]), re.IGNORECASE)
 
 
 def is_id_name(name: str) -> bool:
     return ID_NAME.fullmatch(name) is not None
+
+
+def noun_of(name: str) -> str | None:
+    """What a column of subjects or batches calls one of them: "donor" for DonorID."""
+    found = DESIGN_NAMES["groups"].fullmatch(name) or DESIGN_NAMES["strata"].fullmatch(name)
+    return found and (found["noun"] or ("subject" if found.re is DESIGN_NAMES["groups"] else "batch")).lower()
 
 
 def class_key(text: str) -> str:

@@ -18,7 +18,15 @@ from palladio_ray.data.inference.ids import (
     overlap,
     translated,
 )
-from palladio_ray.data.inference.names import INDEX_NAME, OUTCOME_NAME, any_of, composed, is_id_name, matches
+from palladio_ray.data.inference.names import (
+    DESIGN_NAMES,
+    INDEX_NAME,
+    OUTCOME_NAME,
+    any_of,
+    composed,
+    is_id_name,
+    matches,
+)
 from palladio_ray.data.tables.samples import Samples
 from palladio_ray.data.tables.table import Table, numbered
 from palladio_ray.errors import InputError, examples
@@ -42,7 +50,12 @@ def orient(
     """
     labels = labels and _upright(labels, table, notes)
     side: str = table.samples_on if settings.samples_on == "auto" else settings.samples_on
-    roles = {settings.target, settings.strata, *settings.covariates, *table.outputs}
+    roles = {
+        settings.target,
+        *(settings.design_columns - {settings.groups}),
+        *settings.covariates,
+        *table.outputs,
+    }
     label_ids = [] if labels is None else _label_ids(table, labels, settings, roles)
 
     def by_common_key() -> tuple[Samples, Samples] | None:
@@ -61,7 +74,7 @@ def orient(
                 if labels is None
                 else _side_by_count(table, labels, settings)
             )
-        own = candidates(table, settings.id_column, {*roles, settings.groups}, bold=False)
+        own = candidates(table, settings.id_column, {*roles, *_subjects(table, settings)}, bold=False)
         data = (
             _in_columns(table, (), settings, notes)
             if side == "columns"
@@ -131,6 +144,16 @@ def _upright(labels: Table, table: Table, notes: list[str]) -> Table:
     body = labels.select(np.arange(int(is_named), len(labels.names)))
     turned = body.transposed(first if is_named else numbered(labels.n_rows))
     return replace(turned, has_header=is_named, row_names=body.names if labels.has_header else None)
+
+
+def _subjects(table: Table, settings: DataSettings) -> set[str]:
+    """The columns of subjects, which do not name the samples."""
+    if settings.groups != "auto":
+        return settings.design_columns
+    columns = {
+        name: table.names.index(name) for name in filter(DESIGN_NAMES["groups"].fullmatch, table.names)
+    }
+    return {name for name, column in columns.items() if len(set(table.strings(column))) < table.n_rows}
 
 
 def _label_ids(table: Table, labels: Table, settings: DataSettings, roles: set[str | None]) -> list[Ids]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.inference.names import OUTCOME_NAME, class_key, is_id_name
+from palladio_ray.data.inference.names import DESIGN_NAMES, OUTCOME_NAME, class_key, is_id_name
 from palladio_ray.data.tables.cells import spell
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Text, has_fraction
@@ -24,7 +24,9 @@ _NEGATIVE = re.compile(
     r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated"
     r"|alive|wt|wild.?type|placebo|(no|not)[ _-].*|non[ _-]?.*"
 )
-_BACKGROUND = re.compile(r"sex|gender|race|ethnicity|batch|plate|site|cent(er|re)", re.IGNORECASE)
+_BACKGROUND = re.compile(
+    r"age|bmi|sex|gender|race|ethnicity|country|batch|plate|site|cent(er|re)", re.IGNORECASE
+)
 
 
 class Labelled(NamedTuple):
@@ -37,7 +39,7 @@ class Labelled(NamedTuple):
 def guess_target(samples: Samples, settings: DataSettings, *, among_features: bool) -> Column:
     """The one column that could be the outcome."""
     table = samples.table
-    taken = {settings.groups, settings.strata, *settings.covariates, *settings.ignore}
+    taken = {*settings.design_columns, *settings.covariates, *settings.ignore}
     free = [
         position
         for position, name in enumerate(table.names)
@@ -49,7 +51,7 @@ def guess_target(samples: Samples, settings: DataSettings, *, among_features: bo
         found = (
             free if len(free) == 1 else [position for position in free if _varies(Column(samples, position))]
         )
-    if len(found) == 1:
+    if len(found) == 1 or len(found := _beside_design(table.names, found)) == 1:
         return Column(samples, found[0])
     if found:
         raise InputError(
@@ -61,6 +63,15 @@ def guess_target(samples: Samples, settings: DataSettings, *, among_features: bo
         f"Nothing in {table.source} looks like an outcome or class ({examples(table.names)}). "
         "Name it in data.target, or give the samples' outcomes in a file after --labels."
     )
+
+
+def _beside_design(names: Sequence[str], found: list[int]) -> list[int]:
+    """Without the subjects and batches. But beside age and sex alone, a `cohort` may well be the outcome."""
+    others = [own for own in found if not any(like.fullmatch(names[own]) for like in DESIGN_NAMES.values())]
+    telling = [own for own in others if not _BACKGROUND.fullmatch(names[own])]
+    if len(telling) == 1 and OUTCOME_NAME.fullmatch(names[telling[0]]):
+        return telling
+    return others if telling else found
 
 
 def _among_features(samples: Samples, free: list[int]) -> list[int]:

@@ -1,0 +1,150 @@
+"""Which samples are of one subject, and which of one batch: as the settings say, or as the data shows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from palladio_ray.arrays import Ints, determines
+from palladio_ray.config.data import GIVEN, JOINER, REPLICATES, DataSettings
+from palladio_ray.data.inference.names import DESIGN_NAMES
+from palladio_ray.data.inference.replicates import linked, replicate_pairs
+from palladio_ray.data.joined import Joined
+from palladio_ray.data.tables.samples import Column
+from palladio_ray.data.tables.table import Text, has_fraction
+from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError, examples
+
+# By key, "groups" or "strata": values that are in no table, such as an array in Python.
+Given = Mapping[str, Callable[[Joined], Text]]
+
+
+@dataclass(frozen=True)
+class Role:
+    """The columns that give the groups, or the strata. None of them is a feature, even if it proves idle."""
+
+    columns: dict[str, Text]
+    inferred: bool = False
+    replicates: bool = False
+
+
+def read_role(
+    key: str, joined: Joined, target: Column, settings: DataSettings, given: Given, notes: list[str]
+) -> Role:
+    value = getattr(settings, key)
+    if key in given:
+        return Role({GIVEN: _complete(given[key](joined), key, joined)})
+    # A column may be called "auto" or "none", and a typed name then means that column.
+    if value is not None and key in settings.model_fields_set and joined.find(value):
+        names = [value]
+    elif value == "auto":
+        found = {own.name: own.categories(notes) for own in _named_like(key, joined, target, settings)}
+        # Samples that were joined to one row of the labels are of the subject whom that row is about.
+        labels = joined.labels if key == "groups" else None
+        if labels and labels.id_column is not None and len(np.unique(labels.rows)) < len(labels):
+            found[labels.names[labels.id_column]] = Column(labels, labels.id_column).text()
+        return Role(found, inferred=True, replicates=key == "groups")
+    else:
+        names = [] if value in (None, "none") else value.split(JOINER)
+    columns = {
+        name: _complete(joined.column(key, name).categories(notes), f"data.{key}: {name!r}", joined)
+        for name in names
+        if (key, name) != ("groups", REPLICATES)
+    }
+    return Role(columns, replicates=len(columns) < len(names))
+
+
+def _complete(text: Text, source: str, joined: Joined) -> Text:
+    if (text.codes < 0).any():
+        lacking = examples(joined.ids[sample] for sample in np.flatnonzero(text.codes < 0))
+        raise InputError(f"{source} has no value for {lacking}. Give every sample one.")
+    return text
+
+
+def _named_like(key: str, joined: Joined, target: Column, settings: DataSettings) -> Iterator[Column]:
+    other = {target.name, *settings.keep, *(settings.covariates if key == "groups" else ())}
+    for samples in reversed(joined.tables):
+        for name in filter(DESIGN_NAMES[key].fullmatch, samples.table.names):
+            column = Column(samples, samples.table.names.index(name))
+            measured = has_fraction(column.values()) and not column.n_words
+            if name not in other and column.position != samples.id_column and not measured:
+                yield column
+
+
+def with_design(dataset: Dataset, subjects: Role, batches: Role, notes: list[str]) -> Dataset:
+    groups, by = _groups(dataset, subjects, notes)
+    columns = batches.columns
+    if batches.inferred:
+        # A batch that lies within one subject, or one sample, is no more than a part of that subject.
+        unit = np.arange(len(dataset.y)) if groups is None else groups
+        columns = {
+            name: text
+            for name, text in columns.items()
+            if len(np.unique(text.codes)) > 1 and not determines(_apart(text), unit)
+        }
+        if idle := [name for name in batches.columns if name not in columns]:
+            notes.append(f"Left out {examples(idle)}: it is the same for all, or differs for every subject.")
+    decided = {
+        f"data.{key}": JOINER.join(names) or "none"
+        for key, role, names in (("groups", subjects, by), ("strata", batches, columns))
+        if role.inferred or GIVEN in role.columns
+    }
+    strata, names = _combined(list(columns.values())) if columns else (None, ())
+    decided = dataset.decided | decided
+    return replace(dataset, groups=groups, strata=strata, strata_names=names, decided=decided)
+
+
+def _groups(dataset: Dataset, role: Role, notes: list[str]) -> tuple[Ints | None, list[str]]:
+    """Samples are of one group if any column, or their likeness, says so. And the names of those that do."""
+    n = len(dataset.y)
+    sources = {name: _apart(text) for name, text in role.columns.items()}
+    if role.inferred:
+        sources = {name: codes for name, codes in sources.items() if 0 < codes.max() < n - 1}
+        if idle := [name for name in role.columns if name not in sources]:
+            notes.append(f"Left out {examples(idle)}: it is the same for all, or differs for every sample.")
+    if role.replicates:
+        # Where the subjects are named, their visits are alike too, and only unmistakable copies are added.
+        alike = _replicates(dataset, copies_only=bool(sources))
+        if not determines(alike, _merged(n, list(sources.values()))):
+            sources[REPLICATES] = alike
+            sets = [np.flatnonzero(alike == code)[:4] for code in np.flatnonzero(np.bincount(alike) > 1)[:4]]
+            shown = examples((" = ".join(dataset.samples[row] for row in own) for own in sets), 3)
+            notes.append(
+                f"{np.count_nonzero(np.bincount(alike)[alike] > 1):,} samples are so like another that they "
+                f'count as replicates, and stay together: {shown}. data.groups = "none" keeps them apart.'
+            )
+    if len(sources) < 2:
+        return next(iter(sources.values()), None), list(sources)
+    return _merged(n, list(sources.values())), list(sources)
+
+
+def _replicates(dataset: Dataset, *, copies_only: bool) -> Ints:
+    n, labels = len(dataset.y), dataset.outcome.labels
+    X, nominal = dataset.X[:, dataset.columns.features], dataset.features.nominal
+    pairs = replicate_pairs(X, nominal, copies_only=copies_only)
+    sets = linked(n, pairs)
+    # A set that is a whole class is as likely a small, distinct class, and joined it could not be tested.
+    whole = [
+        own[0] for own in (sets[labels == label] for label in np.unique(labels)) if (own == own[0]).all()
+    ]
+    return linked(n, pairs[~np.isin(sets[pairs[:, 0]], whole)])
+
+
+def _apart(text: Text) -> Ints:
+    """Codes in which a sample without a value has one of its own."""
+    return np.where(text.codes < 0, len(text.levels) + np.cumsum(text.codes < 0) - 1, text.codes)
+
+
+def _merged(n: int, sources: list[Ints]) -> Ints:
+    firsts = [np.unique(codes, return_index=True)[1][codes] for codes in sources]
+    return linked(n, np.column_stack([np.tile(np.arange(n), len(firsts)), np.array(firsts, int).ravel()]))
+
+
+def _combined(columns: list[Text]) -> tuple[Ints, tuple[str, ...]]:
+    """A stratum for each combination of values, and its name. Having no value is one more value."""
+    kinds, codes = np.unique(np.column_stack([text.codes for text in columns]), axis=0, return_inverse=True)
+    levels = [(*text.levels, "(missing)") for text in columns]
+    names = (
+        JOINER.join(own[code] for own, code in zip(levels, kind, strict=True)) for kind in kinds.tolist()
+    )
+    return codes.ravel(), tuple(names)
