@@ -54,7 +54,7 @@ def test_a_curve_is_in_the_model_and_its_predictions_unless_that_is_the_users_ow
     y = (age - 45) ** 2 / 100 + rng.normal(0, 0.05, 60)
     session = quick_session(frame(X, age=age), y, tmp_path, data={"covariates": "age"}, estimator=estimator)
     assert session.summary["covariates_only_score"] > 0.95
-    new = session.predict(frame(0 * X[:3], age=[30.0, 45.0, 70.0]), estimator=estimator, force=True)
+    new = session.predict(frame(0 * X[:3], age=[30.0, 45.0, 70.0]), estimator=estimator, allow_no_signal=True)
     if estimator is None:
         assert new["predicted"].to_pylist() == pytest.approx([2.25, 0, 6.25], abs=0.1)
     else:

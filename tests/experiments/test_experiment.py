@@ -53,7 +53,7 @@ def test_the_test_rows_teach_the_model_nothing(kind, task, sections):
     other_X, other_y = X.copy(), y.copy()
     other_X[before.test] = np.random.default_rng(2).exponential(1e4, (len(before.test), X.shape[1]))
     other_y[before.test] = np.roll(y[before.test], 1)
-    changed = experiments_of(other_X, other_y, **sections)
+    changed = experiments_of(other_X, other_y, **sections | {"preprocess": original.settings.preprocess})
     changed.design.outer = lambda *_: [before.test]
     after = changed.run(kind, 0)
     assert learned(after) == learned(before)
@@ -118,10 +118,11 @@ def test_a_subject_stays_on_one_side_of_every_split_with_one_label(kind):
 
 def test_with_covariates_the_outcome_stays_with_them():
     experiments = experiments_of(*planted(), data={"covariates": ["x7"]})
-    (training,), _ = trainings(experiments, "relabelled", 1)
-    assert (training.outcome.values == experiments.dataset.y[training.rows]).all()
-    assert (training.X[:, 59] == experiments.dataset.X[:, 59]).all()
-    assert (training.X[:, 0] != experiments.dataset.X[:, 0]).any()
+    (training,), (result,) = trainings(experiments, "relabelled", 1)
+    X, y = (np.delete(own, result.test, axis=0) for own in (experiments.dataset.X, experiments.dataset.y))
+    assert (training.outcome.values == y).all()
+    assert (training.X[:, 59] == X[:, 59]).all()
+    assert (training.X[:, 0] != X[:, 0]).any()
 
 
 def test_a_failed_fit_names_its_experiment_and_cause():
