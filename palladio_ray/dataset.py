@@ -27,6 +27,7 @@ class Variables:
     names: tuple[str, ...] = ()
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # nominal variables only
     blocks: dict[str, int] = field(default_factory=dict)  # how many of `names` each has, if there are several
+    labels: dict[str, str] = field(default_factory=dict)  # what a reader calls a name, where that differs
     knots: dict[str, tuple[float, ...]] = field(default_factory=dict)  # covariates only
 
     @cached_property
@@ -164,6 +165,7 @@ class Dataset:
     ordered_visits: bool = False  # significance.visits
     decided: dict[str, Any] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
+    others: dict[str, Values] = field(default_factory=dict)  # unused columns about the samples; not stored
 
     @property
     def y(self) -> Values:

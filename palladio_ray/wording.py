@@ -41,6 +41,11 @@ def numbers(values: Sequence[float]) -> str:
     return listing([f"{value:g}" for value in values], 10)
 
 
+def labelled(name: str, label: str | None) -> str:
+    """A feature as a reader knows it, with its id: labels repeat."""
+    return f"{label} ({name})" if label else name
+
+
 def shorten(text: str, most: int = 60) -> str:
     """Without its middle, if it is too long: names often differ only at the end."""
     tail = most // 3

@@ -148,6 +148,7 @@ class Aggregation:
             design=design_sentence(study, settings),
             covariates=list(study.covariates.names),
             blocks=blocks,
+            other_columns=self._snapshot.other_columns,
             partial=self._missing > 0,
             done=total - self._missing,
             total=total,

@@ -19,6 +19,7 @@ class Names:
 
     def __init__(self, study: Dataset) -> None:
         self.features = pa.array(study.features.names, pa.string())
+        self.labels = pa.array(map(study.features.labels.get, study.features.names), pa.string())
         blocks: list[str | None] = [*study.features.blocks] or [None]
         self.blocks = pa.array(blocks, pa.string()).take(study.features.block)
         self.samples = pa.array(study.samples, pa.string())

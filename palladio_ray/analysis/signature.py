@@ -71,6 +71,7 @@ def frequency_rows(
     counts = regular.counts[order]
     return {
         "feature": names.features.take(order),
+        "label": names.labels.take(order),
         "block": names.blocks.take(order),
         "regular_count": counts if regular.experiments else None,
         "regular_frequency": regular.frequencies[order],

@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from palladio_ray.cli import options as o
-from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.cli.output import note, say, say_json, say_table
+
+_MOST_OTHERS = 20
 
 
 def check(
@@ -27,7 +29,9 @@ def check(
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
+    from palladio_ray.data.others import associations
     from palladio_ray.experiments.sentence import design_sentence
+    from palladio_ray.report.terminal import linked_line
 
     checked = session.check(settings)
     dataset, design = checked.dataset, design_sentence(checked.dataset, checked.settings)
@@ -37,6 +41,7 @@ def check(
     )
     sizes = dataset.features.blocks
     blocks = list(zip(sizes, sizes.values(), dataset.measured.sum(axis=0).tolist(), strict=True))
+    others = associations(dataset)
     if as_json:
         say_json(
             {
@@ -53,6 +58,7 @@ def check(
                 "n_groups": n_groups,
                 "n_strata": n_strata,
                 "covariates": dataset.covariates.names,
+                "other_columns": others,
                 "n_experiments": checked.n_experiments,
                 "seconds": checked.seconds,
                 "memory_bytes": checked.memory,
@@ -84,6 +90,17 @@ def check(
     for name, fact in facts.items():
         if fact:
             say(f"{name:<13}{fact}")
+    if others:
+        say("\nOther columns, by how strongly they go with the outcome, from 0 (chance) to 1:")
+        shown = [
+            (own["name"], f"{own['strength']:.2f}", f"{own['p_value']:.2g}") for own in others[:_MOST_OTHERS]
+        ]
+        say_table(("column", "strength", "p"), shown)
+        if len(others) > _MOST_OTHERS:
+            say(f"and {len(others) - _MOST_OTHERS:,} more, which --json lists")
+        if linked := [own for own in others if own["linked"]]:
+            say(linked_line(linked))
+        say()
     for text in dataset.notes:
         say(f"Note: {text}")
     for text in checked.warnings:

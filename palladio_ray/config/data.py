@@ -11,7 +11,7 @@ from palladio_ray.config.section import Section, Several
 FILE_KEYS = ("path", "labels", "metadata")
 # The keys that say how a file is written, which one block may have otherwise than the rest.
 BLOCK_KEYS = (
-    *("samples_on", "id_column", "keep", "ignore", "nominal", "missing"),
+    *("samples_on", "id_column", "feature_label", "keep", "ignore", "nominal", "missing"),
     *("sheet", "layer", "delimiter", "decimal", "header", "encoding", "long"),
 )
 BLOCK_NAME = re.compile(r"\w[\w +-]*")
@@ -55,6 +55,7 @@ class DataSettings(Section):
 
     samples_on: Literal["auto", "rows", "columns"] = "auto"
     id_column: str | None = None
+    feature_label: str | None = None
     labels_id_column: str | None = None
     samples: Several[str] = ()
     overlap: bool = False

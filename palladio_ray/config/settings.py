@@ -18,6 +18,7 @@ class ExperimentSettings(Section):
     test_size: Fraction = 0.25
     method: Literal["shuffle", FoldMethod] = "shuffle"
     distance: Literal["heom", "euclidean"] = "heom"
+    ties: Literal["negative", "positive"] = "negative"
 
 
 class SignificanceSettings(Section):

@@ -9,6 +9,7 @@ from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import measured
 from palladio_ray.data.blocks import join_blocks
+from palladio_ray.data.feature_labels import feature_labels
 from palladio_ray.data.inference import checks
 from palladio_ray.data.inference.curves import choose_pieces
 from palladio_ray.data.inference.design import Given, read_role, with_design
@@ -16,6 +17,7 @@ from palladio_ray.data.inference.features import Levels, levels_of
 from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
 from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
+from palladio_ray.data.others import unused_columns
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table
@@ -101,7 +103,9 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
     dataset = build(blocks)
     if len(leaks := _leaks(dataset, settings, notes)):
         del dataset
-        dataset = build(measured.without(blocks, leaks))
+        dataset = build(blocks := measured.without(blocks, leaks))
+    features = replace(dataset.features, labels=feature_labels(blocks, tables, dataset.features.names))
+    dataset = replace(dataset, features=features, others=unused_columns(joined, blocks, target, named))
     dataset = with_design(dataset, subjects, batches, notes)
     notes += measured.remarks(blocks, dataset.features, dataset.lacking)
     if data.id_column is None and data.table.format and not data.transposed:

@@ -75,5 +75,7 @@ def refitted(
     fill, shift = scaling.fill(fit, columns), scaling.shift(fit, columns)
     features = ~scaling.training.columns.is_covariate[columns]
     weights = slopes * scaling.spread[fit, columns, None]
+    if not len(columns) and scaling.ties == "negative":
+        intercept = outcome.undecided(intercept)
     linear = Linear(outcome.task, link, columns, fill, shift, slopes, intercept, outcome.bounds)
     return linear, Selection(columns[features], weights[features])

@@ -135,6 +135,10 @@ class Outcome(ABC):
     def prediction(cls, output: Floats, link: Link) -> Prediction:
         """From a linear model's output, by sample and output."""
 
+    def undecided(self, intercept: Floats) -> Floats:
+        """The intercept to give a model that has no other term."""
+        return intercept
+
     def estimator_prediction(self, fitted: Any, X: Floats) -> Prediction:
         predicted = np.asarray(fitted.predict(X.copy()), np.float64).reshape(len(X), 1)
         return self.prediction(predicted, "identity")

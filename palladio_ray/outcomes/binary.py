@@ -30,6 +30,10 @@ class Binary(Classes):
         # From the scores as stored, so that a threshold of 0.5 on them gives these very classes.
         return Prediction((output[:, 0] >= 0.5 * logit).astype(np.int64), output, logit)
 
+    def undecided(self, intercept: Floats) -> Floats:
+        """Even odds reach the threshold, and would call everyone positive. These fall a hair short of it."""
+        return np.where(np.abs(intercept) < 1e-6, -1e-9, intercept)
+
     def predicted_columns(self, predicted: Values, scores: Floats) -> dict[str, Any]:
         return {"predicted": self.named(predicted), "score": scores[:, 0]}
 

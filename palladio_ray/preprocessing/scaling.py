@@ -25,6 +25,7 @@ class Scaling:
     def __init__(self, training: Training, settings: Settings) -> None:
         self.training = training
         self.scale = settings.preprocess.scale
+        self.ties = settings.experiments.ties
         self.X = read_only(training.X)
         self.rows = np.array(training.rows, dtype=np.int64)
         self.n_features = training.columns.n_features

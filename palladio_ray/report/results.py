@@ -15,7 +15,7 @@ from palladio_ray.config import Settings, validate
 from palladio_ray.outcomes import OUTCOMES, Outcome
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.store.summary import Summary, is_negative
-from palladio_ray.wording import count
+from palladio_ray.wording import count, labelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -142,7 +142,10 @@ class Results(ABC):
 
     def labelled(self, features: Sequence[str]) -> list[str]:
         """As a reader knows them."""
-        return list(features)
+        table = self.tables["frequencies"]
+        rows = table.filter(pc.is_in(table["feature"], pa.array(features, pa.string())))
+        labels = dict(zip(rows["feature"].to_pylist(), rows["label"].to_pylist(), strict=True))
+        return [labelled(name, labels.get(name)) for name in features]
 
     @cached_property
     def relabelled_scores(self) -> Floats:

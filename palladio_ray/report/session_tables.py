@@ -22,6 +22,7 @@ def session_tables(results: Results) -> dict[str, dict[str, Any]]:
     tables = {
         "final_model": terms | {"whole": not results.negative and terms["total"] <= _MOST_TERMS_PRINTED}
     }
+    tables["other_columns"] = _other_columns(results) | {"whole": True}
     if results.summary["selects"]:
         tables["frequencies"] = _features(results, results.tables["frequencies"], _FEATURE_BYTES)
     if results.confirmed:
@@ -61,6 +62,7 @@ def _features(
 ) -> dict[str, Any]:
     columns = [
         Heading("feature", "Feature"),
+        Heading("label", "Name"),
         Heading("block", "Block"),
         Heading("regular_frequency", "Selected", "bar"),
         Heading("permutation_frequency", "With labels shuffled", "percent"),
@@ -83,9 +85,13 @@ def _features(
 
 def _correlations(results: Results) -> dict[str, Any]:
     table = results.tables["correlations"]
+    for name, of in (("label", "feature"), ("partner_label", "partner")):
+        table = table.append_column(name, _labels(results, table[of]))
     columns = [
         Heading("feature", "Feature"),
+        Heading("label", "Name"),
         Heading("partner", "Partner"),
+        Heading("partner_label", "Its name"),
         Heading("correlation", "Correlation", "number"),
         Heading("either_frequency", "Either selected", "bar"),
         Heading("splits_vote", "Splits a vote", "flag"),
@@ -100,10 +106,29 @@ def _samples(results: Results) -> dict[str, Any]:
     return _sorted(table, columns, -numbers(table["error"]))
 
 
+def _other_columns(results: Results) -> dict[str, Any]:
+    columns = [
+        Heading("name", "Column"),
+        Heading("strength", "Strength", "number"),
+        Heading("p_value", "p\N{NON-BREAKING HYPHEN}value", "number"),
+        Heading("linked", "Linked", "flag"),
+        Heading("n_samples", "Samples", "count"),
+    ]
+    table = pa.Table.from_pylist(results.summary["other_columns"])
+    return _table(columns, _values(table, columns), len(table), _BYTES)
+
+
+def _labels(results: Results, features: pa.ChunkedArray) -> pa.ChunkedArray:
+    table = results.tables["frequencies"]
+    return table["label"].take(pc.index_in(features, table["feature"]))
+
+
 def _final_model(results: Results) -> dict[str, Any]:
     table = results.tables["final_model"]
+    table = table.append_column("label", _labels(results, table["feature"]))
     columns = [
         Heading("feature", "Term", "term"),
+        Heading("label", "Name"),
         Heading("level", "Level"),
         Heading("state", "Class"),
         Heading("weight", "Weight", "number"),

@@ -1,12 +1,15 @@
 """A session's answer as a few lines of text."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.report.blocks import block_lines
 from palladio_ray.store.summary import Summary, is_negative
-from palladio_ray.wording import count, number, p_value, percent
+from palladio_ray.wording import count, labelled, listing, number, p_value, percent, shorten
 
 TOP = 10
 
@@ -14,11 +17,22 @@ TOP = 10
 def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
     lines = [f"Warning: {warning}" for warning in summary["warnings"]]
     lines += [summary["verdict"], "", *_score_lines(summary), *block_lines(summary)]
+    if linked := [row for row in summary["other_columns"] if row["linked"]]:
+        lines += ["", linked_line(linked)]
     if not summary["selects"]:
         return [*lines, "", "This model selects nothing out, so it has scores but no signature."]
     if is_negative(summary) and frequencies["regular_count"][0].as_py():
         return [*lines, "", "Without a signal, no feature is confirmed: noise has favourite features too."]
     return [*lines, "", *_signature_lines(summary), *_top_features(frequencies)]
+
+
+def linked_line(linked: Sequence[Mapping[str, Any]]) -> str:
+    """Of the unused columns that go with the outcome."""
+    named = listing([f"{shorten(row['name'], 30)} ({row['strength']:.2f})" for row in linked], 5)
+    return (
+        f"Linked to the outcome, but not used: {named}. To ask what the features add to such a column, "
+        "name it in data.covariates."
+    )
 
 
 def _score_lines(summary: Summary) -> list[str]:
@@ -66,8 +80,8 @@ def _top_features(frequencies: pa.Table) -> list[str]:
             effect = f"lower in {row['away_from']}"
         if not effect and row["mean_weight"]:
             effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
-        name, block = row["feature"], row.get("block")
-        name = f"{name} ({block})" if block and not name.startswith(f"{block}:") else name
+        name, block = labelled(row["feature"], shorten(row.get("label") or "", 30)), row.get("block")
+        name = f"{name} ({block})" if block and not row["feature"].startswith(f"{block}:") else name
         cells.append((name, percent(row["regular_frequency"]), q_value, effect))
     width = max(len(row[0]) for row in cells)
     lines = ["", *(f"  {a:<{width}}  {b:>8}  {c:>7}  {d}".rstrip() for a, b, c, d in cells)]

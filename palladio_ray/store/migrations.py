@@ -23,6 +23,8 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "significance.visits": "in_order",
     "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
     "data.blocks": {},
+    "data.feature_label": None,
+    "experiments.ties": "positive",
     "preprocess.transform": "none",
     "preprocess.offset": None,
     "preprocess.depth": None,
@@ -40,12 +42,15 @@ ADDED_TO_SUMMARY: dict[str, Any] = {
     **dict.fromkeys(("n_strata", "design", "confounded_with")),
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
     "blocks": [],
+    "other_columns": [],
 }
 ADDED_TO_DESCRIPTION: dict[str, Any] = {
     "knots": {},
     "strata_names": lambda study: [str(code + 1) for code in sorted(set(study["strata"] or ()))],
     "blocks": {},
     "lacking": {},
+    "labels": {},
+    "other_columns": [],
 }
 _FORMAT_1_TABLES = (
     *("experiments", "predictions", "selections", "frequencies", "statistics", "roc"),

@@ -62,6 +62,7 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
         "frequencies": table(
             "feature, most often selected first",
             _FEATURE,
+            column("label", TEXT, "What it is shown as, such as its gene's name; see `data.feature_label`"),
             column("block", TEXT, "The block that it is in; null for a study of one file"),
             column("regular_count", INTEGER, "Regular experiments that selected it"),
             column("regular_frequency", REAL, "That count's share of the regular experiments"),
@@ -69,13 +70,21 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             column("permutation_frequency", REAL, "That count's share of the permutation experiments"),
             column("in_signature", FLAG, "Whether `regular_frequency` is at least `analysis.threshold`"),
             column("q_value", REAL, "The smallest false-discovery rate at which it is confirmed"),
-            column("confirmed", FLAG, "Whether `q_value` is at most `analysis.fdr`"),
+            column(
+                "confirmed",
+                FLAG,
+                "Whether `q_value` is at most `analysis.fdr`, unless the verdict is negative",
+            ),
             column(
                 "mean_weight",
                 REAL,
                 "Mean weight where selected (multiclass: for `toward`, else `away_from`); null if nominal",
             ),
-            column("toward", TEXT, "The class that high values point to; null if nominal or regression"),
+            column(
+                "toward",
+                TEXT,
+                "The class that high values point to; null if nominal, regression or `away_from` is set",
+            ),
             *outcome.effect_fields,
         ),
         "statistics": table(

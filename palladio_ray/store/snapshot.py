@@ -10,12 +10,14 @@ import numpy as np
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.data import count_missing
+from palladio_ray.data.others import associations
 from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.errors import PalladioError
 from palladio_ray.filesystem import Folder
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.store.migrations import migrated_description
+from palladio_ray.store.summary import OtherColumn
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
 _BLOCK_CELLS = 2**22
@@ -45,6 +47,8 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         "notes": dataset.notes,
         "blocks": dataset.features.blocks,
         "lacking": dataset.lacking,
+        "labels": dataset.features.labels,
+        "other_columns": associations(dataset),
     }
     for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
         description[name] = {"names": variables.names, "levels": variables.levels}
@@ -59,11 +63,14 @@ class Snapshot:
         with self._whole():
             stored = migrated_description(folder.read_json(_DESCRIPTION))
         self.n_missing: int = stored["n_missing"]
+        self.other_columns: list[OtherColumn] = stored["other_columns"]
         self.outline = Dataset(
             X=np.empty((len(stored["y"]), 0)),
             outcome=OUTCOMES[stored["task"]](np.array(stored["y"]), tuple(stored["classes"])),
             samples=tuple(stored["samples"]),
-            features=replace(_variables(stored["features"]), blocks=stored["blocks"]),
+            features=replace(
+                _variables(stored["features"]), blocks=stored["blocks"], labels=stored["labels"]
+            ),
             covariates=replace(_variables(stored["covariates"]), knots=stored["knots"]),
             groups=None if stored["groups"] is None else np.array(stored["groups"]),
             strata=None if stored["strata"] is None else np.array(stored["strata"]),

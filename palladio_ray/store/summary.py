@@ -17,6 +17,14 @@ class BlockSummary(TypedDict):
     n_confirmed: int | None
 
 
+class OtherColumn(TypedDict):
+    name: str
+    n_samples: int  # that have a value
+    strength: float  # from 0, which is chance, to 1
+    p_value: float
+    linked: bool  # more than chance explains, among this many columns
+
+
 class Summary(TypedDict):
     task: str
     target: str
@@ -30,6 +38,7 @@ class Summary(TypedDict):
     design: str | None  # the design in a sentence
     covariates: list[str]
     blocks: list[BlockSummary]  # empty for a study of one file
+    other_columns: list[OtherColumn]  # those about the samples that were not used
     partial: bool  # a half-finished session has no verdict
     done: int
     total: int

@@ -56,6 +56,18 @@ def test_constant_and_empty_features_select_nothing(tmp_path):
     assert "No experiment selected any feature" in repr(session)
 
 
+@pytest.mark.parametrize("model", ["elastic_net", "l1l2"])
+@pytest.mark.parametrize(("ties", "called"), [({}, "control"), ({"ties": "positive"}, "case")])
+def test_a_model_that_selected_nothing_calls_nobody_positive(model, ties, called, tmp_path, caplog):
+    X, y = planted(shift=0)
+    options = FEW | {"experiments": FEW["experiments"] | ties, "model": {"name": model, "alphas": [100]}}
+    session = quick_session(X, y, tmp_path, **options)
+    for table in (session.table("predictions"), session.predict(X)):
+        assert set(table["predicted"].to_pylist()) == {called}
+        assert table["score"].to_numpy() == pytest.approx(0.5 * session.summary["probabilities"], abs=1e-6)
+    assert "selected no feature" in caplog.text
+
+
 def test_what_was_not_computed_is_null(tmp_path):
     session = quick_session(*planted(), tmp_path, **FEW)
     assert [session.summary[key] for key in ("p_value", "significant", "ks_p_value", "confirmed")] == [

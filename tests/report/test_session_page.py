@@ -6,6 +6,7 @@ import shutil
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn import metrics
@@ -18,8 +19,9 @@ from palladio_ray.report.session_page import session_page
 from palladio_ray.session.steps import analyze
 from palladio_ray.spreadsheet import inert_cell
 from palladio_ray.wording import number
+from tests.support import cli
 from tests.support.browser import AWKWARD, downloaded, matrix, opened, table_rows
-from tests.support.studies import quick_session
+from tests.support.studies import QUICK_FLAGS, planted, quick_session
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -341,6 +343,27 @@ def test_a_model_of_the_intercept_alone_is_explained(browser, tmp_path):
         assert "It selected no feature" in page.inner_text("#final")
         assert "No experiment selected any feature" in page.inner_text("#features")
         assert not page.locator("[data-table=final_model], #features img").count()
+
+
+def test_features_are_shown_by_their_labels_and_unused_columns_by_their_strength(browser, tmp_path):
+    X, y = planted(p=10)
+    table = pd.DataFrame(X.T).rename(columns="S{}".format)
+    about = pd.DataFrame({"id": [f"P{n}" for n in range(10)], "Symbol": ["TP53", "TP53", *AWKWARD, *"abcd"]})
+    about.join(table).to_csv(tmp_path / "data.csv", index=False)
+    labels = {"sample": table.columns, "status": y, AWKWARD[0]: X[:, 0], "sex": np.arange(48) // 24}
+    pd.DataFrame(labels).to_csv(tmp_path / "labels.csv", index=False)
+    files = "--data", "data.csv", "--labels", "labels.csv", "--set=data.target=status"
+    text = cli("run", *files, *QUICK_FLAGS, "--workers=1", "--out=s", cwd=tmp_path).stdout
+    assert "TP53 (P1)" in text
+    assert "Linked to the outcome, but not used: </script>" in text
+    with opened(browser, tmp_path / "s/analysis/report.html") as page:
+        for place in (".cards", "#values"):
+            assert "TP53 (P0)" in page.inner_text(place)
+        for name in ("confirmed", "frequencies", "final_model"):
+            assert ["P1", "TP53"] in [row[:2] for row in table_rows(page.locator(f"[data-table={name}]"))]
+        assert page.inner_text("#others").startswith(f"{AWKWARD[0]} goes with the outcome")
+        rows = table_rows(page.locator("[data-table=other_columns]"))
+        assert [(row[0], row[3]) for row in rows] == [(AWKWARD[0], "✓"), ("sex", "")]
 
 
 def test_an_outcome_is_shown_with_all_its_digits(browser, inputs, tmp_path):
