@@ -60,7 +60,9 @@ def check_target(url: str) -> None:
         raise InputError(f"--out must end in .csv, .tsv or .parquet, and {name!r} does not.")
     if folder.exists(name):
         columns = _columns_in(folder, name)
-        added = [column for column in columns[3:] if not column.startswith(("p_", "probabilities"))]
+        added = [
+            own for own in columns[3:] if own != "blocks" and not own.startswith(("p_", "probabilities"))
+        ]
         if columns[:3] != ("sample", "predicted", "score") or added:
             raise InputError(
                 f"{folder}/{name} exists, and holds no predictions, or more than those. Choose another --out."

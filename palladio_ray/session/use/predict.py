@@ -1,5 +1,6 @@
 """A session's final model, applied to a new cohort."""
 
+import copy
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, PalladioError, examples
 from palladio_ray.evaluation import Evaluation, evaluate_classes, evaluate_values
 from palladio_ray.experiments.bench import Bench
+from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.experiments.kinds.final import final_fit
 from palladio_ray.filesystem import Folder
 from palladio_ray.metrics.cases import Cases
@@ -29,6 +31,7 @@ from palladio_ray.preprocessing.blocks import blocks_of
 from palladio_ray.preprocessing.reads import shallow_notes, totals
 from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, transform
 from palladio_ray.session.restore import restore_settings
+from palladio_ray.session.use import blocks
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
@@ -49,6 +52,8 @@ class Predicted:
     @property
     def table(self) -> pa.Table:
         columns = self.study.outcome.predicted_columns(self.prediction.predicted, self.prediction.scores)
+        if self.study.features.blocks:
+            columns["blocks"] = blocks.blocks_had(self.cohort, self.study)
         return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
 
     def evaluation(self, **about: object) -> Evaluation:
@@ -119,13 +124,14 @@ class FinalModel:
         self._study = self._snapshot.outline
         final = next(read_results(folder, parts, "final", self._study))
         self._linear, self._weights = final.linear, final.weights
+        self._without: tuple[str, ...] = ()
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
         study = self._study
         if "missing" not in settings.model_fields_set:  # or a marker such as -999 would be taken for a value
             settings = settings.model_copy(update={"missing": self._settings.data.missing})
         cohort = load_cohort(
-            settings,
+            self._with_block_markers(settings),
             study.features,
             study.covariates,
             classes=study.outcome.classes,
@@ -143,7 +149,41 @@ class FinalModel:
             logger.warning(f"Warning: {warning}")
         return predicted.table
 
+    def _with_block_markers(self, settings: DataSettings) -> DataSettings:
+        trained = self._settings.data.blocks
+        own = {name: {"missing": keys["missing"]} for name, keys in trained.items() if "missing" in keys}
+        typed = {name: own.get(name, {}) | keys for name, keys in settings.blocks.items()}
+        return settings.model_copy(update={"blocks": own | typed})
+
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
+        parts = blocks.parts_of(cohort, self._study, self._linear)
+        each = [self._lacking(part.without)._predict_alike(part.cohort, allow_missing) for part in parts]
+        notes = [
+            *(note for own in each for note in own.notes),
+            *blocks.block_notes(cohort, self._study, parts),
+        ]
+        warnings = dict.fromkeys(warning for own in each for warning in own.cautions.warnings)
+        commonest = max(each, key=lambda own: len(own.cohort.samples))
+        cautions = replace(commonest.cautions, warnings=list(warnings))
+        prediction = blocks.gathered(parts, [own.prediction for own in each])
+        return Predicted(self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions)
+
+    def _lacking(self, without: tuple[str, ...]) -> "FinalModel":
+        """The same model, fitted without some blocks."""
+        other = copy.copy(self)
+        other._without = without
+        if without and self._linear:
+            with threadpool_limits(1):
+                final = KINDS["final"].run(other._bench(), 0)
+            assert final.selection is not None
+            other._linear, other._weights = final.linear, final.selection.weights
+        return other
+
+    def _bench(self) -> Bench:
+        dataset = self._snapshot.dataset(self._manifest.fingerprint)
+        return Bench(blocks.blanked(dataset, self._without), self._settings, self._custom)
+
+    def _predict_alike(self, cohort: Cohort, allow_missing: bool) -> Predicted:
         study, preprocess = self._study, self._settings.preprocess
         lacking = np.isin(study.variables.names, cohort.missing)[study.columns.variable]
         growth, divided_by = self._growth(lacking)
@@ -179,8 +219,7 @@ class FinalModel:
 
     def _fitted(self) -> tuple[Linear | Fit, Adjustment | None]:
         if (linear := self._linear) is None:
-            dataset = self._snapshot.dataset(self._manifest.fingerprint)
-            return unadjusted(final_fit(Bench(dataset, self._settings, self._custom)))
+            return unadjusted(final_fit(self._bench()))
         if linear.low is None:
             return linear, None
         block = self._study.columns.block
