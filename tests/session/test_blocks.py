@@ -165,7 +165,7 @@ def test_predict_takes_the_files_in_any_order_and_says_what_is_missing(session, 
     notes = " ".join(cli_json(*command, "test_rna.csv")["notes"])
     assert "'protein' is missing for the whole cohort" in notes
     assert "with rna only" in notes
-    with pytest.raises(palladio_ray.InputError, match="lacks CRP"):
+    with pytest.raises(palladio_ray.InputError, match="lacks 'CRP'"):
         session.predict({"protein": pd.read_csv("short.csv", index_col=0)})
 
 
