@@ -26,5 +26,5 @@ class Experiments(Bench):
         n, p = self.dataset.X.shape
         scratch = (3 if self.custom or self.dataset.covariates.names else 0.5) * n * p * 8
         scratch += 3 * n * p * 8 * self.adjuster.is_needed
-        decoys = 3 * n * min(2 * p, MOST_COLUMNS) * 8 if self.settings.significance.decoys else 0
+        decoys = 2 * n * min(2 * p, MOST_COLUMNS) * 8 if self.settings.significance.decoys else 0
         return int(n * p * 8 + workers * (_PROCESS_BYTES + max(scratch, decoys)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values, centred, determines, normalised
 from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.pool import Pool
 from palladio_ray.experiments.visits import Visits
 
 BLOCK = 4096  # columns at a time
@@ -36,8 +37,7 @@ class Exchange:
         self._visits: Visits | None = None
         free = np.ones(len(rows), dtype=bool) if labels is not None else _complete(dataset)[rows]
         if dataset.groups is None and dataset.strata is None and dataset.patterns is None:
-            units = self._identity[free, None]
-            self._pools = [(units, np.ones_like(units, dtype=bool))]
+            self._pools = [Pool(self._identity[free], np.ones(np.count_nonzero(free), np.int64))]
             return
         strata = np.zeros_like(rows) if dataset.strata is None else dataset.strata[rows]
         unit = self._identity if dataset.groups is None else dataset.groups[rows]
@@ -56,20 +56,20 @@ class Exchange:
             unit, strata, free = (own[visits.first_rows] for own in (unit, strata, free))
             self._identity, sizes = np.arange(len(unit)), visits.sizes
         order = np.lexsort((strata, unit))
-        alike = defaultdict(list)
-        for members in np.split(order, np.flatnonzero(np.diff(unit[order])) + 1):
-            if free[members].all():
-                alike[(np.unique(strata[members]) if any_size else strata[members]).tobytes()].append(members)
-        pools = list(alike.values())
+        starts = np.flatnonzero(np.diff(unit[order], prepend=-1))
+        lengths = np.diff(starts, append=len(order))
+        movable = np.flatnonzero(np.logical_and.reduceat(free[order], starts))
+        pools = _alike(movable, strata[order], starts, any_size)
         if labels is None:
-            pools = [part for pool in pools for part in _of_near_sizes(pool, sizes)]
-        self._pools = [_padded(pool) for pool in pools]
+            weights = np.add.reduceat(sizes[order], starts)
+            pools = [part for pool in pools for part in _of_near_sizes(pool, weights)]
+        self._pools = [Pool.of(order, starts[pool], lengths[pool]) for pool in pools]
 
     def draw(self, rng: np.random.Generator) -> Ints:
         """For each row, the position of the row whose value it takes."""
         source = self._identity.copy()
-        for pool, own in self._pools:
-            source[pool[own]] = pool[rng.permutation(len(pool))][own]
+        for pool in self._pools:
+            source[pool.members] = pool.draw(rng)
         return self._visits.draw(source, rng) if self._visits else source
 
     def log_arrangements(self, values: Values) -> float:
@@ -88,32 +88,37 @@ class Exchange:
         """The mean correlation of the outcome's columns with a draw of them: 0 if all rows trade freely."""
         unit = normalised(outcome)
         expected = self._visits.expected(unit) if self._visits else unit.copy()
-        for pool, own in self._pools:
-            expected[pool[own]] = (expected[pool].sum(axis=0) / max(len(pool), 1))[own.nonzero()[1]]
+        for pool in self._pools:
+            expected[pool.members] = pool.expected(expected)
         return float(
             (unit * (self._visits.by_row(expected) if self._visits else expected)).sum(axis=0).mean()
         )
 
     def _tallies(self, values: Values) -> list[Counter[bytes]]:
         values = self._visits.in_order(values) if self._visits else values
-        return [Counter(unit.tobytes() for unit in values[pool]) for pool, _ in self._pools]
+        return [Counter(unit.tobytes() for unit in values[pool.heads]) for pool in self._pools]
 
 
-def _of_near_sizes(units: list[Ints], sizes: Ints) -> Iterator[list[Ints]]:
+def _alike(units: Ints, strata: Ints, starts: Ints, any_size: bool) -> list[Ints]:
+    """The `units` by their strata, which ascend from each one's start. `any_size` ignores repeats."""
+    counts = np.diff(strata, prepend=strata[0]) != 0 if any_size else np.ones(len(strata), dtype=bool)
+    counts[starts] = True
+    text = strata[counts].tobytes()
+    edges = [*((counts.cumsum()[starts] - 1) * strata.itemsize).tolist(), len(text)]
+    alike = defaultdict(list)
+    for unit in units.tolist():
+        alike[text[edges[unit] : edges[unit + 1]]].append(unit)
+    return [np.array(pool) for pool in alike.values()]
+
+
+def _of_near_sizes(units: Ints, sizes: Ints) -> Iterator[Ints]:
     """Repeated rows make a group's mean noisier than a real one, so sizes are mixed no more than needed."""
-    units, start = sorted(units, key=lambda members: sizes[members].sum()), 0
-    for stop in range(FEWEST_TRADING, len(units) - FEWEST_TRADING + 1):
-        if stop - start >= FEWEST_TRADING and sizes[units[stop]].sum() > sizes[units[stop - 1]].sum():
+    units, start = units[np.argsort(sizes[units], kind="stable")], 0
+    for stop in np.flatnonzero(np.diff(sizes[units])) + 1:
+        if min(stop - start, len(units) - stop) >= FEWEST_TRADING:
             yield units[start:stop]
             start = stop
     yield units[start:]
-
-
-def _padded(units: list[Ints]) -> tuple[Ints, Mask]:
-    """Units by rows, each repeated to the length of the longest; and which entries are not repeats."""
-    sizes = np.array([len(members) for members in units])[:, None]
-    places = np.arange(sizes.max())
-    return np.concatenate(units)[sizes.cumsum()[:, None] - sizes + places % sizes], places < sizes
 
 
 def _complete(dataset: Dataset) -> Mask:

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 from collections import Counter
 from dataclasses import replace
 
@@ -169,3 +170,18 @@ def test_a_wide_matrix_keeps_the_columns_most_associated_with_the_outcome(monkey
     strongest = np.sort(np.argsort(-np.abs(np.corrcoef(whole.T, dataset.y)[-1, :-1]))[:10])
     assert (kept == identity[strongest]).all()
     assert (narrow == whole[:, strongest]).all()
+
+
+def test_one_huge_group_takes_no_more_memory_than_its_rows():
+    groups = np.maximum(0, np.arange(20_000) - 7999)
+    dataset, rng = study(groups % 2, groups), np.random.default_rng(0)
+    tracemalloc.start()
+    try:
+        exchange = Exchange(dataset, np.arange(len(groups)), dataset.y)
+        drawn = dataset.y[exchange.draw(rng)]
+        assert exchange.kept(dataset.outcome.columns) < 0.1
+        assert exchange.can_draw(dataset.y, drawn)
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
+    assert len(set(drawn[:8000])) == 1
