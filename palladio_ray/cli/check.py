@@ -1,11 +1,13 @@
 """check and init."""
 
+import sys
 from typing import Annotated
 
 from typer import Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json, say_table
+from palladio_ray.cli.startup import start_quickly
 
 _MOST_OTHERS = 20
 
@@ -26,6 +28,7 @@ def check(
     from palladio_ray.config import load_settings
 
     settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
+    start_quickly()  # the user's own model is read here, and never run
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
@@ -68,11 +71,6 @@ def check(
         return
     from palladio_ray.errors import examples
 
-    time = (
-        "time unknown for your own model"
-        if checked.seconds is None
-        else f"about {_duration(checked.seconds)}"
-    )
     facts = {
         "Samples": f"{n_samples:,}: {examples(dataset.samples, 3)}",
         "Features": f"{n_features:,}: {examples(dataset.features.names, 3)}",
@@ -84,7 +82,6 @@ def check(
         "Outcome": f"{dataset.target} ({dataset.outcome.task})",
         **dataset.outcome.facts,
         "Design": design,
-        "Run": f"{checked.n_experiments:,} experiments on {checked.cores} core(s), {time}",
         "Memory": f"about {checked.memory / 1e9:,.1f} GB",
     }
     for name, fact in facts.items():
@@ -105,6 +102,10 @@ def check(
         say(f"Note: {text}")
     for text in checked.warnings:
         say(f"Warning: {text}")
+    sys.stdout.flush()  # the estimate takes a few seconds
+    seconds = checked.seconds
+    time = "time unknown for your own model" if seconds is None else f"about {_duration(seconds)}"
+    say(f"{'Run':<13}{checked.n_experiments:,} experiments on {checked.cores} core(s), {time}")
 
 
 def init(
@@ -135,6 +136,7 @@ def init(
     folder = Folder(parent or ".")
     if not name or folder.exists(name):
         raise InputError(f"{public(out)} exists already, and is left as it is. Name a new file after --out.")
+    start_quickly()
     study = load_study(settings.data)
     note(study.dataset.headline)
     for text in study.dataset.notes:

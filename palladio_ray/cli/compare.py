@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import say, say_json
+from palladio_ray.cli.startup import start_quickly
 
 
 def compare(
@@ -23,6 +24,7 @@ def compare(
     from palladio_ray.session.use.compare import compare
     from palladio_ray.wording import listing, number, p_value
 
+    start_quickly()
     pairs = compare([open_session(url) for url in sessions], metric)
     if as_json:
         say_json({"comparisons": pairs})

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
-from palladio_ray.cli.startup import spare_pandas
+from palladio_ray.cli.startup import start_quickly
 
 
 def evaluate(
@@ -51,7 +51,7 @@ def evaluate(
     from palladio_ray.filesystem import Folder
     from palladio_ray.report.evaluation import evaluation_lines
 
-    spare_pandas()
+    start_quickly()
     folder = Folder(out)
     replaceable(folder)
     request = Request(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import say, say_json, say_table
 from palladio_ray.cli.run import check_workers
-from palladio_ray.cli.startup import spare_pandas
+from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import InputError
 
 Method = Literal["scv", "dbscv", "dobscv", "msscv"]
@@ -78,7 +78,7 @@ def partition(
     else:
         from palladio_ray.partition.steps import partition_files
 
-        spare_pandas()
+        start_quickly()
         summary = partition_files(data, settings.data, request, folder, workers=workers, ray=ray)
     (say_json if as_json else _show)(summary)
 

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
+from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import InputError
 
 
@@ -50,6 +51,8 @@ def predict(
     files = load_settings(data=data, labels=labels, assignments=assignments or ()).data
     source = ", ".join(map(public, files.paths.values()))
     own = given_values(config, assignments=assignments or ())
+    if "model" not in own:
+        start_quickly()
     model = FinalModel(Folder(session), own, allow_no_signal=allow_no_signal)
     export.check_target(out)
     predicted, evaluation = model.predict_files(files, allow_missing=allow_missing), None

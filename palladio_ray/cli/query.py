@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say_json, say_table
+from palladio_ray.cli.startup import start_quickly
 
 MOST_SHOWN = 1000
 
@@ -36,6 +37,7 @@ def query(
     from palladio_ray.session.use import export
     from palladio_ray.session.use.query import query
 
+    start_quickly()
     table = query(Folder(session), sql)
     if as_json or form is Format.json:
         say_json(export.records(table))

@@ -7,7 +7,7 @@ from typer import Option
 
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
-from palladio_ray.cli.startup import spare_pandas
+from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def run(
 
     check_workers(workers, ray)
     settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
-    spare_pandas(settings)
+    start_quickly(settings)
 
     from palladio_ray.filesystem import Folder
     from palladio_ray.session.inputs import default_out
@@ -86,7 +86,7 @@ def analyze(
     from palladio_ray.filesystem import Folder
     from palladio_ray.session import steps
 
-    spare_pandas()
+    start_quickly()
     given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
     if address is None:
         workers = 1 if JOB_VARIABLE in os.environ else None  # a cluster's head has no cores to spare

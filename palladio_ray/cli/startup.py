@@ -1,5 +1,6 @@
 """What a command may spare itself because the process is its own, and a library may not."""
 
+import gc
 import sys
 from typing import TYPE_CHECKING
 
@@ -14,15 +15,14 @@ class _NoPandas:
             raise ModuleNotFoundError(name=name)
 
 
-def spare_pandas(settings: "Settings | None" = None) -> None:
-    """pyarrow looks for pandas once, at its first array, and importing it takes longer than most files.
-
-    A command meets no data frame, unless the `settings` name a model of the user's own.
-    """
-    import pyarrow as pa
-
+def start_quickly(settings: "Settings | None" = None) -> None:
+    """Does nothing if the `settings` name the user's own model, which may use data frames or leave cycles."""
     if settings and (settings.model.estimator or settings.model.file):
         return
+    gc.set_threshold(1_000_000)  # more than all the libraries make as they are imported
+    import pyarrow as pa
+
+    # pyarrow looks for pandas once, at its first array, and importing it takes longer than most files do.
     sys.meta_path.insert(0, _NoPandas)
     try:
         pa.array([])

@@ -7,6 +7,7 @@ from typer import Option
 from palladio_ray.cli import options as o
 from palladio_ray.cli.manage import status
 from palladio_ray.cli.run import check_workers, show
+from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ def resume(
     elif no_wait:
         raise InputError("--no-wait is for a session on a cluster. Add --address, or leave it out.")
     else:
+        if "model" not in given:
+            start_quickly()
         show(steps.resume(folder, given, options), as_json)
 
 
