@@ -22,12 +22,14 @@ class Pool:
     def heads(self) -> Ints:
         """By unit, as many of its rows as all have. Sizes differ only where a unit has one outcome."""
         least = self._sizes.min(initial=len(self.members))
-        return self.members[self._starts[:, None] + np.arange(least)]
+        heads: Ints = self.members[self._starts[:, None] + np.arange(least)]
+        return heads
 
     def draw(self, rng: np.random.Generator) -> Ints:
         """The row that each member takes."""
         donor = rng.permutation(len(self._sizes))[self._unit]
-        return self.members[self._starts[donor] + self._place % self._sizes[donor]]
+        taken: Ints = self.members[self._starts[donor] + self._place % self._sizes[donor]]
+        return taken
 
     def expected(self, columns: Floats) -> Floats:
         """For each member, the mean of what it takes, over all draws."""
@@ -36,4 +38,5 @@ class Pool:
         for size in np.unique(self._sizes):
             rows = self.members[self._starts[self._sizes == size, None] + places[:size]]
             sums += columns[rows].sum(axis=0)[places % size]
-        return sums[self._place] / max(len(self._sizes), 1)
+        mean: Floats = sums[self._place] / max(len(self._sizes), 1)
+        return mean

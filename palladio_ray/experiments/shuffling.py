@@ -114,7 +114,7 @@ def _alike(units: Ints, strata: Ints, starts: Ints, any_size: bool) -> list[Ints
 def _of_near_sizes(units: Ints, sizes: Ints) -> Iterator[Ints]:
     """Repeated rows make a group's mean noisier than a real one, so sizes are mixed no more than needed."""
     units, start = units[np.argsort(sizes[units], kind="stable")], 0
-    for stop in np.flatnonzero(np.diff(sizes[units])) + 1:
+    for stop in (np.flatnonzero(np.diff(sizes[units])) + 1).tolist():
         if min(stop - start, len(units) - stop) >= FEWEST_TRADING:
             yield units[start:stop]
             start = stop
