@@ -18,7 +18,8 @@ from palladio_ray.preprocessing.transforms import TRANSFORMS
 
 Choice = tuple[Any, list[str]]  # a plain value, and notes
 
-SHALLOW = 0.1  # the share of samples that may have fewer reads than the common depth
+# The samples that may have fewer reads than the common depth. More would be enough to tell depth by.
+SHALLOW_SHARE, MOST_SHALLOW = 0.25, 40
 _CLINICAL = re.compile(
     r"(.*:)?(age|sex|gender|male|female|bmi|weight|height|stage|grade|smok(er|ing)|rin|pmi|batch|plate)"
     r"([ _.(].*)?",
@@ -32,10 +33,11 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
     for block in blocks_of(features, settings.preprocess):
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
             continue
+        negative = np.fmin.reduce(dataset.X)[block.columns] < 0
+        if negative.sum() > (min(10, len(negative) / 50) if block.transform == "auto" else 0):
+            continue
         names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
-        apart = np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
-        if (negative := np.fmin.reduce(dataset.X)[block.columns] < 0).sum() <= min(10, len(names) / 50):
-            apart |= negative & (block.transform == "auto")
+        apart = negative | np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
         if apart.any() and scale_of(dataset.X, block.columns[~apart]) is not Scale.READY:
             found += [names[place] for place in np.flatnonzero(apart)]
     note = (
@@ -87,7 +89,8 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
         reads = totals(dataset.X, block.columns)
         if not (reads > 0).any():
             return 1.0, []
-        common = _rounded(np.quantile(reads[reads > 0], SHALLOW, method="lower"))
+        share = min(SHALLOW_SHARE, MOST_SHALLOW / np.count_nonzero(reads))
+        common = _rounded(np.quantile(reads[reads > 0], share, method="lower"))
         return common, shallow_notes(reads, common, dataset.samples)
 
     return _by_block(dataset, settings, "depth", choose)

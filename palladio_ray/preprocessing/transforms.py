@@ -13,6 +13,8 @@ from palladio_ray.errors import InputError, examples
 from palladio_ray.preprocessing.blocks import Block, blocks_of
 from palladio_ray.preprocessing.reads import as_reads
 
+# One draw wastes reads. The mean of many would make a deep sample smoother than a shallow one.
+DRAWS = 2
 _MOST_DOUBT = 1.2  # the ratio within which 80% of the samples have to agree
 _AS_IT_IS = 'If the data are already on a log scale, set it to "none".'
 
@@ -47,13 +49,16 @@ def _rarefy(values: Floats, block: Block, growth: float) -> Floats:
     """
     reads = as_reads(np.nan_to_num(values))
     share = block.depth / (growth * reads.sum() or 1)
-    if share < 1:
-        # The sample seeds its own draw, so that it has the same values in any company and any order.
-        found = np.flatnonzero(reads)
-        whole, part = np.divmod(reads[found], 1)
-        rng = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes()))
-        reads[found] = rng.binomial(whole.astype(np.int64), share) + (rng.random(len(found)) < part * share)
-    return _log(np.where(np.isnan(values), np.nan, reads * max(share, 1)))
+    logs, found = np.where(np.isnan(values), np.nan, 0.0), np.flatnonzero(reads)
+    if share >= 1:
+        logs[found] = _log(reads[found] * share)
+        return logs
+    # The sample seeds its own draws, so that it has the same values in any company and any order.
+    whole, part = np.divmod(reads[found], 1)
+    rng, shape = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes())), (DRAWS, len(found))
+    kept = rng.binomial(whole.astype(np.int64), share, shape) + (rng.random(shape) < part * share)
+    logs[found] = _log(kept.astype(np.float64)).mean(axis=0)
+    return logs
 
 
 def _clr(values: Floats, block: Block, growth: float) -> Floats:
@@ -78,8 +83,8 @@ TRANSFORMS = {
         needs="offset",
     ),
     "rarefy": Transform(
-        "thinned at random to {depth} reads a sample (shallower samples were scaled up) and transformed to "
-        "log2(1 + x)",
+        "rarefied to {depth} reads a sample and transformed to log2(1 + x) (the mean of two draws; "
+        "shallower samples were scaled up)",
         _rarefy,
         _total,
         "depth",

@@ -120,7 +120,7 @@ def test_the_choice_is_plain_settings_and_needs_no_outcome(rng):
     )
     chosen = settings.preprocess
     assert (chosen.transform, chosen.offset, chosen.impute) == ("rarefy", None, "median")
-    assert chosen.depth == pytest.approx(np.quantile(X.sum(axis=1), 0.1), rel=0.07)
+    assert chosen.depth == pytest.approx(np.quantile(X.sum(axis=1), 0.25), rel=0.07)
     assert validate(settings.model_dump(mode="json")) == validate(settings.model_dump())
     assert decide(dataset, settings) == (dataset, settings)
 

@@ -63,11 +63,13 @@ def test_rarefied_samples_are_like_those_that_were_sequenced_less_deeply(fractio
     rng, means = np.random.default_rng(0), np.tile([0.3, 2, 40], 100)
     deep = rng.poisson(5 * means, (200, 300)).astype(float)
     deep[:, 2::3] += fraction * rng.uniform(-1, 1, (200, 100))
-    reads = (2 ** transformed("rarefy", deep, depth=means.sum()) - 1).round()
-    for start, mean in enumerate(means[:3]):
-        own = reads[:, start::3].ravel()
-        assert (own.mean(), own.var()) == pytest.approx((mean, mean), rel=0.04)
-        assert np.mean(own == 0) == pytest.approx(stats.poisson.pmf(0, mean), abs=0.01)
+    logs, shallow = (
+        transformed("rarefy", deep, depth=means.sum()),
+        np.log2(1 + rng.poisson(means, (200, 300))),
+    )
+    for start in range(3):
+        assert logs[:, start::3].mean() == pytest.approx(shallow[:, start::3].mean(), abs=0.02)
+        assert logs[:, start::3].var() == pytest.approx(0.6 * shallow[:, start::3].var(), rel=0.1)
 
 
 @pytest.mark.parametrize("total", [1, 100, 1e6])
