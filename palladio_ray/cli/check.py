@@ -34,6 +34,7 @@ def check(
     from palladio_ray.data import count_missing
     from palladio_ray.data.others import associations
     from palladio_ray.experiments.sentence import design_sentence
+    from palladio_ray.preprocessing.transforms import describe_transform
     from palladio_ray.report.terminal import linked_line
 
     checked = session.check(settings)
@@ -44,7 +45,7 @@ def check(
     )
     sizes = dataset.features.blocks
     blocks = list(zip(sizes, sizes.values(), dataset.measured.sum(axis=0).tolist(), strict=True))
-    others = associations(dataset)
+    others, preprocess = associations(dataset), checked.settings.preprocess
     if as_json:
         say_json(
             {
@@ -58,6 +59,7 @@ def check(
                 "classes": dataset.outcome.class_counts,
                 "positive": dataset.outcome.positive,
                 "design": design,
+                "preprocess": preprocess.model_dump(mode="json"),
                 "n_groups": n_groups,
                 "n_strata": n_strata,
                 "covariates": dataset.covariates.names,
@@ -79,6 +81,9 @@ def check(
         "Missing": f"{n_missing:,} values ({n_missing / n_samples / n_features:.1%})"
         if n_missing
         else "none",
+        "Values": "; ".join(
+            f"{name}{': ' * bool(name)}{describe_transform(preprocess, name)}" for name in sizes or [""]
+        ),
         "Outcome": f"{dataset.target} ({dataset.outcome.task})",
         **dataset.outcome.facts,
         "Design": design,

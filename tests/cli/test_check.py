@@ -31,7 +31,9 @@ def test_check_prints_what_was_understood(folder):
     assert (found["classes"], found["positive"]) == ({"control": 20, ODD: 10}, ODD)
     assert any("s0 = s1" in note for note in found["notes"])
     assert found["samples_on"] == "columns"
+    assert (found["preprocess"]["transform"], found["preprocess"]["impute"]) == ("none", "median")
     text = cli("check", *files, cwd=folder).stdout
+    assert "Values       used as given" in text
     for fact in ("control 20", "Positive", "Orientation  samples in columns", "experiments on", "GB"):
         assert fact in text
 
