@@ -1,6 +1,7 @@
 """What a command may spare itself because the process is its own, and a library may not."""
 
 import gc
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ def start_quickly(settings: "Settings | None" = None) -> None:
     if settings and (settings.model.estimator or settings.model.file):
         return
     gc.set_threshold(1_000_000)  # more than all the libraries make as they are imported
+    # OpenBLAS's idle threads spin for 2^n cycles, on cores that other processes of ours are waiting for.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     import pyarrow as pa
 
     # pyarrow looks for pandas once, at its first array, and importing it takes longer than most files do.
