@@ -14,6 +14,7 @@ from palladio_ray.data.inference.blocks import assign
 from palladio_ray.data.inference.ids import candidates, overlap, positions_of
 from palladio_ray.data.inference.names import class_key, composed, distinct
 from palladio_ray.data.inference.orientation import feature_ids
+from palladio_ray.data.inference.placeholders import without_placeholders
 from palladio_ray.data.joined import Inputs, Joined, join_tables, of_blocks, read_tables
 from palladio_ray.data.measured import Block, lacking_blocks, matrix_of
 from palladio_ray.data.tables.cells import MISSING
@@ -101,7 +102,14 @@ def _cohort(
             nowhere = np.full(columns.stop - columns.start, -1)
             blocks.append(Block(block, joined.data, np.arange(0), nowhere, {}, settings))
         missing += [features.names[feature] for feature in within.tolist()]
-    more = [(joined.find(name), covariates.levels.get(name, ())) for name in covariates.names]
+
+    def meant(column: Column | None, trained: Sequence[str]) -> Column | None:
+        """What training took for a value stays one."""
+        insisting = settings.model_copy(update={"classes": tuple(trained)})
+        return column and without_placeholders(column, insisting, notes)
+
+    known = {name: covariates.levels.get(name, ()) for name in covariates.names}
+    more = [(meant(joined.find(name), own), own) for name, own in known.items()]
     nominal = [
         (Column(block.data, int(block.positions[place])), own)
         for block in blocks
@@ -115,6 +123,7 @@ def _cohort(
     }
     missing += [name for name, (column, _) in zip(covariates.names, more, strict=True) if column is None]
     outcome = _outcome(joined, settings.model_copy(update={"covariates": covariates.names}), target)
+    outcome = meant(outcome, classes)
     outcomes: tuple[str | None, ...] | Floats | None = None
     if outcome is not None:
         outcomes = _classes(outcome, classes, notes) if classes else outcome.numbers()

@@ -16,6 +16,8 @@ from palladio_ray.data.inference.design import Given, read_role, with_design
 from palladio_ray.data.inference.features import Levels, levels_of
 from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
+from palladio_ray.data.inference.placeholders import without_placeholders
+from palladio_ray.data.inference.tissues import check_one_tissue
 from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
 from palladio_ray.data.others import unused_columns
 from palladio_ray.data.tables import limits
@@ -67,6 +69,9 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
             "and data.strata. Name each covariate once, and the outcome in none of them."
         )
     joined = joined.take(kept)
+    if not settings.samples:
+        sheets = [own for own in (joined.labels, *joined.others) if own]
+        check_one_tissue(joined.ids, outcome.values, target.samples.rows[kept], sheets)
     data = joined.data
     subjects, batches = (
         read_role(key, joined, target, settings, given or {}, notes) for key in ("groups", "strata")
@@ -115,6 +120,7 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
 
 
 def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tuple[Column, Levels]:
+    column = without_placeholders(column, settings, notes)
     stated = column.declared == "nominal" or bool(any_of(settings.nominal, [column.name])[0])
     levels = column.categories(notes if column.n_words else []).levels
     if not levels:

@@ -12,10 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from palladio_ray.arrays import Floats, Ints, Mask
-from palladio_ray.config.data import DataSettings
 from palladio_ray.data import read_table
 from palladio_ray.data.inference.names import class_key, composed, is_id_name
-from palladio_ray.data.inference.outcome import choose_positive
+from palladio_ray.data.inference.positive import positive_class
 from palladio_ray.data.tables.cells import among
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Table, Text
@@ -183,9 +182,8 @@ def _rule(
     if len(columns) == 2 and not request.sequence_rule:
         complementary = not request.sequence and sum_to_one(table, list(columns.values()))
         if complementary or request.threshold is not None:
-            states, sizes = sorted(columns), dict(zip(observed, np.bincount(actual.codes), strict=True))
-            counts = np.array([sizes.get(state, 0) for state in states])
-            return "positive", states[choose_positive(states, counts, DataSettings(), [])]
+            states = sorted(columns)
+            return "positive", states[positive_class(states, [])]
     return request.sequence_rule or "max", positive
 
 

@@ -14,6 +14,7 @@ from palladio_ray.experiments.sentence import design_sentence
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import custom_code
 from palladio_ray.session.claim import as_begun
+from palladio_ray.session.released import as_first_read
 from palladio_ray.session.steps import RunOptions, run_session
 from palladio_ray.session.view import Session
 
@@ -59,9 +60,10 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
     settings = as_begun(folder := Folder(out), settings)
-    dataset, settings = decide(
-        from_arrays(X, y, groups=groups, strata=strata, settings=settings.data), settings
+    dataset = as_first_read(
+        folder, settings, lambda data: from_arrays(X, y, groups=groups, strata=strata, settings=data)
     )
+    dataset, settings = decide(dataset, settings)
     logger.info(f"Design: {design_sentence(dataset, settings)}.")
     for note in dataset.notes:
         logger.warning(f"Note: {note}")

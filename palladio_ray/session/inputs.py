@@ -6,11 +6,13 @@ import posixpath
 from palladio_ray.config import Settings
 from palladio_ray.config.data import FILE_KEYS
 from palladio_ray.data import load_dataset
+from palladio_ray.data.formats import files_of
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.automatic import decide
 from palladio_ray.experiments.sentence import design_sentence
 from palladio_ray.filesystem import Folder, file_name, is_local, open_file, public, resolve, without_secrets
 from palladio_ray.models import CustomCode
+from palladio_ray.session.released import as_first_read
 
 logger = logging.getLogger(__name__)
 INPUT = "input"
@@ -23,8 +25,8 @@ def default_out(settings: Settings, config: str | None) -> str:
     return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
 
 
-def load_announced(settings: Settings) -> tuple[Dataset, Settings]:
-    dataset, settings = decide(load_dataset(settings.data), settings)
+def load_announced(folder: Folder, settings: Settings) -> tuple[Dataset, Settings]:
+    dataset, settings = decide(as_first_read(folder, settings, load_dataset), settings)
     for text in (
         dataset.headline,
         f"Design: {design_sentence(dataset, settings)}.",
@@ -37,7 +39,8 @@ def load_announced(settings: Settings) -> tuple[Dataset, Settings]:
 def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
     """Each file is kept under its own name, behind its role or block if that name is taken."""
     beside = ((key, getattr(settings.data, key)) for key in FILE_KEYS if key != "path")
-    urls = [*settings.data.paths.items(), *beside, ("config", config)]
+    files = ((name, own) for name, url in settings.data.paths.items() for own in files_of(url))
+    urls = [*files, *beside, ("config", config)]
     names: dict[str, str] = {}
     for role, url in urls:
         if url and url not in names:

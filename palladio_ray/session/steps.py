@@ -61,7 +61,7 @@ def run_files(folder: Folder, settings: Settings, config: str | None, options: R
         # A folder or address that cannot be used is told before the data is read.
         settings = as_begun(folder, settings)
         check_task_address(options.ray or "local")
-        dataset, settings = load_announced(settings)
+        dataset, settings = load_announced(folder, settings)
         copy = partial(copy_inputs, folder, settings, config)
         return run_session(folder, dataset, settings, custom_code(settings), options, copy, driver)
 

@@ -17,7 +17,7 @@ from palladio_ray.errors import InputError
 from tests.data.forms import FORMS, load, small_study, write
 
 X = np.random.default_rng(0).normal(size=(6, 3))
-Y = ["b", "a", "b", "b", "a", "b"]
+Y = ["a", "b", "a", "a", "b", "a"]
 IDS = list("uvwxyz")
 COLUMNS = {"p": [0.5, None, 2, 3, 4, 9], "k": [3, 1, 2, 2, None, 1], "sex": ["m", "f", None, "f", "m", "f"]}
 FEATURES = Variables(("a", "sex", "b"), {"sex": ("f", "m")})
@@ -30,7 +30,7 @@ def arrays(X, y, groups=None, **settings):
 def test_a_float64_array_is_not_copied():
     dataset = arrays(X, Y, groups=[9, 9, 3, 3, 5, 5])
     assert dataset.X is X
-    assert (dataset.outcome.classes, dataset.y.tolist()) == (("b", "a"), [0, 1, 0, 0, 1, 0])
+    assert (dataset.outcome.classes, dataset.y.tolist()) == (("a", "b"), [0, 1, 0, 0, 1, 0])
     assert (dataset.features.names, dataset.groups.tolist()) == (("x0", "x1", "x2"), [2, 2, 0, 0, 1, 1])
 
 

@@ -65,7 +65,7 @@ def test_without_ids_samples_pair_by_position(study, data, labels):
 def test_numbered_features_do_not_pass_for_numbered_samples(study):
     rows = " / ".join(f"{n},{n}.1,{n}.2,{n}.3" for n in range(1, 30))
     dataset = study(f"probe,3,1,2 / {rows}", "id,y / 1,a / 2,b / 3,b")
-    assert (dataset.samples, dataset.X.shape, dataset.y.tolist()) == (("3", "1", "2"), (3, 29), [0, 1, 0])
+    assert (dataset.samples, dataset.X.shape, dataset.y.tolist()) == (("3", "1", "2"), (3, 29), [1, 0, 1])
 
 
 def test_extra_ids_on_one_side_are_left_out_and_listed(study):
@@ -139,8 +139,8 @@ def test_a_path_is_required():
         (["TRUE", "FALSE"], {"positive": False}, "binary", ("TRUE", "FALSE")),
         (["Case", "case ", "case", "other"], {}, "binary", ("other", "case")),
         (["AD", "AD", "healthy"], {}, "binary", ("healthy", "AD")),
-        (["b", "b", "a"], {}, "binary", ("b", "a")),
-        (["b", "b", "a"], {"positive": "B"}, "binary", ("a", "b")),
+        (["b", "b", "a"], {}, "binary", ("a", "b")),
+        (["b", "b", "a"], {"positive": "A"}, "binary", ("b", "a")),
         (["None", "mild", "severe"], {}, "multiclass", ("None", "mild", "severe")),
         (["AA", "Aa", "aa"], {}, "multiclass", ("AA", "Aa", "aa")),
         (["c", "b", "a"], {"classes": ["c", "a"]}, "binary", ("a", "c")),

@@ -130,11 +130,9 @@ def test_1_is_positive_however_it_is_written(study, one, zero):
     )
 
 
-def test_the_logarithm_of_the_outcome_is_pointed_out(study):
+def test_the_logarithm_of_the_outcome_is_left_out(study):
     days = np.random.default_rng(1).integers(100, 900, 24)
-    assert noted(
-        study(table(status=days, v=np.log(days).round(4))), "'v' put(s) the samples in the outcome's"
-    )
+    assert noted(study(table(status=days, v=np.log(days).round(4))), "Left out", "copy the outcome", "'v'")
 
 
 def test_sex_is_not_taken_for_the_outcome(study):
@@ -146,7 +144,7 @@ def test_a_score_is_a_quantity_and_codes_1_and_2_are_pointed_out(study):
     dataset = study(table(status=[12, 25, 30, 28, 29, 30] * 4))
     assert dataset.outcome.task == "regression"
     assert noted(dataset, "taken as a quantity")
-    assert noted(study(table(status=[1, 2] * 12)), "data.positive = 2")
+    assert noted(study(table(status=[1, 2] * 12)), "Took '2'")
 
 
 def test_a_number_that_marks_missing_values_holds_for_outcome_and_covariates(study):

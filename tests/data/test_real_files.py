@@ -34,7 +34,7 @@ def value(dataset, sample, feature):
         ("abalone9-18.dat", (731, 8), 1, 0, {"negative": 689, "positive": 42}),
         ("dee.dat", (365, 6), 0, 0, {}),
         ("cleveland-0_vs_4.dat", (177, 13), 0, 4, {"negative": 164, "positive": 13}),
-        ("GastricCancer_NMR.xlsx", (140, 149), 0, 1069, {"GC": 43, "BN": 40, "HE": 40, "QC": 17}),
+        ("GastricCancer_NMR.xlsx", (123, 149), 0, 967, {"GC": 43, "BN": 40, "HE": 40}),
     ],
 )
 def test_files_that_need_no_settings(name, shape, nominal, missing, classes):
@@ -118,7 +118,9 @@ def test_a_file_of_an_early_anndata():
 
 
 def test_single_values():
-    assert value(load(real("GastricCancer_NMR.xlsx")), "sample_140", "M149") == 202.5
+    gastric = load(real("GastricCancer_NMR.xlsx"), classes=["GC", "BN", "HE", "QC"])
+    assert (gastric.X.shape, count_missing(gastric)) == ((140, 149), 1069)
+    assert value(gastric, "sample_140", "M149") == 202.5
     dee = load(real("dee.dat"))
     assert (dee.y.min(), dee.y.max(), dee.X[0, 0]) == (0.765853, 5.11875, 179183)
 

@@ -84,3 +84,33 @@ def test_one_of_an_estimator_object_predicts():
     X = pd.read_csv(SESSIONS / "format-1-custom/input/data.csv", index_col=0)
     predicted = session.predict(X, estimator=runpy.run_path(BESIDE / "model.py")["make_estimator"]())
     assert (predicted["predicted"].to_numpy() == session.table("samples")["actual"].to_numpy()).mean() > 0.9
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_its_command_goes_on_with_the_classes_that_it_began_with(saved_again, tmp_path):
+    folder = shutil.copytree(SESSIONS / "format-1-coded", tmp_path / "session")
+    files = shutil.copytree(folder / "input", tmp_path / "files")
+    if saved_again:
+        (files / "data.csv").write_text((files / "data.csv").read_text().replace(",", ";"))
+    counts = ["--set=experiments.regular=3", "--set=experiments.permutation=2"]
+    typed = [
+        "--data",
+        files / "data.csv",
+        "--labels",
+        files / "labels.csv",
+        "--no-report",
+        "--workers=1",
+        *counts,
+    ]
+    typed.append("--set=significance.relabellings=0")
+    assert cli_json("run", *typed, "--out", folder)["positive"] == "1"
+    assert cli_json("check", *typed[:4])["positive"] == "2"
+
+
+def test_it_goes_on_with_files_that_would_now_be_read_otherwise(tmp_path):
+    folder = shutil.copytree(SESSIONS / "format-1-placeholder", tmp_path / "session")
+    files = ["--data", folder / "input/data.csv", "--labels", folder / "input/labels.csv"]
+    counts = ["experiments.regular=3", "experiments.permutation=2", "significance.relabellings=0"]
+    typed = [*files, "--no-report", "--workers=1", *(f"--set={count}" for count in counts)]
+    assert cli_json("run", *typed, "--out", folder)["task"] == "multiclass"
+    assert cli_json("check", *files)["task"] == "binary"

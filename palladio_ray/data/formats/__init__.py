@@ -21,6 +21,8 @@ from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import open_file, public
 
+__all__ = ["READERS", "files_of", "read_table"]
+
 # A file goes to the first of these modules that recognises its content.
 READERS = (
     *("parquet", "npy", "hdf5", "excel", "r_data", "matrix_market", "biom", "adat"),

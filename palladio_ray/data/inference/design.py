@@ -39,10 +39,11 @@ def read_role(
         names = [value]
     elif value == "auto":
         found = {own.name: own.categories(notes) for own in _named_like(key, joined, target, settings)}
-        # Samples that were joined to one row of the labels are of the subject whom that row is about.
-        labels = joined.labels if key == "groups" else None
-        if labels and labels.id_column is not None and len(np.unique(labels.rows)) < len(labels):
-            found[labels.names[labels.id_column]] = Column(labels, labels.id_column).text()
+        # Samples that were joined to one row of a table are of the subject whom that row is about.
+        for sheet in filter(None, [joined.labels, *joined.others] if key == "groups" else []):
+            rows = sheet.rows[sheet.rows >= 0]
+            if sheet.id_column is not None and len(np.unique(rows)) < len(rows):
+                found[sheet.names[sheet.id_column]] = Column(sheet, sheet.id_column).text()
         return Role(found, inferred=True, replicates=key == "groups")
     else:
         names = [] if value in (None, "none") else value.split(JOINER)
@@ -63,7 +64,8 @@ def _complete(text: Text, source: str, joined: Joined) -> Text:
 
 def _named_like(key: str, joined: Joined, target: Column, settings: DataSettings) -> Iterator[Column]:
     other = {target.name, *settings.keep, *(settings.covariates if key == "groups" else ())}
-    for samples in reversed(joined.tables):
+    # In ARFF, "hospital" is as likely a word of a text, and the benchmark's attributes are its features.
+    for samples in (own for own in reversed(joined.tables) if not own.table.preamble):
         for name in filter(DESIGN_NAMES[key].fullmatch, samples.table.names):
             column = Column(samples, samples.table.names.index(name))
             measured = has_fraction(column.values()) and not column.n_words

@@ -11,6 +11,8 @@ from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.inference.ids import counts_rows
 from palladio_ray.data.inference.names import ID_NAME, OUTCOME_NAME, any_of, is_id_name, picked
+from palladio_ray.data.inference.placeholders import with_markers_meant
+from palladio_ray.data.inference.ranks import other_ranks
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import is_number
 from palladio_ray.data.tables.samples import Column, Samples
@@ -48,7 +50,9 @@ def choose_features(
     left_out = defaultdict(list, {"by data.keep or data.ignore": np.flatnonzero(chosen & unwanted).tolist()})
     chosen &= ~unwanted
     insisted = {*settings.keep, *settings.nominal}
-    for position, why in _suspects(data, target).items():
+    taxa, rank = other_ranks(data, chosen)
+    suspects = dict.fromkeys(taxa.tolist(), f"of other ranks than {rank}, which count the same reads again")
+    for position, why in (suspects | _suspects(data, target)).items():
         if chosen[position] and names[position] not in insisted:
             left_out[why].append(position)
             chosen[position] = False
@@ -56,11 +60,14 @@ def choose_features(
     nominal[[position for position, kind in table.declared.items() if kind.kind == "nominal"]] = True
     levels = {}
     for position in np.flatnonzero(chosen & (nominal | (data.n_words > 0))).tolist():
-        column = Column(data, position)
+        column = with_markers_meant(Column(data, position), settings)
         merged: list[str] = []
         own = column.categories(merged).levels
         if names[position] not in insisted and _is_free_text(column, own, stated=nominal[position]):
             left_out["of ids, dates or free text"].append(position)
+            chosen[position] = False
+        elif names[position] not in insisted and not nominal[position] and _marks_left_out(column, own):
+            left_out["that only mark the samples that were left out"].append(position)
             chosen[position] = False
         elif found := levels_of(column, own, stated=nominal[position]):
             levels[position] = found
@@ -132,6 +139,12 @@ def _serial_numbers(data: Samples) -> list[int]:
             and not has_fraction(own)
         )
     ]
+
+
+def _marks_left_out(column: Column, levels: Levels) -> bool:
+    """Such as a type of sample, once the pooled controls are gone."""
+    is_constant = len(levels) == 1 and column.n_words == len(column.samples)
+    return is_constant and len(column.samples.table.text(column.position).levels) > 1
 
 
 def _is_free_text(column: Column, levels: Levels, *, stated: bool) -> bool:

@@ -9,6 +9,8 @@ import numpy as np
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.inference.names import DESIGN_NAMES, OUTCOME_NAME, class_key, is_id_name
+from palladio_ray.data.inference.placeholders import without_placeholders
+from palladio_ray.data.inference.positive import positive_class
 from palladio_ray.data.tables.cells import spell
 from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Text, has_fraction
@@ -16,13 +18,12 @@ from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.outcomes import Outcome, Regression, classified
 
 MOST_INFERRED_CLASSES = 10
-_POSITIVE = re.compile(
-    r"1|true|t|yes|y|\+|pos(itive)?|cases?|diseased?|tumou?r|cancer|malignant|affected|patients?|sick|ill"
-    r"|responders?|treated|event|dead|deceased|relapsed?|mutant|mutated"
+_CONTROLS = re.compile(
+    r"(pooled[ _-]?)?(s?qc|quality[ _-]control)([ _-]?(pool(ed)?|samples?))?|pool(ed)?([ _-]samples?)?"
+    r"|(\w+[ _-])?blanks?|calibrator|buffer|ntc"
 )
-_NEGATIVE = re.compile(
-    r"0|-1|false|no|n|-|neg(ative)?|controls?|ctrl|normal|healthy|benign|unaffected|untreated"
-    r"|alive|wt|wild.?type|placebo|(no|not)[ _-].*|non[ _-]?.*"
+_CODE_NAME = re.compile(
+    r"(.*[ _.])?(class|cluster|(sub)?type|category|group|diagnosis)([ _.]?(id|code))?", re.IGNORECASE
 )
 _BACKGROUND = re.compile(
     r"age|bmi|sex|gender|race|ethnicity|country|batch|plate|site|cent(er|re)", re.IGNORECASE
@@ -45,7 +46,7 @@ def guess_target(samples: Samples, settings: DataSettings, *, among_features: bo
         for position, name in enumerate(table.names)
         if position != samples.id_column and name not in taken
     ]
-    if among_features:
+    if among_features or table.outputs:
         found = _among_features(samples, free)
     else:
         found = (
@@ -101,6 +102,7 @@ def _varies(column: Column) -> bool:
 
 
 def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, notes: list[str]) -> Labelled:
+    column = without_placeholders(column, settings, notes)
     text = column.text()
     if len(absent := np.flatnonzero(text.codes < 0)):
         listed = examples((ids[sample] for sample in absent.tolist()), 20)
@@ -135,7 +137,7 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
             f"{'A binary task' if settings.positive is None else 'data.positive'} needs two classes, and "
             f"{column.name!r} has {len(names)}: {examples(names, 12)}. Choose two in data.classes."
         )
-    if len(chosen) == 2 and choose_positive(names, np.bincount(codes[kept])[chosen], settings, notes) == 0:
+    if len(chosen) == 2 and _positive(names, settings, notes) == 0:
         chosen, names = chosen[::-1], names[::-1]
     recoded = np.zeros(len(classes), np.int64)
     recoded[chosen] = np.arange(len(chosen))
@@ -167,10 +169,17 @@ def _is_regression(column: Column, text: Text, settings: DataSettings, notes: li
         return True  # numbers with a stray word, which is then reported
     if len(numbers) <= 2 or np.isinf(numbers).any():
         return bool(np.isinf(numbers).any())
-    if has_fraction(numbers) or len(numbers) > MOST_INFERRED_CLASSES or column.samples.table.preamble:
+    if has_fraction(numbers) or column.samples.table.preamble:
         return True
-    # Codes of classes are small numbers. Several larger ones are a score or a dose.
+    # Codes of classes are small numbers, or are named so. Several larger ones are a score or a dose.
     quantity = len(numbers) > count / 3 or (len(numbers) > 4 and numbers[-1] > MOST_INFERRED_CLASSES)
+    counting = numbers[0] in (0, 1) and numbers[-1] - numbers[0] < len(numbers)
+    if _CODE_NAME.fullmatch(column.name) and len(numbers) <= count / 2:
+        quantity = False
+    elif counting and column.name.lower() in ("label", "labels"):
+        quantity = len(numbers) > count / 3
+    elif len(numbers) > MOST_INFERRED_CLASSES:
+        return True
     taken, other = ("a quantity", "multiclass") if quantity else ("classes", "regression")
     notes.append(
         f"The outcome {column.name!r} has {len(numbers)} whole numbers, taken as {taken}. "
@@ -195,21 +204,17 @@ def _chosen_classes(
     if dropped := sorted(everything - chosen):
         listed = examples((classes[code] for code in dropped), 12)
         notes.append(f"Left out {counts[dropped].sum():,} sample(s) of the class(es) {listed}.")
+    controls = sorted(code for code in chosen if _CONTROLS.fullmatch(class_key(classes[code])))
+    if controls and not settings.classes and len(chosen) - len(controls) > 1:
+        notes.append(
+            f"Left out {counts[controls].sum():,} sample(s) that are the laboratory's controls: "
+            f"{examples(classes[code] for code in controls)}. To keep them, list all classes in data.classes."
+        )
+        chosen -= set(controls)
     return sorted(chosen)
 
 
-def choose_positive(names: Sequence[str], counts: Ints, settings: DataSettings, notes: list[str]) -> int:
-    if settings.positive is not None:
-        return _class_named("positive", settings.positive, names)
-    keys = [class_key(name) for name in names]
-    leaning = [bool(_POSITIVE.fullmatch(key)) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
-    if sorted(keys) == ["1", "2"]:
-        notes.append("Took '1' as the positive class. If 2 marks the cases, set data.positive = 2.")
-    if leaning[0] != leaning[1]:
-        return int(leaning[1] > leaning[0])
-    rarer = int(counts[1] <= counts[0])
-    why = "the rarer" if counts[0] != counts[1] else "the later in the alphabet"
-    notes.append(
-        f"Took {names[rarer]!r} as the positive class, being {why}; data.positive chooses the other."
-    )
-    return rarer
+def _positive(names: Sequence[str], settings: DataSettings, notes: list[str]) -> int:
+    if settings.positive is None:
+        return positive_class(names, notes)
+    return _class_named("positive", settings.positive, names)

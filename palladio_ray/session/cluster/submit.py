@@ -42,7 +42,7 @@ def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submis
         refuse_other_settings(folder, stored, storable(settings))
     if reads:
         return _hand_over(cluster, command, settings, request.wait, partial(driving, folder))
-    dataset, settings = load_announced(settings)
+    dataset, settings = load_announced(folder, settings)
     wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
     copy = partial(copy_inputs, folder, settings, request.config)
     hold = partial(begun, folder, dataset, wanted, request.options, copy)
