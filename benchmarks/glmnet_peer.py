@@ -76,7 +76,7 @@ def peer_experiment(
     """Tune on rows `train` of X, refit, and predict rows `test`. `y` and `folds` run parallel to `train`."""
     values = X[train]
     gaps = np.flatnonzero(np.isnan(values.sum(axis=0)))
-    whole, new = _imputed(values.copy() if len(gaps) else values, X[test], gaps)
+    whole, new = imputed(values.copy() if len(gaps) else values, X[test], gaps)
     weights = row_weights(y, task, balanced)
     alphas = (
         _largest_gradient(whole, y, weights, task) / l1_ratio * np.geomspace(1, alpha_min_ratio, n_alphas)
@@ -85,7 +85,7 @@ def peer_experiment(
     losses = np.zeros(n_alphas)
     for fold in range(folds.max() + 1):
         inside = folds != fold
-        fitted, held_out = _imputed(values[inside], values[~inside], gaps)
+        fitted, held_out = imputed(values[inside], values[~inside], gaps)
         path = glmnet_path(fitted, y[inside], row_weights(y[inside], task, balanced), task, alphas, l1_ratio)
         losses += weights[~inside] @ _losses(path.outputs(held_out), y[~inside], task)
 
@@ -100,7 +100,7 @@ def peer_experiment(
     return PeerResult(predicted, outputs, selected, float(alphas[best]), losses)
 
 
-def _imputed(fitted, others, gaps):
+def imputed(fitted, others, gaps):
     if len(gaps):
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             medians = np.nan_to_num(np.nanmedian(fitted[:, gaps], axis=0))

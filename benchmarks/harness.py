@@ -33,8 +33,12 @@ class Row:
         return f"| {self.work} | {self._amount(self.ours)} | {peer} | {ratio} | {target} |"
 
     def _amount(self, value: float) -> str:
-        value, unit = (value * 1000, "ms") if self.unit == "s" and value < 1 else (value, self.unit)
-        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+        return amount(value, self.unit)
+
+
+def amount(value: float, unit: str = "s") -> str:
+    value, unit = (value * 1000, "ms") if unit == "s" and value < 1 else (value, unit)
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def show(rows: Iterable[Row]) -> None:

@@ -1,22 +1,23 @@
-"""The elastic net against python-glmnet on the same rows, folds and whole path of penalties.
+"""The elastic net against the fastest of python-glmnet, adelie and R's glmnet, on the same rows and folds.
 
-python -m benchmarks.solver              CPU time for each experiment
-python -m benchmarks.solver agreement    the table of docs/solver.md
+python -m benchmarks.solver [ROW...]     CPU time for an experiment, in the rows whose names hold any ROW
+python -m benchmarks.solver agreement    the coefficients' table of docs/solver.md
 """
 
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from functools import partial
 from types import SimpleNamespace
 
+import llvmlite.binding
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.glmnet_peer import glmnet_path, peer_experiment
-from benchmarks.harness import Row, race, show
+from benchmarks.glmnet_peer import glmnet_path
+from benchmarks.harness import amount, race
 from benchmarks.omics import omics
+from benchmarks.peers import peer_times
 from palladio_ray.config import validate
 from palladio_ray.dataset import Dataset, Variables
 from palladio_ray.execution.tasks import Task, Work, run_task
@@ -35,15 +36,16 @@ def dataset_of(X, y, classes):
     return Dataset(np.ascontiguousarray(X), outcome_of(y, classes), samples, Variables(features))
 
 
-def simulated(n, p, classes=2, correlation=0.0):
-    """Twenty features shifted by 0.7 for each class, among blocks of 50 with the given correlation."""
+def simulated(n, p, classes=2, correlation=0.33, causes=10):
+    """Features in blocks of 50 with the given correlation. A few, spread over the blocks, set the outcome."""
     rng = np.random.default_rng(0)
     X = np.sqrt(1 - correlation) * rng.normal(size=(n, p))
     X += np.sqrt(correlation) * rng.normal(size=(n, p // 50)).repeat(50, axis=1)
-    y = np.arange(n) % (classes or 2)
-    for c in range(1, classes or 2):
-        X[y == c, 20 * (c - 1) : 20 * c] += 0.7
-    return dataset_of(X, y if classes else y + 0.3 * rng.normal(size=n), classes)
+    slopes = rng.normal(size=(causes, classes)) if classes > 2 else np.ones((causes, 1))
+    scores = X[:, :: p // causes][:, :causes] @ (slopes / np.sqrt((slopes**2).mean(axis=0)))
+    scores += rng.normal(size=scores.shape)
+    y = scores.argmax(axis=1) if classes > 2 else (scores[:, 0] > 0).astype(int) if classes else scores[:, 0]
+    return dataset_of(X, y, classes)
 
 
 def breast_cancer():
@@ -52,28 +54,28 @@ def breast_cancer():
     return dataset_of(*load_breast_cancer(return_X_y=True), 2)
 
 
-# Name, data, l1_ratio, experiments of each kind, and the target.
+# Name, data, l1_ratio, and experiments of each kind.
 CASES = [
-    ("Golub, 38 x 7,129", partial(omics, "golub"), 0.5, 50, 6),
-    ("100 x 20,000", partial(simulated, 100, 20_000), 0.5, 6, 8),
-    ("400 x 20,000", partial(simulated, 400, 20_000), 0.5, 2, 5),
-    ("100 x 20,000, correlation 0.8", partial(simulated, 100, 20_000, correlation=0.8), 0.5, 4, None),
-    ("lasso, Golub", partial(omics, "golub"), 1.0, 20, 3),
-    ("lasso, colon, 62 x 2,000", partial(omics, "alon_colon"), 1.0, 20, 3),
-    ("lasso, prostate, 102 x 12,600", partial(omics, "singh_prostate"), 1.0, 5, 3),
-    ("lasso, miRNA counts, 58 x 714", partial(omics, "cervical_mirna_counts"), 1.0, 30, 3),
-    ("regression, riboflavin, 71 x 4,088", partial(omics, "riboflavin"), 0.5, 20, 3),
-    ("regression, CyTOF, 150 x 1,502", partial(omics, "labor_cytof"), 0.5, 10, 3),
-    ("4 classes, Khan, 83 x 2,308", partial(omics, "khan_srbct"), 0.5, 4, 3),
-    ("21% missing, Alzheimer, 197 x 1,542", partial(omics, "alzheimer_csf"), 0.5, 6, 3),
-    ("tall, breast cancer, 569 x 30", breast_cancer, 0.5, 15, 2),
-    ("tall, 5,000 x 200", partial(simulated, 5000, 200), 0.5, 2, 2),
-    ("tall regression, 5,000 x 200", partial(simulated, 5000, 200, 0), 0.5, 2, None),
+    ("Golub, 38 x 7,129", partial(omics, "golub"), 0.5, 20),
+    ("110 x 18,000", partial(simulated, 110, 18_000), 0.5, 3),
+    ("380 x 21,000", partial(simulated, 380, 21_000), 0.5, 1),
+    ("1,200 x 15,000", partial(simulated, 1200, 15_000), 0.5, 1),
+    ("2,000 x 2,000", partial(simulated, 2000, 2000), 0.5, 1),
+    ("8,000 x 1,500", partial(simulated, 8000, 1500), 0.5, 1),
+    ("regression, riboflavin, 71 x 4,088", partial(omics, "riboflavin"), 0.5, 10),
+    ("regression, 110 x 18,000", partial(simulated, 110, 18_000, 0), 0.5, 3),
+    ("regression, 2,000 x 2,000", partial(simulated, 2000, 2000, 0), 0.5, 1),
+    ("lasso, prostate, 102 x 12,600", partial(omics, "singh_prostate"), 1.0, 4),
+    ("lasso, 2,000 x 2,000", partial(simulated, 2000, 2000), 1.0, 1),
+    ("4 classes, Khan, 83 x 2,308", partial(omics, "khan_srbct"), 0.5, 4),
+    ("4 classes, 1,000 x 2,000", partial(simulated, 1000, 2000, 4), 0.5, 1),
+    ("21% missing, Alzheimer, 197 x 1,542", partial(omics, "alzheimer_csf"), 0.5, 4),
+    ("tall, breast cancer, 569 x 30", breast_cancer, 0.5, 10),
+    ("tall regression, 5,000 x 200", partial(simulated, 5000, 200, 0), 0.5, 2),
     # The solver was not tuned on these.
-    ("60 x 50,000", partial(simulated, 60, 50_000), 0.5, 2, None),
-    ("1,000 x 1,000, correlation 0.5", partial(simulated, 1000, 1000, correlation=0.5), 0.5, 1, None),
-    ("5 classes, 150 x 5,000", partial(simulated, 150, 5000, 5), 0.5, 1, None),
-    ("lasso regression, 200 x 5,000, correlation 0.9", partial(simulated, 200, 5000, 0, 0.9), 1.0, 2, None),
+    ("fresh: 3,000 x 5,000, correlation 0.7", partial(simulated, 3000, 5000, correlation=0.7), 0.5, 1),
+    ("fresh: regression, 4,000 x 1,000, 200 causes", partial(simulated, 4000, 1000, 0, causes=200), 0.5, 1),
+    ("fresh: 10 classes, 800 x 3,000", partial(simulated, 800, 3000, 10), 0.5, 1),
 ]
 
 
@@ -89,42 +91,58 @@ class _Recording(Experiments):
         return super().model.fit(training)
 
 
-def _compare(dataset, l1_ratio, count):
-    """Our time includes splitting, predicting and storing. The peer is handed its splits."""
-    settings = validate({"model": {"l1_ratio": l1_ratio}})
-    recording, cases = _Recording(dataset, settings), []
+def peers(dataset, l1_ratio, count):
+    """By peer, CPU seconds for an experiment. It is handed its splits."""
+    recording, cases = _Recording(dataset, validate({"model": {"l1_ratio": l1_ratio}})), []
     for kind in KINDS:
         for number in range(count):
             result = recording.run(kind, number)
             assert result.warning is None, result.warning
-            cases.append((recording.training, result.test))
+            cases.append((recording.training, result.test, result.search.grid["alpha"]))
+            if not number and kind == "regular":
+                chosen = result.search.chosen
+    times = peer_times(dataset.X, dataset.outcome.task, l1_ratio, cases)
+    for name, (_, choices) in times.items():
+        if abs(choices[0] - chosen) > 1:
+            print(f"{name} chose penalty {choices[0]}, and we chose {chosen}.", file=sys.stderr)
+    return {name: seconds / len(cases) for name, (seconds, _) in times.items()}
 
-    def ours():
+
+def ours(dataset, l1_ratio, count, rounds=3):
+    """By default and on the whole path. These times include splitting, predicting and storing."""
+
+    def run(**model):
+        settings = validate({"model": {"l1_ratio": l1_ratio, **model}})
         with tempfile.TemporaryDirectory() as out:
             work = Work(Experiments(dataset, settings), Folder(out), "0")
             for kind in KINDS:
                 run_task(work, Task(kind, range(count)))
 
-    def peer():
-        with threadpool_limits(1):
-            for training, test in cases:
-                peer_experiment(
-                    dataset.X,
-                    training.rows,
-                    training.outcome.values,
-                    training.folds,
-                    test,
-                    dataset.outcome.task,
-                    l1_ratio,
-                )
-
-    return [seconds / len(cases) for seconds in race(ours, peer, clock=time.process_time)]
+    times = race(run, partial(run, patience=0), rounds=rounds, clock=time.process_time)
+    return [seconds / (count * len(KINDS)) for seconds in times]
 
 
-def measure() -> Iterator[Row]:
-    for name, load, l1_ratio, count, target in CASES:
-        if dataset := load():
-            yield Row(f"One experiment: {name}", *_compare(dataset, l1_ratio, count), "python-glmnet", target)
+def measure(wanted):
+    features, names = llvmlite.binding.get_host_cpu_features(), ("python-glmnet", "adelie", "R glmnet")
+    width = (
+        "512 bits (AVX-512)"
+        if features.get("avx512f")
+        else "256 bits (AVX2)"
+        if features.get("avx2")
+        else "128 bits"
+    )
+    print(f"The processor's vectors have {width}.\n")
+    print(
+        f"| work | ours, ended early | ours, whole path | {' | '.join(names)} | ahead: ended early | whole path |"
+    )
+    print("|---" * 8 + "|")
+    for name, load, *how in CASES:
+        if any(part in name for part in wanted or [""]) and (dataset := load()):
+            with threadpool_limits(1):
+                others, own = peers(dataset, *how), ours(dataset, *how)
+            cells = [*map(amount, own), *(amount(others[peer]) if peer in others else "" for peer in names)]
+            cells += [f"{min(others.values()) / seconds:.1f}" for seconds in own]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def _differences(dataset, model):
@@ -160,4 +178,4 @@ def agreement():
 
 
 if __name__ == "__main__":
-    agreement() if sys.argv[1:] == ["agreement"] else show(measure())
+    agreement() if sys.argv[1:] == ["agreement"] else measure(sys.argv[1:])

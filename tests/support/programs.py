@@ -25,14 +25,15 @@ PACKAGES = {
 }
 
 
-def program(name):
-    """The path of one of PACKAGES' programs."""
-    prefix = TOOLS / PACKAGES[name].replace("==", "-")
+def program(name, package=None):
+    """The path of one of PACKAGES' programs, or of one in another pinned package."""
+    package = package or PACKAGES[name]
+    prefix = TOOLS / package.replace("==", "-")
     TOOLS.mkdir(exist_ok=True)
     with (TOOLS / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / ".installed").exists():
-            asyncio.run(_install(PACKAGES[name], prefix))
+            asyncio.run(_install(package, prefix))
             (prefix / ".installed").touch()
     return prefix / "bin" / name
 
