@@ -48,7 +48,9 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) 
         return value
     if isinstance(given.dtype, types.Integer):
         return builder.sitofp(value, vector)
-    return (builder.fptosi if isinstance(lanes.dtype, types.Integer) else builder.fptrunc)(value, vector)
+    if isinstance(lanes.dtype, types.Integer):
+        return builder.fptosi(value, vector)
+    return (builder.fpext if lanes.dtype == types.float64 else builder.fptrunc)(value, vector)
 
 
 def _lowering(emit: Callable[..., Any], lanes: Lanes | None = None) -> Callable[..., Any]:

@@ -1,6 +1,8 @@
 """The solver against glmnet, and against the optimality conditions written out in numpy."""
 
 import warnings
+from contextlib import nullcontext
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from benchmarks.glmnet_peer import glmnet_path, row_weights
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.path import solver
 from palladio_ray.models.path.newton import RIDGE
+from palladio_ray.models.path.walk import LENIENT
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support.solver import simulated, whole_path
 
@@ -40,10 +43,10 @@ def own_rows(training, fit, balanced=True):
     return X, y, weights, np.sqrt(weights @ centred**2)
 
 
-def worst_breach(training, scaling, path):
+def worst_breach(training, scaling, path, fits=None):
     """Over every fit, penalty and column, for standardised columns and outcome."""
     worst, penalised = 0.0, np.arange(training.X.shape[1])[:, None] < scaling.n_features
-    for fit in range(scaling.refit + 1):
+    for fit in fits or range(scaling.refit + 1):
         X, y, weights, spread = own_rows(training, fit)
         centred = X - X[0] - weights @ (X - X[0])
         spread = np.where(spread > 0, spread, 1.0)
@@ -103,7 +106,7 @@ def test_the_whole_path_agrees_with_glmnet(classes, n, p, l1_ratio, class_weight
             np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
-@settings(max_examples=150)
+@settings(max_examples=250)
 @given(
     seed=st.integers(0, 9999),
     n=st.integers(6, 50),
@@ -116,9 +119,10 @@ def test_the_whole_path_agrees_with_glmnet(classes, n, p, l1_ratio, class_weight
     covariates=st.integers(0, 2),
     quirk=st.sampled_from([None, "duplicates", "counts", "heavy tails", "outlier"]),
     lowest=st.sampled_from([0.01, 1e-4]),
+    large=st.booleans(),
 )
 def test_every_solution_is_optimal(
-    seed, n, p, classes, l1_ratio, scale, missing, correlation, covariates, quirk, lowest
+    seed, n, p, classes, l1_ratio, scale, missing, correlation, covariates, quirk, lowest, large
 ):
     training = simulated(seed, n, p, classes, missing, correlation, min(covariates, p))
     X = training.X
@@ -130,9 +134,28 @@ def test_every_solution_is_optimal(
         X[:] = np.exp(X / 2)
     elif quirk == "outlier":
         X[training.rows[0], ::3] = 1e6
-    scaling, path = solved(training, scale, l1_ratio=l1_ratio, n_alphas=8, alpha_min_ratio=lowest)
+    with patch.multiple(solver, LARGE=0, MANY_ROWS=0) if large else nullcontext():
+        scaling, path = solved(training, scale, l1_ratio=l1_ratio, n_alphas=8, alpha_min_ratio=lowest)
     assert path.certified.all()
-    assert worst_breach(training, scaling, path) < 2e-7
+    assert worst_breach(training, scaling, path) < (1.01 * LENIENT if large else 2e-7)
+    assert worst_breach(training, scaling, path, [scaling.refit]) < 2e-7
+
+
+@pytest.mark.parametrize(("classes", "n", "p"), [(0, 500, 700), (2, 900, 300), (4, 400, 300)])
+def test_a_large_refit_is_exact_and_its_folds_are_closer_than_glmnets_default(classes, n, p):
+    training = simulated(2, n, p, classes, correlation=0.3)
+    scaling, path = solved(training, n_alphas=15)
+    assert path.certified.all()
+    assert 2e-7 < worst_breach(training, scaling, path) < 1.01 * LENIENT
+    assert worst_breach(training, scaling, path, [scaling.refit]) < 2e-7
+    X, y, weights, spread = own_rows(training, 0)
+    answers = []
+    for tol in (1e-13, 1e-7):
+        peer = glmnet_path(X.copy(), y, weights, training.outcome.task, path.alphas, 0.5, tol)
+        answers.append(np.zeros((p, peer.coefficients.shape[1])))
+        answers[-1][peer.columns] = peer.coefficients[..., -1] * spread[peer.columns, None]
+    exact, default = answers
+    assert abs(dense(scaling, path, 0, 14)[0] - exact).max() < abs(default - exact).max() / 2
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])

@@ -18,9 +18,10 @@ from palladio_ray.compiled.lanes import (
     store,
     total,
 )
+from palladio_ray.models.path.coarse import add_change, correlate_roughly
 from palladio_ray.models.path.inverse import extend, freeze, multiply
 from palladio_ray.models.path.loss import bend
-from palladio_ray.models.path.products import clear, combine, correlate
+from palladio_ray.models.path.products import clear
 from palladio_ray.models.path.state import (
     BATCH,
     BENT,
@@ -41,6 +42,7 @@ from palladio_ray.models.path.state import (
 from palladio_ray.models.path.working_set import pin
 
 MOST_ITERATIONS = 500
+FEW = 0.02  # pinning this share of a large fit leaves the earlier directions nearly conjugate
 
 
 @inlined_kernel
@@ -101,7 +103,7 @@ def _search(fit: Slot) -> None:
     """Go to the model's first minimum along the direction, pinning variables that reach zero on the way."""
     state, table, samples = fit.state, fit.table, fit.samples
     clear(fit, CHANGE)
-    combine(fit, DIRECTION, 0, state.free, CHANGE, 0, state.height)
+    add_change(fit, DIRECTION, 0, state.free)
     while True:
         curvature, cross = bend(fit, CHANGE, MEAN, BENT)
         slopes = ridge = rows_of(0.0)
@@ -126,7 +128,7 @@ def _search(fit: Slot) -> None:
         if blocking < 0:
             return
         table[DIRECTION, blocking] *= -1
-        combine(fit, DIRECTION, blocking, blocking + 1, CHANGE, 0, state.height)
+        add_change(fit, DIRECTION, blocking, blocking + 1)
         pin(fit, blocking)
 
 
@@ -135,7 +137,7 @@ def _update_slack(fit: Slot, goal: float) -> bool:
     """SLACK = PULL - l2 beta - x . H MOVED. Says whether any is larger than `goal`."""
     table, free, over = fit.table, fit.state.free, 0
     bend(fit, MOVED, MEAN, BENT)
-    correlate(fit, 0, free, BENT)
+    correlate_roughly(fit, 0, free, BENT)
     for j in range(0, free, ROWS):
         pull = load_rows(table, (PULL, j)) - load_rows(table, (L2, j)) * load_rows(table, (BETA, j))
         slack = only(pull - load_rows(table, (PRODUCT, j)), free - j)
@@ -161,8 +163,12 @@ def minimise_model(fit: Slot, goal: float, hasty: bool) -> None:
             direction = fma(load_rows(table, (DIRECTION, j)), momentum, load_rows(table, (GUESS, j)))
             store(table, (DIRECTION, j), only(direction, free - j))
         _search(fit)
-        before = agreement if state.free == free else 0.0
+        before = (
+            agreement
+            if state.free == free or (state.coarse and free - state.free < FEW * free and not state.inverted)
+            else 0.0
+        )
         if not state.inverted or (iteration and before):
-            state.debt += 1
+            state.debt += 0.25 if state.coarse else 1
         if (hasty and before and state.inverted) or not _update_slack(fit, goal):
             return

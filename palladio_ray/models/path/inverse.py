@@ -14,8 +14,9 @@ from palladio_ray.compiled.lanes import (
     load_rows,
     store,
 )
+from palladio_ray.models.path.coarse import add_change, correlate_roughly
 from palladio_ray.models.path.loss import bend
-from palladio_ray.models.path.products import clear, combine, correlate
+from palladio_ray.models.path.products import clear
 from palladio_ray.models.path.state import (
     BENT,
     CHANGE,
@@ -95,13 +96,13 @@ def extend(fit: Slot, count: int) -> None:
     for k in range(count):
         fit.table[GUESS, first + k] = 1.0
         clear(fit, CHANGE)
-        combine(fit, GUESS, first + k, first + k + 1, CHANGE, 0, state.height)
+        add_change(fit, GUESS, first + k, first + k + 1)
         bend(fit, CHANGE, FROZEN_MEAN, BENT + k)
-    stride = 4 * (CACHED_VALUES // (4 * state.height + 1) + 1)
+    stride = 32 if state.coarse else 4 * (CACHED_VALUES // (4 * state.height + 1) + 1)
     for start in range(0, first + count, stride):
         for k in range(count):
             end = min(start + stride, first + k + 1)
-            correlate(fit, start, end, BENT + k)
+            correlate_roughly(fit, start, end, BENT + k)
             for j in range(start, end):
                 fit.inverse[first + k, j] = fit.table[PRODUCT, j]
     for _ in range(count):

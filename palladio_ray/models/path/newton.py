@@ -14,6 +14,7 @@ from palladio_ray.compiled.lanes import (
     rows_of,
     store,
 )
+from palladio_ray.models.path.coarse import coarsen
 from palladio_ray.models.path.conjugate import minimise_model
 from palladio_ray.models.path.loss import log_loss, update_residuals
 from palladio_ray.models.path.products import clear, combine, correlate
@@ -40,7 +41,9 @@ from palladio_ray.models.path.working_set import release
 # separating or collinear covariates.
 RIDGE = 1e-9
 MOST_STEPS = 200
+COARSE_STEPS = 12  # a fit that needs more may be too ill-conditioned for 16 bits
 FORCING = 0.01  # each Newton step cuts the model's violation to this share
+COARSE_FORCING = 0.05  # less is asked where hundreds of variables may yet enter or leave
 SAFE_MOVE = 0.25  # curvatures change too little within this move of eta for a step to overshoot
 
 
@@ -148,9 +151,14 @@ def solve(fit: Slot) -> None:
         free = state.free
         hasty = state.height > 4 * free and state.violation < lowest / 10
         lowest = min(lowest, state.violation)
-        minimise_model(fit, max(state.tolerance / 2, FORCING * lowest), hasty)
+        state.coarse = free >= state.large and MOST_STEPS - steps_left < COARSE_STEPS
+        if state.coarse:
+            coarsen(fit)
+        minimise_model(
+            fit, max(state.tolerance / 2, (COARSE_FORCING if state.coarse else FORCING) * lowest), hasty
+        )
         share = 1.0 if state.loss == SQUARED else _backtrack(fit)
-        if share < 1 or state.free != free:
+        if share < 1 or state.free != free or state.coarse:
             predict(fit, 0, state.height)
         else:
             for c in range(fit.samples.shape[1]):

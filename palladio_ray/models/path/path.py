@@ -12,6 +12,7 @@ from palladio_ray.preprocessing.scaling import Scaling
 NO_FEATURES = 1e300  # a penalty that admits none
 LONGEST_STRIDE = 0.7  # extra steps keep each penalty above this share of the one before...
 MOST_STRIDES = 80  # ...unless it takes more than these
+FIRST_ENTRIES = 2**22  # room for solutions grows from at most this; untouched memory costs nothing
 
 
 class Response(NamedTuple):
@@ -49,7 +50,7 @@ class Path:
             np.zeros(fits, np.int64),
             np.ones(l1.shape, np.bool_),
             np.zeros((*l1.shape, 2), np.int64),
-            np.empty(l1.size * min(n, 200), ENTRY),
+            np.empty(min(l1.size * 8 * n * outputs, FIRST_ENTRIES), ENTRY),
             np.empty((len(schedule), n, outputs)),
         )
 

@@ -12,7 +12,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.compiled.kernels import entry_kernel, hot_kernel, inner_kernel
@@ -31,9 +30,8 @@ from palladio_ray.compiled.lanes import (
     store,
 )
 from palladio_ray.compiled.moments import FILL, SPREAD, TINY, read_tile
-from palladio_ray.models.path.state import RESIDUAL, Problem, Singles, Slot
+from palladio_ray.models.path.state import LARGEST_CODE, RESIDUAL, Codes, Problem, Singles, Slot
 
-LARGEST_CODE = 32_000
 MEMBER, SUSPECT, PROMISING = range(3)  # rows of `Screen.bits`
 NEAR = 0.95  # a feature is promising if its gradient is forecast to pass this share of the next penalty
 
@@ -41,7 +39,7 @@ ORDER = np.dtype([("index", "i8"), ("repeat", "?"), ("l1", "f8"), ("next_l1", "f
 
 
 class Screen(NamedTuple):
-    codes: NDArray[np.int16]  # by block, row and lane
+    codes: Codes  # by block, row and lane
     bars: Singles  # by fit and column: the coded gradient that an l1 of 1 allows; infinite if not eligible
     fills: Singles  # the same way, coded; no rows if nothing is missing
     orders: Any  # the rest are by slot. An index of -1 marks an idle one
@@ -69,7 +67,7 @@ def encode(problem: Problem, eligible: Mask, screen: Screen, tile: Floats) -> No
             unit = problem.units[fit]
             divisor = block_of(unit) if unit else load_block(problem.moments, (SPREAD, fit, start))
             store(screen.bars, (fit, start), divisor * per_step)
-            penalty = problem.penalty[fit % len(problem.penalty)]
+            penalty = problem.penalty[min(fit, len(problem.penalty) - 1)]
             for j in range(start, start + BLOCK):
                 if j >= problem.n_features or not eligible[fit, j]:
                     screen.bars[fit, j] = math.inf

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, standardised
+from palladio_ray.arrays import Floats, Ints, standardised
 from palladio_ray.compiled.lanes import BLOCK, ROWS, padded
 from palladio_ray.config.model import ModelSettings
 from palladio_ray.models.path import state
@@ -19,6 +19,8 @@ from palladio_ray.preprocessing.scaling import Scaling
 LOSSES = {"regression": state.SQUARED, "binary": state.LOGISTIC, "multiclass": state.MULTINOMIAL}
 LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default path does not chase rounding
 LARGEST_INVERSE = 1024
+MANY_ROWS = 256  # with fewer, a column's cache lines are still at hand when the next fit wants them
+LARGE = 2**16  # values in a fit's free columns: about what a core's own cache holds
 GROUP_BYTES = 2**27  # fits that share their sweeps may take this, or an eighth of the matrix
 
 
@@ -31,6 +33,7 @@ class Solver:
     def __init__(self, scaling: Scaling, model: ModelSettings, squared: Floats | None = None) -> None:
         self.scaling, self.model, outcome = scaling, model, scaling.training.outcome
         fits, n = scaling.weights.shape
+        self.budget = max(GROUP_BYTES, scaling.X.nbytes // 8)
         # Columns are always standardised, and penalty factors give the effect of any other scale.
         units, self.units = np.zeros(fits), np.ones(fits)
         if scaling.scale != "standardise":
@@ -42,21 +45,21 @@ class Solver:
             aims = [standardised(np.ascontiguousarray(y), scaling.weights) for y in columns]
         else:
             aims = [(np.tile(outcome.targets.T > 0, (fits, 1)), np.zeros(fits), np.ones(fits))]
-        shared = (scaling.X, scaling.rows, _by_column(scaling), scaling.moments, scaling.weights)
-        given = getattr(scaling, "penalty", scaling.training.penalty)
-        penalty = np.array(np.ones(scaling.X.shape[1]) if given is None else given, np.float64, ndmin=2)
+        shared = (scaling.X, scaling.rows, *_copies(scaling, self.budget), scaling.moments, scaling.weights)
+        penalty = np.array(scaling.penalty, np.float64, ndmin=2, order="C")
         self.responses = []
         for aim, mean, deviation in aims:
             targets = np.ascontiguousarray(aim, np.float64).reshape(fits, -1, n)
-            problem = Problem(*shared, targets, units, penalty, scaling.n_features, loss)
+            problem = Problem(
+                *shared, targets, units, penalty, scaling.n_features, loss, LARGE, squared is None
+            )
             self.responses.append(Response(problem, mean, deviation))
         self.outputs = targets.shape[1]
 
         self.screen = self._screen()
         encode(problem, scaling.eligible, self.screen, scratch("tile", np.float64, n, BLOCK))
-        self.budget = max(GROUP_BYTES, scaling.X.nbytes // 8)
         expected = math.ceil((2 * n * self.outputs + 1000) / math.sqrt(min(model.l1_ratio)))
-        self.room = min(expected, max(self.budget // (9 * GROUP * (n + 2 * ROWS)), 100))  # for features
+        self.room = min(expected, max(self.budget // (11 * GROUP * (n + 2 * ROWS)), 100))  # for features
         self.work = self._work()
         self._resident: object = None  # the trace's `reached`, for the path whose fits are in `work`
 
@@ -120,12 +123,14 @@ class Solver:
         capacity = min(most, unpenalised + self.room)
         height = padded(n, ROWS) + ROWS
         side = min(padded(most + 1, BLOCK), LARGEST_INVERSE)
-        group = max(1, min(GROUP, self.budget // (8 * capacity * height)))
+        group = max(1, min(GROUP, self.budget // (10 * capacity * height)))
         return Workspace(
             scratch("states", state.STATE, group),
             scratch("labels", np.int64, group, 2, capacity),
             scratch("table", np.float64, group, state.TABLE_FIELDS, padded(capacity + 1, BLOCK) + ROWS),
             scratch("columns", np.float64, group, capacity, height),
+            scratch("column_codes", np.int16, group, capacity, padded(height + 1, BLOCK)),
+            scratch("singles", np.float32, group, outputs, padded(height + 1, BLOCK)),
             scratch("samples", np.float64, group, state.SAMPLE_FIELDS, outputs, height),
             scratch("places", np.int64, group, n),
             # Rows that are a power of two apart would compete for the same cache sets.
@@ -133,10 +138,8 @@ class Solver:
         )
 
 
-def _by_column(scaling: Scaling) -> Floats:
-    """A tall matrix's columns nearly all enter every fit, and gathering them costs a cache line a value."""
+def _copies(scaling: Scaling, budget: int) -> tuple[Floats, Ints]:
+    """Gathering a column costs a cache line a value, and every fit and class wants much the same ones."""
     n, p = len(scaling.rows), scaling.X.shape[1]
-    copy = scratch("by_column", np.float64, p if p < n and 8 * n * p < GROUP_BYTES // 2 else 0, n)
-    if len(copy):
-        copy[:] = scaling.X[scaling.rows].T
-    return copy
+    count = min(p, 8 * n, budget // (8 * n)) if n >= MANY_ROWS else 0
+    return scratch("copies", np.float64, count, n), np.full(count, -1)

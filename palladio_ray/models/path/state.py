@@ -9,10 +9,12 @@ from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.compiled.kernels import inlined_kernel
 
 Records = NDArray[Any]
+Codes = NDArray[np.int16]
 Singles = NDArray[np.float32]
 
 SQUARED, LOGISTIC, MULTINOMIAL = range(3)
 INTERCEPT = -1  # in place of a column of X
+LARGEST_CODE = 32_000  # in a 16-bit copy
 GROUP = 6  # fits that share each pass over the features
 
 # A variable is the coefficient of one standardised column in one output. These are the rows of `Slot.labels`:
@@ -21,6 +23,7 @@ COLUMN, OUTPUT = range(2)
 (
     FACTOR,  # of its l1; 0 for an intercept or a covariate
     L2_FACTOR,
+    GRAIN,  # what 1 stands for in its codes; 0 until it has any
     BETA,
     SIGN,  # that beta must keep while it is free; 0 if it is unpenalised
     PREVIOUS,  # beta at the penalty before
@@ -32,7 +35,7 @@ COLUMN, OUTPUT = range(2)
     DIRECTION,
     GUESS,  # what the preconditioner returns
     PRODUCT,  # what `correlate` returns
-) = range(TABLE_FIELDS := 13)
+) = range(TABLE_FIELDS := 14)
 
 # The variables are in order: [0, unpenalised) <= [0, inverted) <= [0, free) <= [0, size), the working set.
 STATE = np.dtype(
@@ -50,6 +53,8 @@ STATE = np.dtype(
         ("l2", "f8"),
         ("tolerance", "f8"),
         ("violation", "f8"),
+        ("large", "i8"),  # from this many free variables on
+        ("coarse", "i8"),  # whether this Newton step reads the codes
         ("debt", "f8"),
         ("worth", "i8"),  # the size up to which an inverse is taken to pay
         ("frozen_l2", "f8"),
@@ -66,11 +71,12 @@ ENTRY = np.dtype([("column", "i4"), ("output", "i4"), ("beta", "f8")])
 
 
 class Problem(NamedTuple):
-    """What is to be fitted. Each array but the first three has a row for each fit."""
+    """What is to be fitted. From `moments` on, each array has a row for each fit."""
 
     X: Floats
     rows: Ints
-    by_column: Floats  # X[rows].T if it is tall and not huge, else empty
+    copies: Floats  # columns of X[rows] that were lately needed; column j goes in row j % len(copies)
+    copied: Ints  # which column each of those rows holds
     moments: Floats  # as `weighted_moments` leaves them
     weights: Floats
     targets: Floats  # by fit, output and row
@@ -78,6 +84,8 @@ class Problem(NamedTuple):
     penalty: Floats  # `Scaling.penalty`, in one row if it is the same for all
     n_features: int
     loss: int
+    large: int  # a fit is large once its free columns hold this many values
+    lenient: bool  # whether large inner folds may take the looser certificate
 
 
 class Slot(NamedTuple):
@@ -87,6 +95,8 @@ class Slot(NamedTuple):
     labels: Ints
     table: Floats
     columns: Floats  # a row for each variable
+    codes: Codes  # the same, coarsely
+    singles: Singles  # by output and place: one field of `samples` at a time
     samples: Floats  # by field, output and place
     places: Ints  # where each training row is in a column
     inverse: Floats
@@ -97,6 +107,8 @@ class Workspace(NamedTuple):
     labels: Ints
     table: Floats
     columns: Floats
+    codes: Codes
+    singles: Singles
     samples: Floats
     places: Ints
     inverse: Floats
@@ -122,6 +134,8 @@ def pick(work: Workspace, slot: int) -> Slot:
         work.labels[slot],
         work.table[slot],
         work.columns[slot],
+        work.codes[slot],
+        work.singles[slot],
         work.samples[slot],
         work.places[slot],
         work.inverse[slot],

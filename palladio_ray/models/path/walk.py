@@ -31,6 +31,7 @@ from palladio_ray.models.path.working_set import admit, pin, swap
 
 # The certificate: no optimality condition is breached by more than this share of l1, within these bounds.
 TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
+LENIENT = 3e-5  # for a large inner fold, which only helps to choose a penalty; at most a 20th of l1
 DONE, NO_ROOM, NO_ENTRIES = range(3)  # how a walk ends
 
 
@@ -42,7 +43,7 @@ def _begin(problem: Problem, fit: Slot, index: int) -> None:
     for i in range(len(fit.places)):
         fitted += weights[index, i] > 0
     state.index, state.loss, state.height = index, problem.loss, (fitted + ROWS - 1) // ROWS * ROWS
-    state.debt = 0.0
+    state.debt, state.large = 0.0, problem.large // max(state.height, 1)
     state.size = state.inverted = state.step = state.since = state.worth = 0
     for field in range(SAMPLE_FIELDS):
         clear(fit, field)
@@ -81,12 +82,14 @@ def _restore(problem: Problem, trace: Trace, screen: Screen, fit: Slot, slot: in
 
 
 @inner_kernel
-def _aim(trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
+def _aim(problem: Problem, trace: Trace, screen: Screen, fit: Slot, slot: int) -> None:
     """Set the present step's penalties, and what the screen is to look for."""
     state, order = fit.state, screen.orders[slot]
     step, l1 = state.step, trace.l1[state.index]
     state.l1, state.l2 = l1[step], trace.l2[state.index, step]
     state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else TIGHTEST
+    if problem.lenient and step and state.free >= state.large and state.index < len(trace.l1) - 1:
+        state.tolerance = max(state.tolerance, min(LENIENT, state.l1 / 20))
     order.index, order.l1 = state.index, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
@@ -183,7 +186,7 @@ def walk(problem: Problem, screen: Screen, work: Workspace, trace: Trace, first:
         for slot in range(end - first):
             if screen.orders[slot].index >= 0:
                 fit = pick(work, slot)
-                _aim(trace, screen, fit, slot)
+                _aim(problem, trace, screen, fit, slot)
                 solve(fit)
                 submit(screen, fit, slot)
         sweep(screen)

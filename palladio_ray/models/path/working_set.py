@@ -3,7 +3,7 @@
 import math
 
 from palladio_ray.compiled.kernels import inner_kernel
-from palladio_ray.compiled.lanes import ROWS, load_rows, rows_of, store
+from palladio_ray.compiled.lanes import BLOCK, ROWS, load_block, load_rows, rows_of, store
 from palladio_ray.compiled.moments import CENTRE, FILL, SPREAD
 from palladio_ray.models.path.inverse import eliminate
 from palladio_ray.models.path.state import (
@@ -11,6 +11,7 @@ from palladio_ray.models.path.state import (
     COLUMN,
     DIRECTION,
     FACTOR,
+    GRAIN,
     INTERCEPT,
     L2_FACTOR,
     OUTPUT,
@@ -18,6 +19,22 @@ from palladio_ray.models.path.state import (
     Problem,
     Slot,
 )
+
+
+@inner_kernel
+def _copy_of(problem: Problem, column: int) -> int:
+    """The row of `copies` that holds the column. Where all fit, those in its cache line come with it."""
+    row = column % len(problem.copies)
+    if problem.copied[row] != column:
+        run = ROWS if len(problem.copies) == problem.X.shape[1] else 1
+        first = row - row % run
+        end, shift = min(first + run, len(problem.copies)), column - row
+        for i in range(len(problem.rows)):
+            for k in range(first, end):
+                problem.copies[k, i] = problem.X[problem.rows[i], k + shift]
+        for k in range(first, end):
+            problem.copied[k] = k + shift
+    return row
 
 
 @inner_kernel
@@ -37,15 +54,14 @@ def admit(problem: Problem, fit: Slot, column: int, output: int) -> None:
     centre, spread = problem.moments[CENTRE, index, column], problem.moments[SPREAD, index, column]
     if column < problem.n_features:
         unit = problem.units[index] / spread if problem.units[index] else 1.0
-        fit.table[FACTOR, j] = unit * problem.penalty[index % len(problem.penalty), column]
+        fit.table[FACTOR, j] = unit * problem.penalty[min(index, len(problem.penalty) - 1), column]
         fit.table[L2_FACTOR, j] = unit * fit.table[FACTOR, j]
     if spread > 0:
-        per_spread = 1 / spread
+        per_spread, fill = 1 / spread, problem.moments[FILL, index, column]
+        row = _copy_of(problem, column) if len(problem.copies) else -1
         for i in range(len(problem.rows)):
-            x = problem.by_column[column, i] if len(problem.by_column) else problem.X[problem.rows[i], column]
-            if math.isnan(x):
-                x = problem.moments[FILL, index, column]
-            fit.columns[j, fit.places[i]] = (x - centre) * per_spread
+            x = problem.copies[row, i] if row >= 0 else problem.X[problem.rows[i], column]
+            fit.columns[j, fit.places[i]] = ((fill if math.isnan(x) else x) - centre) * per_spread
 
 
 @inner_kernel
@@ -60,6 +76,10 @@ def swap(fit: Slot, a: int, b: int) -> None:
         held = load_rows(fit.columns, (a, i))
         store(fit.columns, (a, i), load_rows(fit.columns, (b, i)))
         store(fit.columns, (b, i), held)
+    for i in range(0, fit.state.height if fit.table[GRAIN, a] or fit.table[GRAIN, b] else 0, BLOCK):
+        held = load_block(fit.codes, (a, i))
+        store(fit.codes, (a, i), load_block(fit.codes, (b, i)))
+        store(fit.codes, (b, i), held)
 
 
 @inner_kernel
