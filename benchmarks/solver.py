@@ -133,7 +133,10 @@ def measure(wanted):
     )
     print(f"The processor's vectors have {width}.\n")
     print(
-        f"| work | ours, ended early | ours, whole path | {' | '.join(names)} | ahead: ended early | whole path |"
+        "| work | ours, ended early | ours, whole path",
+        *names,
+        "ahead, ended early | ahead, whole path |",
+        sep=" | ",
     )
     print("|---" * 8 + "|")
     for name, load, *how in CASES:

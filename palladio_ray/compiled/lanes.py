@@ -4,7 +4,8 @@ LLVM maps a vector of any length onto the registers that the CPU has. Unlike a l
 a sum written with these has one order of addition, and no set-up cost on a column of 20 values.
 
 Lanes take + - * / and &, with each other or with a number on the right. An index is a tuple that names the
-first element, and the rest follow it in memory. Nothing is checked against an array's bounds.
+first element, and the rest follow it in memory. Under numba's `boundscheck`, which the tests turn on,
+every lane must lie within the array's last axis.
 """
 
 import operator
@@ -82,11 +83,20 @@ def _binary(emit: Callable[..., Any], result: Any = None) -> Any:
     return intrinsic(lambda _, a, b: ((result or a)(a, b), _lowering(emit)))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, lanes: Lanes) -> Any:
+def _address(
+    context: Any, builder: Any, signature: Any, values: Any, lanes: Lanes, check: bool = True
+) -> Any:
     kind, index_kind = signature.args[:2]
     parts = zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
     index = [context.cast(builder, value, given, types.intp) for value, given in parts]
     array = context.make_array(kind)(context, builder, values[0])
+    if check and context.enable_boundscheck:
+        shape, last = (
+            cgutils.unpack_tuple(builder, array.shape),
+            builder.add(index[-1], index[-1].type(lanes.count - 1)),
+        )
+        for at, length in (*zip(index, shape, strict=True), (last, shape[-1])):
+            cgutils.do_boundscheck(context, builder, at, length)
     first = cgutils.get_item_pointer(context, builder, kind, array, index)
     return builder.bitcast(first, context.get_value_type(lanes).as_pointer())
 
@@ -106,7 +116,7 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    address = _address(context, builder, signature, values, Lanes(types.int8, 1))
+    address = _address(context, builder, signature, values, Lanes(types.int8, 1), check=False)
     address = builder.bitcast(address, cgutils.voidptr_t)
     shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")

@@ -1,7 +1,7 @@
 """The products that steer a Newton step, from a 16-bit copy of the columns once a fit is large.
 
-Reading the columns is then most of the time, and these are a quarter of the bytes. They are good to about four
-digits, which a step does not need more of. The gradients that start and certify it are always in float64.
+Reading the columns is then most of the time, and these are a quarter of the bytes. They are good to about
+four digits, and a step needs no more. The gradients that start and certify it are always in float64.
 """
 
 from palladio_ray.compiled.kernels import hot_kernel, inner_kernel

@@ -1,0 +1,64 @@
+"""What ending the path early changes on the public studies beside the checkout.
+
+python -m benchmarks.patience [EXPERIMENTS [MODEL]]
+"""
+
+import sys
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import OMICS
+from palladio_ray.config import validate
+from palladio_ray.data import load_dataset
+from palladio_ray.experiments.experiment import Experiments
+
+# How each study's samples are related, where they are.
+DESIGNS = {
+    "labor_cytof": {"metadata": str(OMICS / "labor_cytof/groups.csv"), "groups": "group"},
+    "labor_multi": {"groups": "patient"},
+    "kostic_crc_16s": {"groups": "patient"},
+    "ipf_single_cell": {"groups": "subject"},
+    "tcga_acc_multi": {"target": "C1A.C1B"},
+}
+
+
+def studies():
+    for folder in sorted(OMICS.glob("*/")):
+        header = (folder / "labels.csv").read_text().partition("\n")[0].split(",")
+        data = {"labels": str(folder / "labels.csv"), "target": header[1], **DESIGNS.get(folder.name, {})}
+        if data["target"] != "time":
+            files = [path for path in sorted(folder.iterdir()) if not path.match("test_*")]
+            paths = {p.name.split(".")[0]: str(p) for p in files if p.stem not in ("labels", "groups")}
+            yield folder.name, data | {"path": paths if len(paths) > 1 else paths.popitem()[1]}
+
+
+def outcomes(experiments, kind, count):
+    """By experiment: the candidate chosen, the share of them that was tried, and the test score."""
+    outcome, rows = experiments.dataset.outcome, []
+    metric = outcome.metrics["balanced_accuracy" if outcome.classes else "r2"]
+    for number in range(count):
+        result = experiments.run(kind, number)
+        prediction, sizes = result.prediction, np.array([len(result.test)])
+        sets = outcome[result.test].test_sets(sizes, prediction.predicted, prediction.scores)
+        rows.append((result.search.chosen, np.isfinite(result.search.scores).mean(), metric.compute(sets)[0]))
+    return np.transpose(rows)
+
+
+def main(count, name):
+    print("| study | same choice | shuffled | change in mean score | shuffled | path walked | shuffled |")
+    print("|---" * 7 + "|")
+    for study, data in studies():
+        early, whole = (validate({"data": data, "model": {"name": name, **m}}) for m in ({}, {"patience": 0}))
+        dataset, cells = load_dataset(early.data), []
+        both = [Experiments(dataset, settings) for settings in (early, whole)]
+        for kind in ("regular", "permutation"):
+            ended, full = (outcomes(experiments, kind, count) for experiments in both)
+            same, change = np.mean(ended[0] == full[0]), np.nanmean(ended[2] - full[2])
+            cells.append((f"{same:.0%}", f"{change:+.4f}" if change else "0", f"{ended[1].mean():.0%}"))
+        print(f"| {study} | {' | '.join(np.transpose(cells).ravel())} |", flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2] if sys.argv[2:] else "elastic_net")
