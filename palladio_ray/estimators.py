@@ -44,6 +44,7 @@ _INPUT = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     model_name: ClassVar[str]
 
+    max_features: int | None = _DEFAULTS.model.max_features
     folds: int = _DEFAULTS.cv.folds
     scoring: str | None = _DEFAULTS.cv.scoring
     scale: str = _DEFAULTS.preprocess.scale

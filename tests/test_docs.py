@@ -24,6 +24,7 @@ TYPES = {
     "double": "float",
     "bool": "boolean",
     "map<string, double>": "map",
+    "list<item: string>": "list of text",
 }
 
 

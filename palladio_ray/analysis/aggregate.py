@@ -11,6 +11,9 @@ from palladio_ray.analysis import rows, signature
 from palladio_ray.analysis.blocks import block_summaries
 from palladio_ray.analysis.pooled import Pooled
 from palladio_ray.analysis.q_values import q_values
+from palladio_ray.analysis.questions import answers
+from palladio_ray.analysis.repeats import Repeats
+from palladio_ray.analysis.risks import held_out_offsets
 from palladio_ray.analysis.scores import Scores
 from palladio_ray.analysis.verdict import verdict
 from palladio_ray.arrays import Floats, Ints, Mask
@@ -26,7 +29,7 @@ from palladio_ray.store.manifest import Manifest
 from palladio_ray.store.parts import held, list_parts
 from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
-from palladio_ray.store.summary import Summary
+from palladio_ray.store.summary import Answers, Summary
 from palladio_ray.store.tables import TableWriter, writing_tables
 
 
@@ -43,7 +46,12 @@ class Aggregation:
         self._snapshot = Snapshot(folder)
         in_order = self._settings.significance.visits == "in_order"
         self._study = study = replace(self._snapshot.outline, ordered_visits=in_order)
-        self._names, self._scores, self._pooled = rows.Names(study), Scores(study.outcome), Pooled(study)
+        self._names, self._scores, self._pooled = (
+            rows.Names(study),
+            Scores(study, self._settings),
+            Pooled(study),
+        )
+        self._repeats, self._offsets = Repeats(), self._risk_offsets()
         self._votes = {"regular": signature.Votes(study), "permutation": signature.Votes(study)}
         self._counts: Counter[str] = Counter()
         self._doubts: Counter[str] = Counter()
@@ -60,8 +68,10 @@ class Aggregation:
             statistics = self._scores.statistics(relabellings)
             tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)
-            found = self._write_features(tables, self._significant(statistics[0]["p_value"]))
-            summary = self._summary(statistics[0], found)
+            significant = self._significant(statistics[0]["p_value"])
+            found = self._write_features(tables, significant)
+            more = answers(self._results, self._scores, statistics, self._settings, significant, tables)
+            summary = self._summary(statistics[0], found, more)
             if blocks := summary["blocks"]:
                 tables.append("blocks", {key: [dict(row)[key] for row in blocks] for key in blocks[0]})
         return summary
@@ -69,8 +79,22 @@ class Aggregation:
     def _significant(self, p_value: float | None) -> bool | None:
         return None if p_value is None else p_value <= self._settings.significance.level
 
-    def _results(self, kind: str) -> Iterator[StoredResults]:
+    def _stored(self, kind: str) -> Iterator[StoredResults]:
         return read_results(self._folder, self._parts, kind, self._study)
+
+    def _results(self, kind: str) -> Iterator[StoredResults]:
+        """Without those on a split that came before. A session of the first release keeps them."""
+        for stored in self._stored(kind):
+            if kind == "regular" and self._manifest.first_format > 1:
+                self._repeats.add(stored)
+            splits = KINDS[kind].regular_split(stored.numbers, self._settings)
+            if new := stored if splits is None else stored[self._repeats.are_new(splits)]:
+                yield new
+
+    def _risk_offsets(self, panel: int | None = None) -> Floats | None:
+        return (
+            held_out_offsets(self._stored, self._settings, panel) if self._settings.analysis.risks else None
+        )
 
     def _tallied(self, kind: str) -> Iterator[StoredResults]:
         """The results, counted with their warnings the first time that they are read."""
@@ -84,9 +108,10 @@ class Aggregation:
 
     def _add(self, kind: str, stored: StoredResults, tables: TableWriter) -> None:
         names, round_size = self._names, self._manifest.round_size
+        offsets = self._offsets if kind == "regular" else None
         makers: dict[str, Callable[[], rows.Rows]] = {
             "experiments": lambda: rows.experiment_rows(stored, kind, round_size, self._settings),
-            "predictions": lambda: rows.prediction_rows(stored, kind, names),
+            "predictions": lambda: rows.prediction_rows(stored, kind, names, offsets),
             "selections": lambda: rows.selection_rows(stored, kind, names),
             "curves": lambda: rows.curve_rows(stored),
         }
@@ -121,7 +146,7 @@ class Aggregation:
     def _values(self, features: Ints) -> Floats:
         return self._snapshot.columns(self._study.features.first_columns(features), self._settings.preprocess)
 
-    def _summary(self, main: dict[str, Any], found: signature.Discoveries | None) -> Summary:
+    def _summary(self, main: dict[str, Any], found: signature.Discoveries | None, more: Answers) -> Summary:
         study, settings, votes = self._study, self._settings, self._votes["regular"]
         threshold, fdr, level = (
             settings.analysis.threshold,
@@ -135,6 +160,7 @@ class Aggregation:
         def named(chosen: Mask) -> list[str]:
             return [study.features.names[feature] for feature in ranking[chosen[ranking]]]
 
+        of_panel = self._risk_offsets(more["panel"]["size"]) if more["panel"] else None
         summary = Summary(
             task=study.outcome.task,
             target=study.target,
@@ -177,9 +203,12 @@ class Aggregation:
             confirmed=named(found.confirmed) if found else None,
             stability=votes.stability,
             probabilities=self._first["probabilities"],
+            risk_offsets=None if self._offsets is None else self._offsets.tolist(),
+            panel_risk_offsets=None if of_panel is None else of_panel.tolist(),
             cv_scoring=self._first["scoring"],
             warnings=self._manifest.warnings + self._warnings(main["metric"]) + failures,
-            notes=list(study.notes),
+            notes=[*study.notes, *self._repeats.notes],
+            **more,
         )
         relabellings = settings.significance.relabellings
         if summary["significant"] is False:

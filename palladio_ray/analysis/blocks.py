@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import pyarrow.compute as pc
 
 from palladio_ray.arrays import Mask
 from palladio_ray.dataset import Dataset
@@ -19,10 +18,9 @@ def block_summaries(
     names = list(study.features.blocks)
     totals, counts, failures = np.zeros(len(names)), np.zeros(len(names)), {}
     for stored in results:
-        failed = pc.is_null(stored.rows["predicted"])
-        for row in stored.rows.filter(failed).select(["number", "warning"]).to_pylist():
+        for row in stored[stored.failed].rows.select(["number", "warning"]).to_pylist():
             failures[names[row["number"] // STRIDE]] = row["warning"]
-        if len(scored := StoredResults(stored.rows.filter(pc.invert(failed)), study)):
+        if len(scored := stored[~stored.failed]):
             scores = scored.metrics[metric]
             totals += np.bincount(scored.numbers // STRIDE, np.nan_to_num(scores), len(names))
             counts += np.bincount(scored.numbers // STRIDE, ~np.isnan(scores), len(names))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.kinds import KINDS
@@ -49,7 +50,7 @@ def _at_edge(values: list[Any], chosen: int) -> bool:
     return len(set(values)) > 2 and values[chosen] in (min(values), max(values))
 
 
-def prediction_rows(stored: StoredResults, batch: str, names: Names) -> Rows:
+def prediction_rows(stored: StoredResults, batch: str, names: Names, offsets: Floats | None) -> Rows:
     sets = stored.sets
     return {
         "batch": pa.repeat(batch, len(sets.actual)),
@@ -57,6 +58,7 @@ def prediction_rows(stored: StoredResults, batch: str, names: Names) -> Rows:
         "sample": names.samples.take(stored.flat("test")),
         "actual": names.outcomes(sets.actual),
         **stored.study.outcome.predicted_columns(sets.predicted, sets.scores),
+        **stored.study.outcome.risk_columns(sets.predicted, sets.scores, offsets),
     }
 
 

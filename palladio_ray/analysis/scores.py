@@ -5,22 +5,54 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.analysis.intervals import Consensus, Intervals
 from palladio_ray.analysis.significance import ks_test, relabelling_p_value
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Ints
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.results import StoredResults
-from palladio_ray.outcomes import Outcome
+from palladio_ray.splits.methods import DISTANCE_METHODS
 
 
 class Scores:
-    def __init__(self, outcome: Outcome) -> None:
-        self._metrics = outcome.metrics
-        self._results: dict[str, list[dict[str, Floats]]] = defaultdict(list)
+    def __init__(self, study: Dataset, settings: Settings) -> None:
+        self._study, self._metrics = study, study.outcome.metrics
+        self.main = next(iter(self._metrics))
+        # Splits that are matched or shifted on purpose say nothing about new samples.
+        self._has_intervals = (
+            settings.analysis.interval and settings.experiments.method not in DISTANCE_METHODS
+        )
+        self._results: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._consensus = {"regular": Consensus(study), "covariates": Consensus(study)}
 
     def add(self, kind: str, stored: StoredResults) -> None:
-        self._results[kind].append(stored.metrics)
+        self._results[kind].append(stored.metrics | {"number": stored.numbers, "tested": stored.sets.sizes})
+        if kind in self._consensus:
+            self._consensus[kind].add(stored)
 
     def of(self, kind: str, metric: str) -> Floats:
         return np.concatenate([np.empty(0), *(stored[metric] for stored in self._results[kind])])
+
+    def of_splits(self, splits: Ints | Floats) -> Floats:
+        """The main metric of these regular experiments; NaN for one that is not done."""
+        numbers = self.of("regular", "number")
+        places = numbers.searchsorted(splits).clip(max=len(numbers) - 1)
+        return np.where(numbers[places] == splits, self.of("regular", self.main)[places], np.nan)
+
+    @property
+    def intervals(self) -> Intervals:
+        n_training = len(self._study.y) - self.of("regular", "tested").mean()
+        return Intervals(self._study, float(n_training), self._has_intervals)
+
+    def gain(self) -> tuple[float | None, list[float] | None]:
+        """What the features add to the covariates' main metric, and its interval."""
+        gains = self.of_splits(self.of("covariates", "number")) - self.of("covariates", self.main)
+        if (gain := _mean(gains := _defined(gains))) is None:
+            return None, None
+        both, alone = (consensus.score(self.main) for consensus in self._consensus.values())
+        interval = self.intervals.of_gain(self.main, gains, both - alone - gain)
+        most = 1 - np.nanmean(self.of("covariates", self.main))  # that could be gained
+        return gain, interval and [interval[0], float(min(interval[1], max(most, gain)))]
 
     def statistics(self, relabellings: int) -> list[dict[str, Any]]:
         """A row for each metric. `relabellings` is 0 where no p-value is due."""
@@ -33,10 +65,17 @@ class Scores:
             null = np.ma.masked_invalid(relabelled.reshape(relabellings, -1)).mean(axis=1).filled(np.nan)
             p_value = relabelling_p_value(observed, null, self._metrics[metric].larger_is_better)
         ks = ks_test(regular, permutation) if len(regular) and len(permutation) else (None, None)
+        interval = None
+        if observed is not None and self._has_intervals:
+            interval = self.intervals.around(
+                metric, observed, regular, self._consensus["regular"].score(metric)
+            )
         return {
             "metric": metric,
             "regular_mean": observed,
             "regular_sd": _sd(regular),
+            "low": interval and interval[0],
+            "high": interval and interval[1],
             "permutation_mean": _mean(permutation),
             "permutation_sd": _sd(permutation),
             "relabelled_mean": _mean(_defined(relabelled)),

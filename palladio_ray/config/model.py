@@ -13,6 +13,7 @@ CUSTOM = "sklearn"
 class ModelSettings(Section):
     name: str = "elastic_net"
     class_weight: Literal["balanced", "none"] = "balanced"
+    max_features: int | None = Field(default=None, ge=1)  # of any built-in model
 
     # elastic_net, and the selecting stage of l1l2
     l1_ratio: Several[Annotated[float, Field(gt=0, le=1)]] = Field(

@@ -1,12 +1,13 @@
 """A session's settings as a whole, and the sections that design its experiments."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from palladio_ray.config.data import DataSettings
 from palladio_ray.config.model import ModelSettings, PreprocessSettings, with_custom_defaults
-from palladio_ray.config.section import Fraction, Section
+from palladio_ray.config.section import Fraction, Section, Several
 
 FoldMethod = Literal["scv", "dbscv", "dobscv", "msscv"]
 MOST_EXPERIMENTS = 1_000_000
@@ -19,6 +20,17 @@ class ExperimentSettings(Section):
     method: Literal["shuffle", FoldMethod] = "shuffle"
     distance: Literal["heom", "euclidean"] = "heom"
     ties: Literal["negative", "positive"] = "negative"
+    panels: Several[Annotated[int, Field(ge=1)]] = Field(default=(1, 2, 3, 5, 10, 20), max_length=100)
+    learning: Several[Fraction] = Field(default=(0.25, 0.5, 0.75), max_length=100)
+    sites: bool = True
+
+    @field_validator("panels", "learning", mode="wrap")
+    @classmethod
+    def _ascending(cls, value: Any, checked: Callable[[Any], Any], about: ValidationInfo) -> Any:
+        """`true` and `false` turn them on and off, as they do `sites`."""
+        if str(value).lower() in ("true", "false"):
+            return cls.model_fields[str(about.field_name)].default * (str(value).lower() == "true")
+        return tuple(sorted(set(checked(value))))
 
 
 class SignificanceSettings(Section):
@@ -38,6 +50,8 @@ class CVSettings(Section):
 class AnalysisSettings(Section):
     threshold: float = Field(default=0.75, gt=0, le=1)
     fdr: Fraction = 0.1
+    interval: bool = True
+    risks: bool = True
 
 
 class Settings(Section):

@@ -1,7 +1,8 @@
 """An item's result: as it is computed, and as a run of them is read back from the store."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from palladio_ray.arrays import Floats, Ints, Values
+from palladio_ray.arrays import Floats, Ints, Mask, Values
 from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError
 from palladio_ray.metrics.sets import TestSets
 from palladio_ray.models.base import Fit, Search, Selection
 from palladio_ray.models.linear import Linear
@@ -38,6 +40,22 @@ def tested(number: int, fit: Fit, X: Floats, outcome: Outcome, test: Ints) -> Re
     return Result(number, test, outcome.values[test], prediction, fit.selection, fit.search, fit.warning)
 
 
+def tested_if_possible(
+    number: int, fit: Callable[[], Fit], X: Floats, outcome: Outcome, test: Ints, *, custom: bool
+) -> Result:
+    """Only the predictions; or the cause, if the model cannot be fitted to so few samples or features.
+
+    A user's estimator may ask for 50 components, say. That costs only this score, and not the session.
+    """
+    try:
+        return replace(tested(number, fit(), X, outcome, test), selection=None)
+    except Exception as error:
+        if not (custom or isinstance(error, InputError)):
+            raise
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        return Result(number, test, outcome.values[test], None, None, Search({}, np.empty(0), 0, ""), cause)
+
+
 @dataclass(frozen=True)
 class Picks:
     """A row for each feature that each of some experiments selected."""
@@ -49,13 +67,21 @@ class Picks:
 
 @dataclass(frozen=True)
 class StoredResults:
-    """Consecutive results of one kind, as arrays. `study` has no matrix."""
+    """Results of one kind, in order, as arrays. `study` has no matrix."""
 
     rows: pa.RecordBatch
     study: Dataset
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __getitem__(self, chosen: Mask) -> "StoredResults":
+        return self if chosen.all() else StoredResults(self.rows.filter(pa.array(chosen)), self.study)
+
+    @property
+    def failed(self) -> Mask:
+        """Which have no predictions."""
+        return np.asarray(self.rows["predicted"].is_null())
 
     def flat(self, name: str) -> NDArray[Any]:
         """A list column's values, end to end."""

@@ -67,11 +67,11 @@ def auc(sets: TestSets) -> Floats:
 
 
 METRICS = {
-    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy),
-    "accuracy": Metric("Accuracy", accuracy),
-    "precision": Metric("Precision", precision),
-    "recall": Metric("Recall", recall),
-    "f1": Metric("F1", f1),
-    "mcc": Metric("Matthews correlation", mcc),
-    "auc": Metric("AUC", auc),
+    "balanced_accuracy": Metric("Balanced accuracy", balanced_accuracy, basis="counts", has_floor=True),
+    "accuracy": Metric("Accuracy", accuracy, basis="counts"),
+    "precision": Metric("Precision", precision, basis="counts"),
+    "recall": Metric("Recall", recall, basis="counts"),
+    "f1": Metric("F1", f1, basis="counts"),
+    "mcc": Metric("Matthews correlation", mcc, basis="counts", has_floor=True),
+    "auc": Metric("AUC", auc, basis="ranks", has_floor=True),
 }

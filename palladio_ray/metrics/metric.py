@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from palladio_ray.arrays import Floats
 from palladio_ray.metrics.sets import TestSets
@@ -11,4 +12,7 @@ from palladio_ray.metrics.sets import TestSets
 class Metric:
     label: str
     compute: Callable[[TestSets], Floats]
-    larger_is_better: bool = True
+    larger_is_better: bool = True  # and then 1 is perfect; else 0 is
+    # For its interval: what it is made from, and whether a constant prediction is the worst there can be.
+    basis: Literal["values", "counts", "ranks"] = "values"
+    has_floor: bool = False

@@ -18,7 +18,7 @@ from palladio_ray.wording import count, numbers, percent
 
 
 class ElasticNet:
-    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio", "patience")
+    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio", "patience", "max_features")
     selects = True
 
     def __init__(self, settings: Settings) -> None:

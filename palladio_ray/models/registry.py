@@ -8,6 +8,7 @@ from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.models.base import Model
 from palladio_ray.models.custom.code import CustomCode
 from palladio_ray.outcomes import OUTCOMES, Outcome
+from palladio_ray.wording import count
 
 # A class takes the Settings. It lists its own [model] keys as `keys`, and may limit its `tasks`.
 MODELS = {
@@ -37,13 +38,18 @@ def build_model(settings: Settings, outcome: type[Outcome], custom: CustomCode |
             f"The model {name!r} cannot do {outcome.task}. Choose another model.name, or set data.task."
         )
     _check_scoring(settings.cv.scoring, outcome)
+    if most := settings.model.max_features:
+        from palladio_ray.models.panel import Panel  # which builds its models here
+
+        return Panel(settings, most)
     model: Model = kind(settings, outcome, custom) if custom else kind(settings)
     return model
 
 
 def describe_model(model: ModelSettings, outcome: type[Outcome]) -> str:
     kind: type[Model] = resolve_name(MODELS[model.name])
-    return kind.describe(model, outcome)
+    limit = f", refitted on its {count(most, 'heaviest feature')}" if (most := model.max_features) else ""
+    return kind.describe(model, outcome) + limit
 
 
 def _check_keys(model: ModelSettings, name: str, keys: tuple[str, ...]) -> None:

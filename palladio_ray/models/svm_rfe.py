@@ -29,7 +29,7 @@ REMEDY = 'Lower model.C, or set preprocess.scale to "standardise".'
 
 
 class SvmRfe:
-    keys = ("C", "sizes", "step")
+    keys = ("C", "sizes", "step", "max_features")
     tasks = ("binary", "multiclass")
     selects = True
 

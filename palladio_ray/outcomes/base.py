@@ -41,6 +41,7 @@ class Outcome(ABC):
     # Its part of the stored tables: the fields of `actual_columns`, `predicted_columns`, and so on.
     value_type: ClassVar[pa.DataType]
     predicted_fields: ClassVar[tuple[pa.Field, ...]] = ()
+    risk_fields: ClassVar[tuple[pa.Field, ...]] = ()
     output_fields: ClassVar[tuple[pa.Field, ...]] = ()
     effect_fields: ClassVar[tuple[pa.Field, ...]] = ()
 
@@ -158,6 +159,10 @@ class Outcome(ABC):
 
     def predicted_columns(self, predicted: Values, scores: Floats) -> dict[str, Any]:
         return {"predicted": self.named(predicted), "score": pa.nulls(len(predicted), pa.float64())}
+
+    def risk_columns(self, predicted: Values, scores: Floats, offsets: Floats | None) -> dict[str, Any]:
+        """From probabilities, and what `metrics.risks` adds to them."""
+        return {}
 
     def output_columns(self, outputs: Ints) -> dict[str, Any]:
         """Which output each of some weights belongs to."""

@@ -2,14 +2,15 @@
 
 import math
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values, shares
 from palladio_ray.metrics import class_metrics
-from palladio_ray.metrics.tables import TEXT, confusion_table, roc_table
+from palladio_ray.metrics.risks import risks
+from palladio_ray.metrics.tables import REAL, TEXT, column, confusion_table, roc_table
 from palladio_ray.outcomes.base import Outcome, Prediction
 
 # As in cv.glmnet, no probability counts as less than this, so that one sample cannot decide the search.
@@ -19,6 +20,9 @@ LEAST_PROBABILITY = 1e-5
 class Classes(Outcome):
     metrics, value_type = class_metrics.METRICS, TEXT
     loss, link = "deviance", "logit"
+    risk_fields: ClassVar[tuple[pa.Field, ...]] = (
+        column("risk", REAL, "`score` at the study's prevalence; null if shuffled, or not a probability"),
+    )
     estimator_type, estimator_score = "classifier", "accuracy"
 
     @property
@@ -76,6 +80,13 @@ class Classes(Outcome):
     def named(self, values: Values) -> pa.Array:
         """Null where the codes are masked."""
         return pa.array(self.classes, TEXT).take(values.astype(np.int64))
+
+    def risk_columns(self, predicted: Values, scores: Floats, offsets: Floats | None) -> dict[str, Any]:
+        names = [field.name for field in self.risk_fields]
+        if offsets is None:
+            return dict.fromkeys(names)
+        _, *columns = self.predicted_columns(predicted, risks(scores, offsets)).values()
+        return dict(zip(names, columns, strict=True))
 
     def pooled_tables(self, predicted: Values, scores: Floats) -> dict[str, pa.Table]:
         return {

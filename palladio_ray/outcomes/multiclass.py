@@ -16,6 +16,7 @@ class Multiclass(Classes):
     predicted_fields = (
         column("probabilities", pa.map_(TEXT, REAL), "Each class's probability, else decision value"),
     )
+    risk_fields = (*Classes.risk_fields, column("risks", pa.map_(TEXT, REAL), "Each class's risk, likewise"))
     output_fields = (column("state", TEXT, "The class whose weight this is"),)
     effect_fields = (
         column("away_from", TEXT, "The class that low values point to, if that is its larger effect"),

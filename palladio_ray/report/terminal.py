@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.report.blocks import block_lines
+from palladio_ray.report.questions import question_lines, within
 from palladio_ray.store.summary import Summary, is_negative
 from palladio_ray.wording import count, labelled, listing, number, p_value, percent, shorten
 
@@ -19,6 +20,7 @@ def summary_lines(summary: Summary, frequencies: pa.Table) -> list[str]:
     lines += [summary["verdict"], "", *_score_lines(summary), *block_lines(summary)]
     if linked := [row for row in summary["other_columns"] if row["linked"]]:
         lines += ["", linked_line(linked)]
+    lines += question_lines(summary)
     if not summary["selects"]:
         return [*lines, "", "This model selects nothing out, so it has scores but no signature."]
     if is_negative(summary) and frequencies["regular_count"][0].as_py():
@@ -41,10 +43,13 @@ def _score_lines(summary: Summary) -> list[str]:
         summary["experiments"]["regular"],
     )
     spread = "" if summary["score_sd"] is None else f" (SD {number(summary['score_sd'])})"
+    spread = within(summary["score_interval"]) or spread
     positive = "" if summary["positive"] is None else f"; positive class: {summary['positive']}"
     lines = [f"{label}: {number(summary['score'])}{spread} over {count(regular, 'experiment')}{positive}"]
     if summary["covariates_only_score"] is not None:
         lines.append(f"  covariates alone: {number(summary['covariates_only_score'])}")
+    if summary["gain"] is not None:
+        lines.append(f"  the features add: {number(summary['gain'])}{within(summary['gain_interval'])}")
     if summary["relabelled_score"] is not None:
         lines.append(f"  relabelled, which is chance for this design: {number(summary['relabelled_score'])}")
     if summary["permutation_score"] is not None:
@@ -52,6 +57,8 @@ def _score_lines(summary: Summary) -> list[str]:
         lines.append(f"  training labels shuffled: {number(summary['permutation_score'])} ({ks})")
     if summary["optimistic"]:
         lines.append("  These splits flatter any model: only a relabelled score shows what chance is.")
+    if summary["auc"] is not None:
+        lines.append(f"AUC: {number(summary['auc'])}{within(summary['auc_interval'])}")
     return lines
 
 

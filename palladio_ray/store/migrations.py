@@ -25,6 +25,12 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "data.blocks": {},
     "data.feature_label": None,
     "experiments.ties": "positive",
+    "model.max_features": None,
+    "experiments.panels": [],
+    "experiments.learning": [],
+    "experiments.sites": False,
+    "analysis.interval": False,
+    "analysis.risks": False,
     "preprocess.transform": "none",
     "preprocess.offset": None,
     "preprocess.depth": None,
@@ -40,6 +46,10 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
     **dict.fromkeys(("n_strata", "design", "confounded_with")),
+    **dict.fromkeys(("score_interval", "auc", "auc_interval", "gain", "gain_interval", "panel", "learning")),
+    **dict.fromkeys(("risk_offsets", "panel_risk_offsets")),
+    "panel_sizes": [],
+    "sites": [],
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
     "blocks": [],
     "other_columns": [],

@@ -44,11 +44,9 @@ class DamagedPartError(PalladioError):
 
 
 def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -> None:
-    rows = [_row(result) for result in results]
-    arrays = [_array([row[field.name] for row in rows], field.type) for field in PART]
     buffer = pa.BufferOutputStream()
     pq.write_table(
-        pa.table(arrays, schema=PART),
+        pa.table(part_rows(results)),
         buffer,
         use_dictionary=False,
         write_statistics=False,
@@ -57,6 +55,13 @@ def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -
     content = buffer.getvalue().to_pybytes()
     numbers = range(results[0].number, results[-1].number + 1)
     folder.write(Part(kind, numbers, key, len(content)).name, content)
+
+
+def part_rows(results: Sequence[Result]) -> pa.RecordBatch:
+    rows = [_row(result) for result in results]
+    return pa.record_batch(
+        [_array([row[field.name] for row in rows], field.type) for field in PART], schema=PART
+    )
 
 
 def _row(result: Result) -> dict[str, Any]:

@@ -11,6 +11,10 @@ _EXPERIMENT = column("experiment", INTEGER, "The experiment's number within its 
 _FEATURE = column("feature", TEXT, "The feature's name in the input; BLOCK:NAME if several blocks have it")
 _SAMPLE = column("sample", TEXT, "The sample's id in the input")
 _METRIC = column("metric", TEXT, "The metric's column name in `experiments`")
+_INTERVAL = (
+    column("low", REAL, "The lower end of a 95% interval for the model fitted on all samples"),
+    column("high", REAL, "Its upper end"),
+)
 
 
 def analysis_schemas(task: str) -> dict[str, pa.Schema]:
@@ -45,6 +49,7 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
                 "null for regression",
             ),
             *outcome.predicted_fields,
+            *outcome.risk_fields,
         ),
         "selections": table(
             "feature selected in a regular or permutation experiment",
@@ -92,6 +97,7 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             _METRIC,
             column("regular_mean", REAL, "Mean over the regular experiments"),
             column("regular_sd", REAL, "Their standard deviation: a spread, not a standard error"),
+            *_INTERVAL,
             column("permutation_mean", REAL, "Mean over the permutation experiments"),
             column("permutation_sd", REAL, "Their standard deviation"),
             column("relabelled_mean", REAL, "Mean over the relabellings: chance, for this design"),
@@ -107,6 +113,29 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             column("n_samples", INTEGER, "The samples that have it"),
             column("score_alone", REAL, "The main metric on the regular splits, with no other block"),
             column("n_confirmed", INTEGER, "Its features that the model of all blocks confirms"),
+        ),
+        "panels": table(
+            "panel size",
+            column("size", INTEGER, "The most features that a model may keep"),
+            column("score", REAL, "The main metric, with each panel chosen inside its training set"),
+            *_INTERVAL,
+            column("features", pa.list_(TEXT), "Those of the panel fitted on all samples, heaviest first"),
+            column(
+                "recommended", FLAG, "Whether it is the smallest that is nearly as good as the whole model"
+            ),
+        ),
+        "sites": table(
+            "stratum left out",
+            column("site", TEXT, "Its name"),
+            column("n_samples", INTEGER, "Its samples, which were the test set"),
+            column("score", REAL, "The main metric, of a model that was tuned and fitted on the others"),
+            *(column(name, REAL, f"{m.label} there") for name, m in list(outcome.metrics.items())[1:]),
+            column("note", TEXT, "Why there is no score, or why it means less; else null"),
+        ),
+        "learning": table(
+            "training size",
+            column("n_training", INTEGER, "The mean number of training samples"),
+            column("score", REAL, "The main metric; the last row's is the session's score"),
         ),
         "roc": ROC,
         "confusion": CONFUSION,

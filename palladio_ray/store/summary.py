@@ -25,7 +25,41 @@ class OtherColumn(TypedDict):
     linked: bool  # more than chance explains, among this many columns
 
 
-class Summary(TypedDict):
+class Panel(TypedDict):
+    size: int
+    score: float
+    low: float | None
+    high: float | None
+    features: list[str]
+
+
+class Site(TypedDict):
+    site: str
+    n_samples: int
+    score: float | None
+    note: str | None
+
+
+class Learning(TypedDict):
+    from_n: int
+    to_n: int
+    rise: float
+    trend: str  # rising, level or unclear
+
+
+class Answers(TypedDict):
+    score_interval: list[float] | None  # 95%, for the final model on new samples
+    auc: float | None
+    auc_interval: list[float] | None
+    gain: float | None  # over the covariates alone
+    gain_interval: list[float] | None
+    panel_sizes: list[int]
+    panel: Panel | None  # the recommended one
+    sites: list[Site]
+    learning: Learning | None
+
+
+class Summary(Answers):
     task: str
     target: str
     classes: dict[str, int]  # name to count; binary: negative, then positive
@@ -65,6 +99,8 @@ class Summary(TypedDict):
     confirmed: list[str] | None  # features with q_value <= fdr; none under a negative verdict
     stability: float | None  # Nogueira et al. 2018
     probabilities: bool  # whether scores are probabilities, not decision values
+    risk_offsets: list[float] | None  # by class: what turns log-probabilities into log-risks
+    panel_risk_offsets: list[float] | None
     cv_scoring: str | None
     warnings: list[str]  # doubts about the fits or the design
     notes: list[str]  # what was inferred or left out at loading

@@ -91,7 +91,7 @@ def test_the_tables_open_in_other_tools(tmp_path):
             == duckdb.read_parquet(str(path)).shape
             == shape
         )
-    assert len(paths) == 13
+    assert len(paths) == 17
 
 
 def test_compare_tests_the_shared_experiments_and_overlaps_the_signatures(sessions):

@@ -59,6 +59,7 @@ labels = "labels.csv"
 [experiments]
 regular = 16
 permutation = 8
+learning = false
 [significance]
 relabellings = 19
 splits = 1

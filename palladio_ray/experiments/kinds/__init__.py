@@ -8,7 +8,10 @@ from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.plan import Plan
 
 # A name seeds its items' random streams, and is in its parts' file names, so it never changes.
-_NAMES = ("regular", "permutation", "relabelled", "covariates", "alone", "decoy", "final")
+_NAMES = (
+    *("regular", "permutation", "relabelled", "covariates", "alone", "decoy", "final"),
+    *("panel", "final_panel", "learning", "site"),
+)
 KINDS: dict[str, Kind] = {name: import_module(f"{__name__}.{name}").KIND for name in _NAMES}
 
 

@@ -35,6 +35,10 @@ class Kind(ABC):
         """Each item's relabelling, if it has one, and its split."""
         return None, numbers
 
+    def regular_split(self, numbers: Ints, settings: Settings) -> Ints | None:
+        """If its items use the regular experiments' splits: which each has."""
+        return None
+
     def tables(self, outcome: type[Outcome]) -> dict[str, pa.Schema]:
         """The tables that it alone fills."""
         return {}

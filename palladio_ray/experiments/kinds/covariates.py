@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from palladio_ray.arrays import Ints
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.bench import Bench
@@ -26,6 +27,9 @@ class Covariates(Kind):
         train, test = bench.split(("regular", 0), number)
         fit = bench.fit(("regular", number), train, outcome[train], X, columns[columns.covariates], model)
         return tested(number, fit, X, outcome, test)
+
+    def regular_split(self, numbers: Ints, settings: Settings) -> Ints:
+        return numbers
 
 
 KIND = Covariates()

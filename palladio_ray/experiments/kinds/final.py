@@ -21,36 +21,43 @@ from palladio_ray.outcomes import Outcome
 
 class Final(Kind):
     def run(self, bench: Bench, number: int) -> Result:
-        (fit, adjustment), nobody = unadjusted(final_fit(bench)), np.arange(0)
-        linear = fit.linear if isinstance(fit, LinearFit) else None
-        if linear and adjustment:
-            linear = replace(linear, low=adjustment.low[linear.columns])
-        return Result(number, nobody, nobody, None, fit.selection, fit.search, fit.warning, linear)
+        return kept(number, final_fit(bench))
 
     def tables(self, outcome: type[Outcome]) -> dict[str, pa.Schema]:
-        schema = table(
-            "term of the model fitted on all samples",
-            column("feature", TEXT, "The name of a feature or covariate; null for the intercept"),
-            column("level", TEXT, "The level of a nominal variable that this term indicates"),
-            *outcome.output_fields,
-            column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
-            column("centre", REAL, "The training mean, after `preprocess.transform`"),
-            column("fill", REAL, "What replaces a missing value: the training median, or a low value"),
-            column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
-        )
-        return {"final_model": schema}
+        return {"final_model": table("term of the model fitted on all samples", *term_fields(outcome))}
 
     def rows(
         self, results: Iterable[StoredResults], settings: Settings
     ) -> Iterator[tuple[str, dict[str, Any]]]:
-        return (("final_model", _terms(stored)) for stored in results)
+        return (("final_model", terms(stored)) for stored in results)
 
 
 def final_fit(bench: Bench) -> Fit:
     return bench.fit(("final", 0), np.arange(len(bench.dataset.y)), bench.dataset.outcome)
 
 
-def _terms(stored: StoredResults) -> dict[str, Any]:
+def kept(number: int, fitted: Fit) -> Result:
+    """A fit on all samples, with what `predict` needs of it."""
+    (fit, adjustment), nobody = unadjusted(fitted), np.arange(0)
+    linear = fit.linear if isinstance(fit, LinearFit) else None
+    if linear and adjustment:
+        linear = replace(linear, low=adjustment.low[linear.columns])
+    return Result(number, nobody, nobody, None, fit.selection, fit.search, fit.warning, linear)
+
+
+def term_fields(outcome: type[Outcome]) -> list[pa.Field]:
+    return [
+        column("feature", TEXT, "The name of a feature or covariate; null for the intercept"),
+        column("level", TEXT, "The level of a nominal variable that this term indicates"),
+        *outcome.output_fields,
+        column("slope", REAL, "What a unit above `centre` adds to the output; null for a custom model"),
+        column("centre", REAL, "The training mean, after `preprocess.transform`"),
+        column("fill", REAL, "What replaces a missing value: the training median, or a low value"),
+        column("weight", REAL, "The slope per standard deviation; null for covariates and intercept"),
+    ]
+
+
+def terms(stored: StoredResults) -> dict[str, Any]:
     """Output by output: the intercept, which is column -1 here, and then the columns in use."""
     outcome, linear, selected = stored.study.outcome, stored.linear, stored.flat("columns")
     columns = np.append(-1, linear.columns) if linear else selected
