@@ -285,3 +285,11 @@ def test_a_session_keeps_the_three_files_of_a_10x_folder(tmp_path):
     (out / "input/barcodes.tsv").unlink()
     with pytest.raises(InputError, match=r"barcodes\.tsv"):
         load(out / "input/matrix.mtx")
+
+
+def test_an_r_array_of_three_dimensions_is_no_table(tmp_path):
+    import rdata
+
+    rdata.write_rds(tmp_path / "x.rds", np.ones((2, 2, 2)))
+    with pytest.raises(InputError, match="not a matrix or data frame"):
+        load(tmp_path / "x.rds")

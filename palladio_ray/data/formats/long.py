@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats.instruments import assay_names
-from palladio_ray.data.formats.long_layout import Layout, long_layout
+from palladio_ray.data.formats.long_layout import Layout, Start, long_layout
 from palladio_ray.data.inference.names import CONTROL_SAMPLE, class_key
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING, Strings, among, is_number, parse_numbers, strings
@@ -53,7 +53,7 @@ def pivoted(
 ) -> Table | None:
     """None, with `batches` untouched, if the rows of `start` show the table to be wide."""
     first = cache(lambda column: as_text(start(column)[:FIRST_ROWS]))
-    if (layout := long_layout(source, names, first, settings, decimal)) is None:
+    if (layout := long_layout(Start(source, names, first, decimal), settings)) is None:
         return None
     return _Pivot(source, names, layout, settings, decimal).table(batches)
 

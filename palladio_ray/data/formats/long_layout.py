@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import permutations
+from dataclasses import dataclass
+from itertools import islice, permutations
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings, LongSettings
@@ -15,8 +15,9 @@ from palladio_ray.data.tables.cells import Strings, parse_numbers
 from palladio_ray.errors import InputError, suggest
 
 MOST_COLUMNS = 100
+_MOST_NUMERIC = 8  # of a long table whose columns have unknown names
 _ID = r"([ _.-]?(id|name|symbol|code))?"
-# For each role, the names that leave no doubt and then those that serve in their absence.
+# For each role, in lower case: the names that leave no doubt, and then those that serve in their absence.
 _NAMES = {
     "sample": (
         rf"(sample|specimen){_ID}",
@@ -25,13 +26,13 @@ _NAMES = {
     ),
     "feature": (
         rf"(assay|feature|analyte|variable){_ID}|olinkid",
-        rf"(gene|protein|metabolite|compound|probe|transcript|peptide|marker|taxon|otu|asv|lipid|mirna|cytokine"
-        rf"|biomarker|species){_ID}|symbol|(pg\.)?protein\.?groups?",
+        r"(gene|protein|metabolite|compound|probe|transcript|peptide|marker|taxon|otu|asv|lipid|mirna"
+        rf"|cytokine|biomarker|species){_ID}|symbol|(pg\.)?protein\.?groups?",
     ),
     "value": (
         "npx",
-        r"value|expr(ession)?|counts?|abundance|intensity|conc(entration)?|level|measurement|area|tpm|fpkm|cpm"
-        r"|(pg\.)?quantity|pg\.maxlfq|rfu|mfi|signal|c[tq]|beta|result",
+        r"value|expr(ession)?|counts?|abundance|intensity|conc(entration)?|level|measurement|area|tpm|fpkm"
+        r"|cpm|(pg\.)?quantity|pg\.maxlfq|rfu|mfi|signal|c[tq]|beta|result",
     ),
 }
 
@@ -46,101 +47,111 @@ class Layout(NamedTuple):
     options: LongSettings
 
 
-def long_layout(
-    source: str, names: Sequence[str], start: Callable[[int], Strings], settings: DataSettings, decimal: str
-) -> Layout | None:
-    """None for a wide table. `start` gives the cells of a column's first rows."""
-    if settings.long == "none" or (settings.long == "auto" and not 3 <= len(names) <= MOST_COLUMNS):
-        return None
-    stated = isinstance(settings.long, LongSettings)
-    options = settings.long if isinstance(settings.long, LongSettings) else LongSettings()
-    if not len(start(0)) or (not stated and (settings.samples_on == "columns" or len(start(0)) < 4)):
-        return None
+@dataclass(frozen=True)
+class Start:
+    """A table's first rows. `cells` gives those of a column."""
 
-    def codes(column: int) -> Ints:
-        return np.asarray(start(column).dictionary_encode().indices, np.int64)
+    source: str
+    names: Sequence[str]
+    cells: Callable[[int], Strings]
+    decimal: str
 
-    def is_numeric(column: int) -> bool:
-        cells = start(column)
-        return not np.isnan(
-            parse_numbers(cells.take(np.arange(0, len(cells), len(cells) // 200 + 1)), decimal)
-        ).all()
+    def codes(self, column: int) -> Ints:
+        return np.asarray(self.cells(column).dictionary_encode().indices, np.int64)
 
-    def fitting(role: str) -> list[int]:
-        if (name := getattr(options, role)) is not None:
-            if name not in names:
-                raise InputError(f"data.long: {source} has no column {name!r}. {suggest(name, names)}")
-            return [names.index(name)]
+    def is_numeric(self, column: int) -> bool:
+        cells = self.cells(column)
+        some = cells.take(np.arange(0, len(cells), len(cells) // 200 + 1))
+        return not np.isnan(parse_numbers(some, self.decimal)).all()
+
+    def fitting(self, role: str, stated: str | None) -> list[int]:
+        """The columns that could have a role."""
+        if stated is not None:
+            if stated not in self.names:
+                raise InputError(
+                    f"data.long: {self.source} has no column {stated!r}. {suggest(stated, self.names)}"
+                )
+            return [self.names.index(stated)]
         for pattern in _NAMES[role]:
-            found = [column for column, own in enumerate(names) if re.fullmatch(pattern, own, re.IGNORECASE)]
+            found = [column for column, name in enumerate(self.names) if re.fullmatch(pattern, name.lower())]
             if role == "value":
-                found = list(filter(is_numeric, found))
-            elif found and all(
-                _n_pairs(codes(found[0]), codes(own)) == codes(found[0]).max() + 1 for own in found
-            ):
+                found = list(filter(self.is_numeric, found))
+            elif all(np.array_equal(self.codes(found[0]), self.codes(own)) for own in found[1:]):
                 found = found[:1]  # a gene's id and its symbol
             if found:
                 return found
         return []
 
-    samples, features, values = map(fitting, _NAMES)
+
+def long_layout(start: Start, settings: DataSettings) -> Layout | None:
+    """None for a wide table."""
+    names, long = start.names, settings.long
+    could_be = 3 <= len(names) <= MOST_COLUMNS and settings.samples_on != "columns"
+    if (
+        long == "none"
+        or (long == "auto" and not could_be)
+        or len(start.cells(0)) < (4 if long == "auto" else 1)
+    ):
+        return None
+    options = long if isinstance(long, LongSettings) else LongSettings()
+    values = start.fitting("value", options.value)
+    if long == "auto" and not values:
+        _ask_if_grid(start, settings)
+        return None
+    samples, features = start.fitting("sample", options.sample), start.fitting("feature", options.feature)
     code = names.index("OlinkID") if "OlinkID" in names else None
     if code is not None and options.feature is None:
         features = [names.index("Assay") if "Assay" in names else code]
-    named = bool(samples and features and values)
-    if named and (stated or code is not None or _is_crossed(codes(samples[0]), codes(features[0]))):
-        if len(samples) == len(features) == len(values) == 1:
-            if len({*samples, *features, *values}) < 3:
-                raise InputError("data.long names one column twice. Name another for each of its three keys.")
-            return Layout(
-                samples[0], features[0], values[0], code if names[features[0]] == "Assay" else None, options
-            )
-    elif not stated:
-        numeric = [column for column in range(len(names)) if is_numeric(column)]
-        words = [column for column in range(len(names)) if column not in numeric][:10]
-        keys = {column: codes(column) for column in {*words, *samples}}
-        pairs = [
-            pair
-            for pair in permutations(keys, 2)
-            if 0 < len(numeric) <= 8 and _fills_grid(*map(keys.__getitem__, pair))
-        ]
-        if not pairs or settings.groups in {names[column] for pair in pairs for column in pair}:
-            return None
+    if long == "auto" and not (samples and features and _is_crossed(start, samples[0], features[0])):
+        _ask_if_grid(start, settings)
+        return None
+    if not len(samples) == len(features) == len(values) == 1:
+        raise _in_doubt(start, samples, features, values)
+    if len({*samples, *features, *values}) < 3:
+        raise InputError("data.long names one column twice. Name another for each of its three keys.")
+    return Layout(
+        samples[0], features[0], values[0], code if names[features[0]] == "Assay" else None, options
+    )
+
+
+def _is_crossed(start: Start, sample: int, feature: int) -> bool:
+    """Whether samples come again with other features, or the first two features fill all the rows so far."""
+    samples, features = start.codes(sample), start.codes(feature)
+    in_runs = len(samples) > 200 and features.max() < 2 and (np.diff(features) >= 0).all()
+    return bool(in_runs or _n_pairs(samples, features) >= 1.5 * (samples.max() + 1))
+
+
+def _ask_if_grid(start: Start, settings: DataSettings) -> None:
+    """Names that say nothing leave it open which column has the samples."""
+    columns = range(len(start.names))
+    numeric = list(islice(filter(start.is_numeric, columns), _MOST_NUMERIC + 1))
+    if not 0 < len(numeric) <= _MOST_NUMERIC:
+        return
+    samples, features = start.fitting("sample", None), start.fitting("feature", None)
+    words = [column for column in columns if column not in numeric][:10]
+    keys = {
+        own: start.codes(own) for own in sorted({*words, *samples}) if start.names[own] != settings.groups
+    }
+    if pairs := [(one, other) for one, other in permutations(keys, 2) if _fills_grid(keys[one], keys[other])]:
         pair = next((own for own in pairs if own[0] in samples or own[1] in features), pairs[0])
-        samples, features, values = (
-            [pair[0]],
-            [pair[1]],
-            values or [own for own in numeric if own not in pair],
-        )
-    shown = [
-        " or ".join(f'"{names[own]}"' for own in found[:4]) or '"COLUMN"'
-        for found in (samples, features, values)
-    ]
-    raise InputError(
-        f"{source} seems to have a row for each measurement. Name its columns: data.long = "
-        f"{{ sample = {shown[0]}, feature = {shown[1]}, value = {shown[2]} }}. "
-        'If each row is a sample, set data.long = "none".'
-    )
-
-
-def _n_pairs(one: Ints, other: Ints) -> int:
-    return len(pc.unique(one * (other.max() + 1) + other))
-
-
-def _is_crossed(samples: Ints, features: Ints) -> bool:
-    """Whether samples come again with other features, or all the rows so far belong to the first feature."""
-    n_samples = int(samples.max()) + 1
-    return _n_pairs(samples, features) >= 1.5 * n_samples or (
-        len(samples) > 200 and features.max() < 2 and bool((np.diff(features) >= 0).all())
-    )
+        raise _in_doubt(start, pair[:1], pair[1:], [own for own in numeric if own not in pair])
 
 
 def _fills_grid(one: Ints, other: Ints) -> bool:
     """Whether the rows are most of the pairs of two long lists, once each. Visits of patients are fewer."""
-    sizes = int(one.max()) + 1, int(other.max()) + 1
-    return (
-        min(sizes) >= 2
-        and (min(sizes) >= 10 or max(sizes) > 2000)
-        and 2 * len(one) > sizes[0] * sizes[1]
-        and max(sizes) < len(one) == _n_pairs(one, other)
+    least, most = sorted([int(one.max()) + 1, int(other.max()) + 1])
+    are_long = least >= 10 or (least >= 2 and most > 2000)
+    return are_long and max(most, least * most / 2) < len(one) == _n_pairs(one, other)
+
+
+def _n_pairs(one: Ints, other: Ints) -> int:
+    return len(np.unique(one * (other.max() + 1) + other))
+
+
+def _in_doubt(start: Start, *roles: Sequence[int]) -> InputError:
+    shown = (" or ".join(f'"{start.names[own]}"' for own in found[:4]) or '"COLUMN"' for found in roles)
+    keys = ", ".join(f"{role} = {names}" for role, names in zip(_NAMES, shown, strict=True))
+    return InputError(
+        f"{start.source} seems to have a row for each measurement. Name its columns: "
+        f'data.long = {{ {keys} }}. If each row is a sample, set data.long = "none".'
     )

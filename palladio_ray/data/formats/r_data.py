@@ -11,7 +11,7 @@ from palladio_ray.data.formats.optional import dense, library
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.columnar import from_columns, from_pandas
 from palladio_ray.data.tables.source import Source
-from palladio_ray.data.tables.table import Table, numbered
+from palladio_ray.data.tables.table import Attribute, Table, numbered
 from palladio_ray.errors import InputError, examples, suggest
 
 _VECTORS = ("REAL", "INT", "LGL", "STR")
@@ -37,7 +37,7 @@ def read(source: Source) -> Table:
         parsed = rdata.parser.parse_data(source.content(), altrep_constructor_dict=compact)
         found = dict(_objects(parsed.object, ""))
         tables = [name for name, own in found.items() if _is_table(own)] or [
-            name for name, own in found.items() if own.info.type.name in _VECTORS
+            name for name, own in found.items() if _is_vector(own)
         ]
         wanted = source.settings.sheet
         if wanted is not None and wanted not in found:
@@ -48,7 +48,7 @@ def read(source: Source) -> Table:
                 f"{source.name} holds several tables: {examples(tables, 12)}. Name one in data.{key}."
             )
         chosen = found[wanted] if wanted is not None else found[tables[0]] if tables else None
-        if chosen is None or not (_is_table(chosen) or chosen.info.type.name in _VECTORS):
+        if chosen is None or not (_is_table(chosen) or _is_vector(chosen)):
             kinds = {kind for own in found.values() for kind in _classes(own) or [own.info.type.name]}
             raise InputError(
                 f"{source.name} holds {examples(sorted(kinds))}, and not a matrix or data frame. In R, "
@@ -99,6 +99,11 @@ def _is_table(node: Any) -> bool:
     return is_matrix or bool({"data.frame", "dgCMatrix"}.intersection(_classes(node)))
 
 
+def _is_vector(node: Any) -> bool:
+    shape = _attributes(node).get("dim")
+    return node.info.type.name in _VECTORS and (shape is None or len(shape.value) == 1)
+
+
 def _objects(node: Any, name: str) -> Iterator[tuple[str, Any]]:
     """By name: those of a workspace, and the parts of a list as "x$counts"."""
     parts: list[tuple[str, Any]] = []
@@ -118,6 +123,8 @@ def _table(source: str, node: Any, convert: Any) -> Table:
     if "data.frame" in _classes(node):
         frame = convert(node)
         table = from_pandas(source, frame)
+        dates = [column for column, own in enumerate(node.value) if {"Date", "POSIXct"} & {*_classes(own)}]
+        table = replace(table, declared=table.declared | dict.fromkeys(dates, Attribute("date")))
         is_counted = np.array_equal(frame.index, np.arange(1, len(frame) + 1))
         return replace(table, row_names=None) if is_counted else table
 
