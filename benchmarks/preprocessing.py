@@ -144,8 +144,7 @@ def spiked_proteins(folder, *flags):
     ]
     (folder / "labels.csv").write_text("\n".join(["sample,spike", *rows]))
     page = (Path(__file__).parents[1] / "docs/inputs.md").read_text()
-    recipe = re.search(r'\[data\]\npath = "proteinGroups.txt"\n[^`]*', page)[0]
-    (folder / "recipe.toml").write_text(recipe)
+    (folder / "recipe.toml").write_text("[data]\n" + re.search(r"# MaxQuant\n[^`]*", page)[0])
     command("run", folder / "recipe.toml", "--data", source, "--out", folder / "out", "--no-report", *flags)
     confirmed = pd.read_json(folder / "out/analysis/summary.json", typ="series")["confirmed"]
     human = table["Fasta headers"].str.contains("HUMAN", na=False) & ~table.index.str.contains("CON__")

@@ -43,6 +43,7 @@ def run_sessions(folder: str) -> None:
                 run(X, task, model={"name": name})
         for method in "scv", "dbscv", "dobscv", "msscv":
             run(X, "binary", experiments={"method": method, "distance": distance}, cv={"method": method})
+    run(gappy, "binary", preprocess={"impute": "low"})
     Groups(np.arange(48) // 2, outcomes["binary"]).folds(5, rng, keep=1)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from palladio_ray.arrays import Floats
-from palladio_ray.config.data import DataSettings
+from palladio_ray.config.data import JOINER, DataSettings
 from palladio_ray.data.blocks import merged, settings_of
 from palladio_ray.data.frames import as_table, blocks_of
 from palladio_ray.data.inference.blocks import assign
@@ -39,6 +39,7 @@ class Cohort:
     outcomes: tuple[str | None, ...] | Floats | None
     notes: tuple[str, ...]
     lacking: dict[str, tuple[str, ...]]  # by block, the samples without it
+    strata: tuple[str, ...]  # each sample's, by name; empty text where the files do not say
 
 
 def load_cohort(
@@ -48,17 +49,22 @@ def load_cohort(
     *,
     classes: Sequence[str] = (),
     target: str | None = None,
+    strata: str | None = None,
 ) -> Cohort:
     """The samples of `settings.path`, all of them, whether they have an outcome or not.
 
-    `classes` and `target` are the training set's. The outcome is the column `settings.target`, else
+    `classes`, `target` and `strata` are as in training. The outcome is the column `settings.target`, else
     the one named `target`, else that of the labels file. Classes take their trained spelling.
     """
-    return _cohort(read_tables(settings), settings, features, covariates, classes, target)
+    return _cohort(read_tables(settings), settings, features, covariates, classes, target, strata)
 
 
 def cohort_from_arrays(
-    X: Any, features: Variables, covariates: Variables, missing: tuple[str, ...] = ()
+    X: Any,
+    features: Variables,
+    covariates: Variables,
+    missing: tuple[str, ...] = (),
+    strata: str | None = None,
 ) -> Cohort:
     """The same for an array or data frame with samples in rows, or a dict of them, and no outcomes."""
     words = MISSING | missing_words(missing)
@@ -68,7 +74,7 @@ def cohort_from_arrays(
     }
     tables = blocks.get("") or of_blocks(blocks)
     settings = DataSettings(samples_on="rows", missing=missing)
-    return _cohort(tables, settings, features, covariates, (), None)
+    return _cohort(tables, settings, features, covariates, (), None, strata)
 
 
 def _cohort(
@@ -78,6 +84,7 @@ def _cohort(
     covariates: Variables,
     classes: Sequence[str],
     target: str | None,
+    strata: str | None,
 ) -> Cohort:
     notes: list[str] = []
     files = tables.blocks or {"": tables}
@@ -130,7 +137,16 @@ def _cohort(
     X = matrix_of(blocks, covariates.repeated(more), joined)
     covariates.bend(X[:, features.n_columns :])
     lacking = lacking_blocks(X, features, joined.ids)
-    return Cohort(X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes), lacking)
+    return Cohort(
+        X, joined.ids, tuple(missing), unseen, outcomes, tuple(notes), lacking, _strata(joined, strata)
+    )
+
+
+def _strata(joined: Joined, names: str | None) -> tuple[str, ...]:
+    columns = [joined.find(name) for name in names.split(JOINER)] if names else []
+    texts = [column.text() for column in columns if column is not None]
+    values = [np.array([*levels, ""])[codes].tolist() for codes, levels in texts]
+    return tuple(map(JOINER.join, zip(*values, strict=True))) or ("",) * len(joined.ids)
 
 
 def _stem(table: Table) -> str:

@@ -13,7 +13,7 @@ from palladio_ray.dataset import Columns, Dataset, Variables
 from palladio_ray.errors import InputError
 from palladio_ray.preprocessing.batches import Batches
 from palladio_ray.preprocessing.blocks import blocks_of
-from palladio_ray.preprocessing.imputation import low_values
+from palladio_ray.preprocessing.imputation import filled, low_values
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Adjustment:
 
     def apply(self, X: Floats, rows: Ints, batches: Ints | None = None) -> Floats:
         """A copy of the rows. Without `batches`, which is by row of X, all are of a batch not yet seen."""
-        values = X[rows]
-        for block in np.unique(self.block[~np.isnan(self.low)]):
-            own = self.block == block
-            np.copyto(values, self.low, where=np.isnan(values) & own & _measured(values, own)[:, None])
+        has_low = ~np.isnan(self.low)
+        values = filled(X, rows, self.low) if has_low.any() else X[rows]
+        for own in _blocks_with(self.block, has_low):
+            values[np.ix_(~_measured(X, rows, own), own)] = np.nan
         if self.batches and batches is not None:
             self.batches.remove(values, batches[rows])
         if self.rare is not None:
@@ -67,13 +67,12 @@ class Adjuster:
     def learn(self, X: Floats, rows: Ints, columns: Columns) -> Adjustment:
         assayed, is_low = self._assayed[columns.variable], self._low[columns.variable]
         low = np.full(X.shape[1], np.nan)
-        for block in np.unique(columns.block[is_low]):
-            values, own = X[rows], columns.block == block
-            low[own & is_low] = low_values(values[_measured(values, own)].compress(own & is_low, axis=1))
+        for own in _blocks_with(columns.block, is_low):
+            low[own & is_low] = low_values(X, rows[_measured(X, rows, own)], own & is_low)
         batches = None
         if self.batches is not None:
-            filled = Adjustment(columns.block, low).apply(X, rows)
-            batches = Batches.learn(filled, self.batches[rows], assayed)
+            values = Adjustment(columns.block, low).apply(X, rows)
+            batches = Batches.learn(values, self.batches[rows], assayed)
         rare = (
             None if self._detected is None else self._rare(self._detected, rows)[columns.variable] & assayed
         )
@@ -88,6 +87,14 @@ class Adjuster:
         return rare
 
 
-def _measured(values: Floats, block: Mask) -> Mask:
-    """The rows that have the block. That one lacks it whole says nothing about how much is there."""
-    return np.asarray(((values == values) & block).any(axis=1))
+def _blocks_with(block: Ints, columns: Mask) -> list[Mask]:
+    return [block == own for own in np.flatnonzero(np.bincount(block[columns]))]
+
+
+def _measured(X: Floats, rows: Ints, block: Mask) -> Mask:
+    """Which rows have the block. That one lacks it whole says nothing about how much is there."""
+    columns = np.flatnonzero(block)
+    measured = np.zeros(len(rows), dtype=bool)
+    for some in (columns[:: len(columns) // 16 + 1], columns):  # a few settle it for nearly all rows
+        measured[~measured] = ~np.isnan(X[np.ix_(rows[~measured], some)]).all(axis=1)
+    return measured

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints, Mask, centred, normalised
+from palladio_ray.arrays import Floats, Ints, Mask, Values, normalised
+from palladio_ray.compiled.kernels import entry_kernel
+from palladio_ray.compiled.moments import read_only
 
 CELLS_AT_ONCE = 2**17  # this much of the matrix is copied at a time
 STEP = 8
@@ -26,20 +28,54 @@ def medians(X: Floats, rows: Ints, inside: Mask, columns: Ints) -> Floats:
     return found
 
 
-def low_values(values: Floats) -> Floats:
-    """For each column of one block: a value below all that it has, or NaN where the median serves better.
+def low_values(X: Floats, rows: Ints, columns: Mask) -> Floats:
+    """For one block's `columns`: a value below all that each has, or NaN where the median serves better.
 
     The more often a feature is missing, the further below the limit of detection it typically lies. So the
     value is its minimum, less `STEP` x the share missing x its standard deviation.
     """
-    known = (values == values).sum(axis=0)
-    missing = len(values) - known
-    spread = np.linalg.norm(centred(values), axis=0) / np.sqrt(np.maximum(known, 1))
-    step = STEP * missing / max(len(values), 1) * np.where(spread > 0, spread, 1.0)
-    low: Floats = np.fmin.reduce(values, initial=np.nan) - step
+    sums = np.zeros((4, X.shape[1]))
+    _above_minimum(read_only(X), np.array(rows, np.int64), sums)
+    lowest, known, first, second = sums[:, columns]
+    missing, count = len(rows) - known, np.maximum(known, 1)
+    spread = np.sqrt(np.maximum(second / count - (first / count) ** 2, 0))
+    low: Floats = lowest - STEP * missing / max(len(rows), 1) * np.where(spread > 0, spread, 1.0)
+    low[known == 0] = np.nan
     if background := _background(missing):
         low[missing <= _by_chance(background, 4)] = np.nan
     return low
+
+
+def filled(X: Floats, rows: Ints, low: Floats) -> Floats:
+    """A copy of the rows, with its column's `low` for a missing value."""
+    values = np.empty((len(rows), X.shape[1]))
+    _fill(read_only(X), np.array(rows, np.int64), low, values)
+    return values
+
+
+@entry_kernel
+def _above_minimum(X: Floats, rows: Ints, sums: Floats) -> None:
+    """By column: the minimum, and the sums of (x - minimum) to the powers 0, 1 and 2, where x is known."""
+    lowest, known, first, second = sums[0], sums[1], sums[2], sums[3]
+    lowest[:] = np.inf
+    for row in rows:
+        for j in range(X.shape[1]):
+            lowest[j] = X[row, j] if X[row, j] < lowest[j] else lowest[j]
+    for row in rows:
+        for j in range(X.shape[1]):
+            above = X[row, j] - lowest[j]
+            known[j] += 1.0 if above >= 0 else 0.0
+            above = above if above >= 0 else 0.0
+            first[j] += above
+            second[j] += above * above
+
+
+@entry_kernel
+def _fill(X: Floats, rows: Ints, low: Floats, values: Floats) -> None:
+    for i, row in enumerate(rows):
+        for j in range(X.shape[1]):
+            x, instead = X[row, j], low[j]
+            values[i, j] = instead if np.isnan(x) else x
 
 
 def missing_when_low(values: Floats) -> bool:
@@ -63,7 +99,7 @@ def absent_in_a_few(values: Floats) -> bool:
     return bool(0 < often.sum() <= _FEW)
 
 
-def _background(missing: Ints) -> float:
+def _background(missing: Values) -> float:
     """How many values even the better-measured features miss: those are lost at random."""
     return float(np.quantile(missing, 0.25)) if len(missing) >= 2 * _FEW else 0.0
 

@@ -8,6 +8,7 @@ from palladio_ray.arrays import Floats, Ints
 from palladio_ray.errors import examples
 from palladio_ray.wording import count
 
+MOST_READS = 2.0**53  # beyond which a float is no count
 _RAREST = 5  # a sample's rarest feature has at most this many reads
 _TRIED = 30  # multiples of a read; rounding in a file blurs the larger ones
 _TOLERANCE = 0.05

@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, centred, normalised
-from palladio_ray.preprocessing.reads import one_read
+from palladio_ray.preprocessing.reads import MOST_READS, one_read
 
 FEWEST_FEATURES = 10  # fewer are never taken for one assay
 PANEL = 200  # fewer may be a clinical table, and have to show that they are not
@@ -108,9 +108,10 @@ def _skewness(values: Floats) -> float:
 
 def _are_counts(values: Floats, positive: Floats) -> bool:
     """Whole intensities start far above 1. Counts vary at least as much as their mean; ratings do not."""
-    dispersion = np.median(np.nanvar(values, axis=0, ddof=1) / np.nanmean(values, axis=0))
     has_zeros, whole = (values == 0).any(), np.mean(positive == positive.round())
-    if positive.min() > (10 if has_zeros else 3) or dispersion < 0.8:
+    if positive.min() > (10 if has_zeros else 3) or positive.max() > MOST_READS:
+        return False
+    if np.median(np.nanvar(values, axis=0, ddof=1) / np.nanmean(values, axis=0)) < 0.8:
         return False
     if whole == 1:
         return bool(positive.max() > 2)

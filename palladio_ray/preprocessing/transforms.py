@@ -11,7 +11,7 @@ from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.dataset import Variables
 from palladio_ray.errors import InputError, examples
 from palladio_ray.preprocessing.blocks import Block, blocks_of
-from palladio_ray.preprocessing.reads import as_reads
+from palladio_ray.preprocessing.reads import MOST_READS, as_reads
 
 # One draw wastes reads. The mean of many would make a deep sample smoother than a shallow one.
 DRAWS = 2
@@ -54,7 +54,7 @@ def _rarefy(values: Floats, block: Block, growth: float) -> Floats:
         logs[found] = _log(reads[found] * share)
         return logs
     # The sample seeds its own draws, so that it has the same values in any company and any order.
-    whole, part = np.divmod(reads[found], 1)
+    whole, part = np.divmod(np.minimum(reads[found], MOST_READS), 1)
     rng, shape = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes())), (DRAWS, len(found))
     kept = rng.binomial(whole.astype(np.int64), share, shape) + (rng.random(shape) < part * share)
     logs[found] = _log(kept.astype(np.float64)).mean(axis=0)

@@ -21,14 +21,16 @@ def adjustment_of(bench, rows):
 
 def test_a_low_value_lies_further_down_the_more_often_it_is_needed():
     values = np.array([[1, 3, 1, 3], [1, 3, np.nan, np.nan], [5, np.nan, np.nan, np.nan], [np.nan] * 4]).T
-    np.testing.assert_allclose(low_values(values), [1, 1 - 8 / 2, 5 - 8 * 3 / 4, np.nan])
+    np.testing.assert_allclose(
+        low_values(values, np.arange(4), np.ones(4, bool)), [1, 1 - 8 / 2, 5 - 8 * 3 / 4, np.nan]
+    )
 
 
 def test_values_that_all_features_lose_alike_are_left_to_the_median():
     rng = np.random.default_rng(0)
     values = lost_at_random(rng, rng.normal(size=(60, 400)))
     values[Y == 0, 0] = np.nan
-    low = low_values(values)
+    low = low_values(values, np.arange(60), np.ones(400, bool))
     assert low[0] < np.nanmin(values[:, 0])
     assert np.isnan(low[1:]).mean() > 0.97
 

@@ -98,4 +98,22 @@ def test_a_custom_estimator_can_ask_for_all_of_it(proteins, tmp_path, caplog):
     session = quick_session(X, Y[60:], tmp_path, estimator=LogisticRegression(), **options)
     assert session.summary["score"] > 0.9
     assert np.array_equal(chances(session, proteins[1], estimator=LogisticRegression()) > 0.5, Y[60:])
-    assert "counts as a new batch" in caplog.text
+    assert "No batch effect is removed" in caplog.text
+
+
+def test_a_new_sample_of_a_known_batch_gets_its_correction(tmp_path, caplog):
+    rng, site = np.random.default_rng(0), np.arange(120) % 3
+    X = rng.normal(size=(120, 50)) + 8 * rng.normal(size=(3, 50))[site]
+    X[:, :3] += 2.5 * Y[:, None]
+    X = framed(X).assign(site=np.array(["Kiel", "Oslo", "Rome"])[site])
+    session = quick_session(
+        X[:60], Y[:60], tmp_path, data={"strata": "site"}, preprocess={"batches": "remove"}
+    )
+    known = chances(session, X[60:].assign(site=X.site.str.upper()))
+    assert np.mean((known > 0.5) == Y[60:]) > 0.9
+    assert chances(session, X[61:62]) == known[1]
+    assert "No batch effect" not in caplog.text
+    unknown = chances(session, X[60:].assign(site="Bern"))
+    assert np.array_equal(unknown, chances(session, X[60:].drop(columns="site")))
+    assert np.mean((unknown > 0.5) == Y[60:]) < 0.8
+    assert "No batch effect" in caplog.text

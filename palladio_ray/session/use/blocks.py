@@ -43,7 +43,8 @@ def parts_of(cohort: Cohort, study: Dataset, final: Linear | None) -> list[Part]
     parts = []
     for pattern in np.unique(lacks, axis=0):
         rows = np.flatnonzero((lacks == pattern).all(axis=1))
-        own = replace(cohort, X=cohort.X[rows], samples=tuple(cohort.samples[row] for row in rows))
+        samples, strata = (tuple(each[row] for row in rows) for each in (cohort.samples, cohort.strata))
+        own = replace(cohort, X=cohort.X[rows], samples=samples, strata=strata)
         parts.append(Part(rows, own, tuple(names[pattern].tolist())))
     return parts
 

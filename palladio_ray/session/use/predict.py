@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from palladio_ray.arrays import Mask
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
@@ -27,12 +26,10 @@ from palladio_ray.models.base import Fit
 from palladio_ray.models.linear import Linear
 from palladio_ray.outcomes import Prediction, Regression
 from palladio_ray.preprocessing.adjustment import Adjustment
-from palladio_ray.preprocessing.blocks import blocks_of
-from palladio_ray.preprocessing.reads import shallow_notes, totals
-from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, transform
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.session.use import blocks
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
+from palladio_ray.session.use.preparation import Preparation
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
 from palladio_ray.store.results import read_results
@@ -136,12 +133,13 @@ class FinalModel:
             study.covariates,
             classes=study.outcome.classes,
             target=study.target,
+            strata=self._settings.data.strata,
         )
         return self._predict(cohort, allow_missing)
 
     def predict_arrays(self, X: Any, *, allow_missing: bool = False) -> pa.Table:
         study, markers = self._study, self._settings.data.missing
-        cohort = cohort_from_arrays(X, study.features, study.covariates, markers)
+        cohort = cohort_from_arrays(X, study.features, study.covariates, markers, self._settings.data.strata)
         predicted = self._predict(cohort, allow_missing)
         for note in predicted.notes:
             logger.warning(f"Note: {note}")
@@ -184,28 +182,18 @@ class FinalModel:
         return Bench(blocks.blanked(dataset, self._without), self._settings, self._custom)
 
     def _predict_alike(self, cohort: Cohort, allow_missing: bool) -> Predicted:
-        study, preprocess = self._study, self._settings.preprocess
-        lacking = np.isin(study.variables.names, cohort.missing)[study.columns.variable]
-        growth, divided_by = self._growth(lacking)
-        filled, unused = self._missing_notes(cohort, divided_by, allow_missing)
+        study, estimates = self._study, self._manifest.first_format > 1
+        preparation = Preparation(cohort, self._snapshot, self._settings.preprocess, estimates=estimates)
+        filled, unused = self._missing_notes(cohort, preparation.divided_by, allow_missing)
         notes = [*cohort.notes, *unused]
         for name, levels in cohort.unseen.items():
             notes.append(
                 f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
             )
-        X = transform(cohort.X, study.features, preprocess, growth, "Give raw values, as in training.")
-        for block in blocks_of(study.features, preprocess):
-            if block.transform == "rarefy":
-                reads = totals(cohort.X, block.columns) * growth.get(block.name, 1)
-                notes += shallow_notes(reads, block.depth, cohort.samples)
-        if preprocess.batches == "remove":
-            notes.append("The cohort counts as a new batch, whose own effect is not known and not removed.")
         try:
             with threadpool_limits(1):
                 model, adjustment = self._fitted()
-                if adjustment:  # a feature that the cohort lacks was not too low to detect
-                    low = np.where(lacking, np.nan, adjustment.low)
-                    X = replace(adjustment, low=low).apply(X, np.arange(len(X)))
+                X = preparation.values(adjustment)
                 prediction = model.predict(X, np.arange(len(X)))
         except PalladioError:
             raise
@@ -215,36 +203,23 @@ class FinalModel:
             of_values(X, cohort.samples, study, self._linear, self._weights) if self._linear else Cautions()
         )
         warnings = [*self._warnings, *filled, *found.warnings]
-        return Predicted(study, cohort, prediction, notes, replace(found, warnings=warnings))
+        return Predicted(
+            study, cohort, prediction, notes + preparation.notes, replace(found, warnings=warnings)
+        )
 
     def _fitted(self) -> tuple[Linear | Fit, Adjustment | None]:
         if (linear := self._linear) is None:
             return unadjusted(final_fit(self._bench()))
+        if self._settings.preprocess.batches == "remove":
+            bench = self._bench()
+            study = bench.dataset
+            return linear, bench.adjuster.learn(study.X, np.arange(len(study.X)), study.columns)
         if linear.low is None:
             return linear, None
         block = self._study.columns.block
         low = np.full(len(block), np.nan)
         low[linear.columns] = linear.low
         return linear, Adjustment(block, low)
-
-    def _growth(self, lacking: Mask) -> tuple[dict[str, float], set[str]]:
-        """A transform's `growth`; and the lacking features without which a sample's size cannot be told."""
-        features, growth, needed = self._study.features, {}, set[str]()
-        for block in blocks_of(features, self._settings.preprocess):
-            gone = lacking[block.columns]
-            if (
-                block.transform == "none"
-                or not TRANSFORMS[block.transform].size
-                or gone.all()
-                or not gone.any()
-            ):
-                continue
-            sure = False
-            if self._manifest.first_format > 1:
-                growth[block.name], sure = growth_without(self._snapshot.columns(block.columns), block, ~gone)
-            if not sure:
-                needed |= {features.names[owner] for owner in features.owner[block.columns[gone]]}
-        return growth, needed
 
     def _missing_notes(
         self, cohort: Cohort, divided_by: set[str], allow_missing: bool
