@@ -41,7 +41,7 @@ def any_shifted(rng, draw, n, shift):
 
 
 def row(title, trial, cases):
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     shares = (np.mean([trial(rng, *case) for _ in range(STUDIES)]) for case in cases)
     print(f"| {title} |", " | ".join(f"{share:.1%}" for share in shares), "|")
 
@@ -57,7 +57,7 @@ def main():
         "0 and 1": lambda rng, shape: rng.integers(2, size=shape).astype(float),
     }
     for name, draw in draws.items():
-        for n in (1, 10, 40):
+        for n in (5, 10, 40):
             row(f"{name}, {n} new samples", any_shifted, [(draw, n, shift) for shift in (0, 2, 3)])
 
 

@@ -185,6 +185,7 @@ def _signature(results: Results, settings: Settings) -> list[str]:
             "Each feature's q-value was estimated from fits that also offered the model row-permuted decoy "
             f"copies of the features ({count(settings.significance.decoys, 'draw')}), by comparing its "
             "median share of the model's absolute weight with the decoys' shares; features with "
-            f"q ≤ {summary['fdr']:g} are called confirmed."
+            f"q ≤ {summary['fdr']:g} are called confirmed"
+            f"{', provided that the test showed a signal' * (summary['significant'] is not None)}."
         )
     return sentences

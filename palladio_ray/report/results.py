@@ -1,6 +1,7 @@
 """A session's analysis, as the figures and the page read it. `outcomes/` has what depends on the outcome."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -141,11 +142,14 @@ class Results(ABC):
         )
 
     def labelled(self, features: Sequence[str]) -> list[str]:
-        """As a reader knows them."""
-        table = self.tables["frequencies"]
-        rows = table.filter(pc.is_in(table["feature"], pa.array(features, pa.string())))
-        labels = dict(zip(rows["feature"].to_pylist(), rows["label"].to_pylist(), strict=True))
-        return [labelled(name, labels.get(name)) for name in features]
+        """As a reader knows them: by their labels, and by their ids too where a label is shared."""
+        table = self.tables["frequencies"].select(["feature", "label"]).drop_null()
+        labels = dict(zip(*table.to_pydict().values(), strict=True))
+        shared = {label for label, n in Counter(labels.values()).items() if n > 1}
+        return [
+            labelled(own, labels[own]) if labels.get(own) in shared else labels.get(own, own)
+            for own in features
+        ]
 
     @cached_property
     def relabelled_scores(self) -> Floats:

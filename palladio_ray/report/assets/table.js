@@ -63,7 +63,7 @@ function dataTable(name, { columns, rows, whole }, remark = "") {
   function cell(row, c) {
     const content = row[c] === null && columns[c].kind !== "term" ? "–" : FORMATS[columns[c].kind](row[c]);
     // Only a long name may break anywhere: the layout would otherwise break short ones too.
-    return html("td", { class: isText(columns[c]) && (content.length > 24 ? "text long" : "text") }, content);
+    return html("td", { class: isText(columns[c]) && (content.length > 16 ? "text long" : "text") }, content);
   }
 
   function draw() {

@@ -17,6 +17,7 @@ from palladio_ray.wording import count, listing
 FARTHEST_TYPICAL = 3
 # In standard deviations. A cohort with another share of cases moves a true marker about this far.
 LEAST_SHIFT = 1
+FEWEST_VALUES = 5  # fewer cannot tell a shift from a skewed feature's ordinary outliers
 
 
 @dataclass(frozen=True)
@@ -93,4 +94,5 @@ def shifts(distances: Floats, training_mean: Floats, n_training: int) -> Floats:
     values = np.where(sizes > 0, distances, 0.0)
     median, mean = np.nanmedian(values, axis=0), np.nanmean(values, axis=0) - training_mean
     bound = LEAST_SHIFT + 3 * np.sqrt(1 / np.maximum(sizes, 1) + 1 / n_training)
-    return np.where(np.minimum(np.abs(median), np.abs(mean)) > bound, median, 0.0)
+    moved = (np.minimum(np.abs(median), np.abs(mean)) > bound) & (sizes >= FEWEST_VALUES)
+    return np.where(moved, median, 0.0)
