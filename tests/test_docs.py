@@ -64,14 +64,17 @@ def test_example_scripts_run(name, run):
 
 @pytest.mark.parametrize(
     ("name", "planted"),
-    [("binary", "planted"), ("multiclass", "marker"), ("regression_with_groups", "planted")],
+    [
+        ("binary", "planted"),
+        ("multiclass", "marker"),
+        ("regression_with_groups", "planted"),
+        ("several_omics", "planted"),
+    ],
 )
 def test_example_studies_find_what_was_planted(name, planted, run):
     summary = json.loads(run("palladio-ray", "run", f"examples/{name}.toml", "--no-report", "--json"))
     assert summary["significant"]
-    assert (
-        sum(feature.startswith(planted) for feature in summary["confirmed"]) > len(summary["confirmed"]) / 2
-    )
+    assert sum(planted in feature for feature in summary["confirmed"]) > len(summary["confirmed"]) / 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -17,7 +17,6 @@ from palladio_ray.data.inference.orientation import feature_ids
 from palladio_ray.data.inference.placeholders import without_placeholders
 from palladio_ray.data.joined import Inputs, Joined, join_tables, of_blocks, read_tables
 from palladio_ray.data.measured import Block, lacking_blocks, matrix_of
-from palladio_ray.data.tables.cells import MISSING
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.dataset import Variables
@@ -65,15 +64,15 @@ def cohort_from_arrays(
     covariates: Variables,
     missing: tuple[str, ...] = (),
     strata: str | None = None,
+    by_block: dict[str, Any] | None = None,
 ) -> Cohort:
     """The same for an array or data frame with samples in rows, or a dict of them, and no outcomes."""
-    words = MISSING | missing_words(missing)
     blocks = {
-        name: Inputs(replace(as_table(f"X[{name!r}]" if name else "X", own), missing=words))
+        name: Inputs(as_table(f"X[{name!r}]" if name else "X", own))
         for name, own in (blocks_of(X) or {"": X}).items()
     }
     tables = blocks.get("") or of_blocks(blocks)
-    settings = DataSettings(samples_on="rows", missing=missing)
+    settings = DataSettings(samples_on="rows", missing=missing, blocks=by_block or {})
     return _cohort(tables, settings, features, covariates, (), None, strata)
 
 
@@ -92,8 +91,11 @@ def _cohort(
     parts, read_by = {}, {}
     for block, (name, own) in assigned.items():
         name = name if tables.blocks else ""
-        read_by[block] = settings_of(name, settings, tables)
-        parts[block] = _joined(files[name], read_by[block], own, covariates, notes)
+        # A block's markers of a missing value hold for it, whatever its file is called.
+        markers = settings.of_block(name if name in settings.blocks else block).missing
+        read_by[block] = settings_of(name, settings, tables).model_copy(update={"missing": markers})
+        table = replace(files[name].data, missing=files[name].data.missing | missing_words(markers))
+        parts[block] = _joined(replace(files[name], data=table), read_by[block], own, covariates, notes)
         notes += [f"{files[name].data.source} was taken as the block {block!r}."] * (
             block != name and bool(block)
         )

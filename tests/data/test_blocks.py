@@ -88,7 +88,7 @@ def test_an_empty_row_and_no_row_both_lack_the_block(tmp_path):
     RNA[1:].to_csv("rna.csv")
     PROTEIN[:-2].reindex(IDS[:-1]).to_csv("protein.csv")
     pd.DataFrame({"age": np.arange(16) ** 2 + 0.5}, IDS).to_csv("ages.csv")
-    dataset = load(given=["data.metadata=ages.csv", "data.covariates=age"])
+    dataset = load(given=["data.metadata=ages.csv", "data.covariates=age", "data.curves=none"])
     assert dataset.lacking == {"rna": ("S00",), "protein": ("S14", "S15")}
     assert_holds(dataset, RNA[1:], PROTEIN[:-2], pd.read_csv("ages.csv", index_col=0))
     assert np.bincount(dataset.patterns).tolist() == [13, 2, 1]

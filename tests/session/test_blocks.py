@@ -169,6 +169,16 @@ def test_predict_takes_the_files_in_any_order_and_says_what_is_missing(session, 
         session.predict({"protein": pd.read_csv("short.csv", index_col=0)})
 
 
+def test_a_blocks_own_marker_of_a_missing_value_holds_for_a_cohort(tmp_path):
+    session = quick_session(*study(), tmp_path / "s", data={"blocks": {"protein": {"missing": -999}}}, **FEW)
+    protein = study(n=10, seed=1)[0]["protein"]
+    expected = session.predict({"protein": protein.assign(CRP=np.nan)})["score"]
+    np.testing.assert_array_equal(session.predict(protein.assign(CRP=-999))["score"], expected)
+    protein.assign(CRP=-999).to_csv(tmp_path / "new.csv")
+    cli("predict", tmp_path / "s", tmp_path / "new.csv", "--out", tmp_path / "p.csv")
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "p.csv")["score"], expected)
+
+
 def test_an_estimator_that_needs_the_whole_width_loses_only_a_score_alone(tmp_path):
     X, y = study()
     estimator = make_pipeline(PCA(10), LogisticRegression())

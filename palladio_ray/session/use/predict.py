@@ -138,8 +138,10 @@ class FinalModel:
         return self._predict(cohort, allow_missing)
 
     def predict_arrays(self, X: Any, *, allow_missing: bool = False) -> pa.Table:
-        study, markers = self._study, self._settings.data.missing
-        cohort = cohort_from_arrays(X, study.features, study.covariates, markers, self._settings.data.strata)
+        study, data = self._study, self._settings.data
+        cohort = cohort_from_arrays(
+            X, study.features, study.covariates, data.missing, data.strata, data.blocks
+        )
         predicted = self._predict(cohort, allow_missing)
         for note in predicted.notes:
             logger.warning(f"Note: {note}")
