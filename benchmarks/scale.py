@@ -23,6 +23,8 @@ SHORT = [
     "experiments.permutation=4",
     "significance.relabellings=2",
     "significance.decoys=1",
+    "experiments.panels=false",
+    "experiments.learning=false",
 ]
 TENFOLD = [
     "experiments.regular=1000",
