@@ -1,5 +1,7 @@
 """How often the verdict is "significant": on noise (its false-positive rate), and on a planted signal.
 
+The samples are independent here; `benchmarks.designs` has the other designs.
+
 python -m benchmarks.verdict [DATA_SETS [DESIGN...]]
 """
 
@@ -36,44 +38,7 @@ def filtered(rng, signal):
     return X, y, {"preprocess": {"filter": "univariate", "keep": 50}}
 
 
-def subjects(rng, signal):
-    """24 subjects, each with 4 near-identical samples."""
-    subject = np.repeat(np.arange(24), 4)
-    y = subject % 2
-    X = rng.normal(size=(24, 300))[subject] + 0.1 * rng.normal(size=(96, 300))
-    X[:, :PLANTED] += signal * 0.9 * y[:, None]
-    return X, y, {"groups": subject}
-
-
-def covariate(rng, signal):
-    """The outcome depends on a covariate, and so do 50 features; with a signal, 20 others add to it."""
-    age = rng.normal(size=60)
-    y = (2 * age + rng.logistic(size=60) > 0).astype(int)
-    X = rng.normal(size=(60, 300))
-    X[:, -50:] += age[:, None]
-    X[:, :PLANTED] += signal * 0.7 * y[:, None]
-    return np.column_stack([X, age]), y, {"data": {"covariates": ["x300"]}}
-
-
-def sites(rng, signal):
-    """Skewed values, and two sites that differ both in their values and in their share of cases."""
-    site = np.arange(60) % 2
-    y = (rng.random(60) < 0.2 + 0.6 * site).astype(int)
-    X = rng.normal(size=(60, 300)) + site[:, None] * rng.normal(size=300)
-    X[:, :PLANTED] += signal * y[:, None]
-    return np.column_stack([np.exp(X), site]), y, {"data": {"strata": "x300"}}
-
-
-def visits(rng, signal):
-    """Regression: 30 subjects with 1 to 4 visits, whose outcomes and features are alike within a subject."""
-    subject = np.repeat(np.arange(30), rng.integers(1, 5, 30))
-    y = rng.normal(size=30)[subject] + 0.5 * rng.normal(size=len(subject))
-    X = rng.normal(size=(30, 300))[subject] + 0.5 * rng.normal(size=(len(subject), 300))
-    X[:, :PLANTED] += signal * 0.3 * y[:, None]
-    return X, y, {"groups": subject}
-
-
-DESIGNS = {f.__name__: f for f in (plain, unbalanced, dobscv, filtered, subjects, covariate, sites, visits)}
+DESIGNS = {f.__name__: f for f in (plain, unbalanced, dobscv, filtered)}
 WITH_KS = ("plain", "unbalanced")
 
 

@@ -54,6 +54,9 @@ def run(
     """
     if estimator is not None and isinstance(model := sections.get("model", {}), dict):
         sections["model"] = {"name": CUSTOM, **model}
+    columns = {key: own for key, own in (("groups", groups), ("strata", strata)) if isinstance(own, str)}
+    if columns and isinstance(data := sections.get("data", {}), dict):
+        sections["data"] = data | columns
     settings = validate({"seed": seed, **sections})
     if named := [key for key in FILE_KEYS if getattr(settings.data, key)]:
         raise InputError(f"data.{named[0]} names a file, but here the data are X and y. Remove it.")

@@ -94,6 +94,18 @@ def test_a_batch_for_each_subject_is_no_stratum():
     assert read(frame(batch=ROW // 3), groups=ROW // 3)[0].strata is None
 
 
+def test_sites_that_are_the_groups_are_shuffled_within():
+    settings = validate({"data": {"groups": "site"}})
+    dataset, settings = decide(from_arrays(frame(site=ROW // 15), STATUS, settings=settings.data), settings)
+    assert design_sentence(dataset, settings) == "4 sites with 15 samples each, shuffled within each site"
+
+
+def test_a_word_of_a_text_is_a_feature_but_a_batch_among_mutations_is_not():
+    X = (frame(hospital=ROW % 2, patient=ROW % 3, batch=ROW // 30) > 0) * 1
+    dataset, settings = read(X)
+    assert (settings.data.strata, dataset.features.names[-2:]) == ("batch", ("hospital", "patient"))
+
+
 def test_subjects_that_seldom_repeat_or_are_unknown():
     patient = [f"P{row}" for row in ROW]
     patient[1], patient[8], patient[9] = "P0", None, None

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from palladio_ray.arrays import Ints, determines
+from palladio_ray.arrays import Ints, Values, determines
 from palladio_ray.config.data import GIVEN, JOINER, REPLICATES, DataSettings
-from palladio_ray.data.inference.names import DESIGN_NAMES
+from palladio_ray.data.inference.names import DESIGN_NAMES, noun_of
 from palladio_ray.data.inference.replicates import linked, replicate_pairs
 from palladio_ray.data.joined import Joined
 from palladio_ray.data.tables.samples import Column
@@ -47,6 +47,10 @@ def read_role(
         return Role(found, inferred=True, replicates=key == "groups")
     else:
         names = [] if value in (None, "none") else value.split(JOINER)
+    if (key, value) == ("groups", None):  # as for `partition`, which infers nothing
+        for own in _named_like(key, joined, target, settings):
+            if 2 < len(own.text().levels) < len(joined.ids):
+                notes.append(f"Samples share a {own.name!r}. To keep them together, name it in data.groups.")
     columns = {
         name: _complete(joined.column(key, name).categories(notes), f"data.{key}: {name!r}", joined)
         for name in names
@@ -64,26 +68,29 @@ def _complete(text: Text, source: str, joined: Joined) -> Text:
 
 def _named_like(key: str, joined: Joined, target: Column, settings: DataSettings) -> Iterator[Column]:
     other = {target.name, *settings.keep, *(settings.covariates if key == "groups" else ())}
-    # In ARFF, "hospital" is as likely a word of a text, and the benchmark's attributes are its features.
-    for samples in (own for own in reversed(joined.tables) if not own.table.preamble):
+    for samples in reversed(joined.tables):
         for name in filter(DESIGN_NAMES[key].fullmatch, samples.table.names):
             column = Column(samples, samples.table.names.index(name))
             measured = has_fraction(column.values()) and not column.n_words
-            if name not in other and column.position != samples.id_column and not measured:
+            if name in other or column.position == samples.id_column or measured:
+                continue
+            if samples in (joined.labels, *joined.others) or not _is_word(column):
                 yield column
+
+
+def _is_word(column: Column) -> bool:
+    """Among columns of 0 and 1, "hospital" says whether a text has that word."""
+    values = column.samples.table.values
+    some = values[:1000, :: values.shape[1] // 100 + 1]
+    flags = np.isin(some, (0, 1)).all(axis=0).mean() > 0.5 and np.isin(column.values(), (0, 1)).all()
+    return bool(flags) and noun_of(column.name) != "batch"
 
 
 def with_design(dataset: Dataset, subjects: Role, batches: Role, notes: list[str]) -> Dataset:
     groups, by = _groups(dataset, subjects, notes)
     columns = batches.columns
     if batches.inferred:
-        # A batch that lies within one subject, or one sample, is no more than a part of that subject.
-        unit = np.arange(len(dataset.y)) if groups is None else groups
-        columns = {
-            name: text
-            for name, text in columns.items()
-            if len(np.unique(text.codes)) > 1 and not determines(_apart(text), unit)
-        }
+        columns = {name: text for name, text in columns.items() if _divides(text, groups, dataset.y)}
         if idle := [name for name in batches.columns if name not in columns]:
             notes.append(f"Left out {examples(idle)}: it is the same for all, or differs for every subject.")
     decided = {
@@ -94,6 +101,17 @@ def with_design(dataset: Dataset, subjects: Role, batches: Role, notes: list[str
     strata, names = _combined(list(columns.values())) if columns else (None, ())
     decided = dataset.decided | decided
     return replace(dataset, groups=groups, strata=strata, strata_names=names, decided=decided)
+
+
+def _divides(batch: Text, groups: Ints | None, y: Values) -> bool:
+    """A batch that lies within one subject, or one sample, is no more than a part of that subject.
+
+    But sites that are the groups too, so as to be tested unseen, have independent samples to shuffle.
+    """
+    codes, unit = _apart(batch), np.arange(len(y)) if groups is None else groups
+    if determines(codes, unit):
+        return determines(unit, codes) and not determines(unit, y)
+    return len(np.unique(batch.codes)) > 1
 
 
 def _groups(dataset: Dataset, role: Role, notes: list[str]) -> tuple[Ints | None, list[str]]:
