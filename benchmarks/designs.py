@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.harness import OMICS
 from benchmarks.omics import files
-from benchmarks.simulation import mean_and_error, session_summary
+from benchmarks.simulation import mean_and_error
 from palladio_ray.config import validate
 from palladio_ray.data import from_arrays, load_dataset
 from palladio_ray.experiments.experiment import Experiments
@@ -132,12 +132,8 @@ def score_of(metric, outcome, result):
 
 
 def on_noise(name, seed):
-    """Whether it is significant, and whether a feature is confirmed, which it otherwise cannot be."""
     table, y, data, _ = DESIGNS[name](np.random.default_rng([seed, 0]), False)
-    if not is_significant(experiments_of(table, y, data, seed=seed)):
-        return False, False
-    summary = session_summary(table, y, data=data, seed=seed, experiments={"permutation": 0})
-    return summary["significant"], bool(summary["confirmed"])
+    return is_significant(experiments_of(table, y, data, seed=seed))
 
 
 def on_signal(name, seed):
@@ -183,12 +179,12 @@ def real():
 
 def main(count, names):
     seeds = range(FIRST_SEED, FIRST_SEED + count)
-    print("| design | false positives | any confirmed | power | described by hand |\n|---|---|---|---|---|")
+    print("| design | false positives | power | described by hand |\n|---|---|---|---|")
     with Parallel(n_jobs=-1) as parallel:
         for name in filter(DESIGNS.get, names):
             noise = parallel(delayed(on_noise)(name, seed) for seed in seeds)
             signal = parallel(delayed(on_signal)(name, seed) for seed in seeds[: count // 5])
-            cells = map(mean_and_error, [*np.transpose(noise), *np.transpose(signal)])
+            cells = map(mean_and_error, [noise, *np.transpose(signal)])
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
     if "alone" in names:
         alone(seeds)

@@ -28,6 +28,9 @@ def design_sentence(dataset: Dataset, settings: Settings) -> str:
         sizes = np.bincount(groups)
         each = f"{sizes.min():,} to " * bool(sizes.min() < sizes.max()) + count(int(sizes.max()), "sample")
         what = f"{_counted(len(sizes), subject, settings.data.groups)} with {each} each"
+        if settings.data.groups == REPLICATES and 2 * (joined := int(sizes[sizes > 1].sum())) < len(groups):
+            sets = _counted(int((sizes > 1).sum()), subject, REPLICATES)
+            what = f"{count(len(groups), 'sample')} ({joined:,} of them in {sets})"
         if strata is not None and determines(strata, groups):
             how = []
         elif determines(groups, dataset.y):

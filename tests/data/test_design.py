@@ -159,6 +159,7 @@ def test_a_single_copy_is_found_among_few_columns_and_beside_named_subjects():
     X = frame()
     X.iloc[59] = X.iloc[0]
     assert same_sets(read(X)[0].groups, ROW % 59)
+    assert design_sentence(*read(X)).startswith("60 samples (2 of them in 1 set of replicates), shuffled")
     dataset, settings = read(X.assign(patient=ROW // 3))
     assert same_sets(dataset.groups, ROW // 3 % 19)
     assert settings.data.groups == "patient + (replicates)"
