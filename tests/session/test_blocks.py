@@ -123,6 +123,12 @@ def test_the_cut_of_many_decoys_leaves_a_small_block_whole(monkeypatch):
     assert np.bincount(columns.block).tolist() == [28, 12]
 
 
+def test_samples_that_lack_the_large_block_are_not_replicates_by_the_few_columns_left():
+    for seed in range(10):
+        X, y = study(wide=600, seed=seed)
+        assert experiments_of(X | {"rna": X["rna"][8:]}, y).dataset.groups is None
+
+
 def test_lacking_a_block_is_no_signal(tmp_path):
     X, y = study(shift=0)
     X["rna"] = np.exp(X["rna"])[(y == "control") ^ (np.arange(60) < 10)]

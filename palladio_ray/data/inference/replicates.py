@@ -31,10 +31,13 @@ def replicate_pairs(X: Floats, nominal: Mask, *, copies_only: bool = False) -> I
     below, upto, nominal = below[:, varies], upto[:, varies], nominal[columns[varies]]
     copies = [(own[0], other) for own in identical_rows(X) if len(own) <= n / 4 for other in own[1:]]
     pairs = np.array(copies, np.int64).reshape(-1, 2)
-    if (~nominal).sum() + nominal.sum() / 10 >= _FEWEST_COLUMNS and 8 <= n <= MOST_SEARCHED:
+    tenths = np.where(nominal, 1, 10)  # what a column counts for
+    if tenths.sum() >= 10 * _FEWEST_COLUMNS and 8 <= n <= MOST_SEARCHED:
         ranks = np.nan_to_num(below + upto - 1)
         plain = _unit_rows(ranks - ranks.mean(axis=1, keepdims=True))
         near = _near_pairs(plain)
+        # Samples that lack a large block may have too few columns left to tell by.
+        near = near[~np.isnan(below[near]).any(axis=1) @ tenths >= 10 * _FEWEST_COLUMNS]
         if copies_only:
             near = near[np.einsum("ij,ij->i", *plain[near.T]) > _COPY]
         pairs = np.vstack([pairs, near])
