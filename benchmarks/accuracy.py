@@ -20,6 +20,7 @@ REFERENCES = {
     "riboflavin": 0.69,
     "labor_cytof": 0.30,
 }
+AS_GIVEN = ["--set=preprocess.transform=none", "--set=preprocess.impute=median"]  # as glmnet had them
 
 
 def inputs(name):
@@ -35,7 +36,7 @@ if __name__ == "__main__":
     print("|---|---|---|---|---|---|---|---|")
     for name, reference in REFERENCES.items():
         with tempfile.TemporaryDirectory() as out:
-            s = json.loads(command("run", *inputs(name), "--out", out, "--no-report", "--json"))
+            s = json.loads(command("run", *inputs(name), *AS_GIVEN, "--out", out, "--no-report", "--json"))
         scores = f"{s['score']:.3f} | {reference} | {s['permutation_score']:.3f} | {s['p_value']}"
         print(
             f"| {name} | {s['metric']} | {scores} | {len(s['signature'])} | {len(s['confirmed'])} |",

@@ -102,6 +102,7 @@ def depth(count):
     for name, level, fold in (("deep", 4, 1.5), ("mostly zeros", 0, 1.7)):
         cells = rate(count, level, 1.8), *(rate(count // 4, level, deeper, fold) for deeper in (1.8, 1))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print(f"\nMostly zeros, with cases five times as deep: {rate(count // 2, 0, 5)} false positives.")
 
 
 def with_gaps(seed, low, random):

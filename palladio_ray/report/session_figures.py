@@ -130,6 +130,8 @@ def top_values(results: Results) -> Figure:
     if classes:
         style.key_above(axes, across, axes.lines, classes, markerscale=2)
     against = "Bars are medians" if classes else f"Across: {style.literal(plotted['target'], 30)}"
+    # A class in which a protein was never detected would otherwise be an unexplained blank.
+    against += ". A missing value has no dot" * bool(results.summary["n_missing"])
     axes.text(0.5, -rows * height - 0.14, f"Each dot is a sample, {results.value_scale}. {against}.", **small)
     return style.figure_of(axes)
 
