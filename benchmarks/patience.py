@@ -1,6 +1,6 @@
 """What ending the path early changes on the public studies beside the checkout.
 
-python -m benchmarks.patience [EXPERIMENTS [MODEL]]
+python -m benchmarks.patience [EXPERIMENTS [MODEL [STUDY...]]]
 """
 
 import sys
@@ -45,15 +45,17 @@ def outcomes(experiments, kind, count):
     return np.transpose(rows)
 
 
-def main(count, name):
+def main(count="100", name="elastic_net", *wanted):
     print("| study | same choice | shuffled | change in mean score | shuffled | path walked | shuffled |")
     print("|---" * 7 + "|")
     for study, data in studies():
+        if wanted and study not in wanted:
+            continue
         early, whole = (validate({"data": data, "model": {"name": name, **m}}) for m in ({}, {"patience": 0}))
         dataset, cells = load_dataset(early.data), []
         both = [Experiments(dataset, settings) for settings in (early, whole)]
         for kind in ("regular", "permutation"):
-            ended, full = (outcomes(experiments, kind, count) for experiments in both)
+            ended, full = (outcomes(experiments, kind, int(count)) for experiments in both)
             same, change = np.mean(ended[0] == full[0]), np.nanmean(ended[2] - full[2])
             cells.append((f"{same:.0%}", f"{change:+.4f}" if change else "0", f"{ended[1].mean():.0%}"))
         print(f"| {study} | {' | '.join(np.transpose(cells).ravel())} |", flush=True)
@@ -61,4 +63,4 @@ def main(count, name):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2] if sys.argv[2:] else "elastic_net")
+        main(*sys.argv[1:])
