@@ -71,7 +71,7 @@ def describe_path(model: ModelSettings) -> str:
     )
     if model.patience:
         penalties += (
-            f", stopping once the inner loss was {percent(RISE)} above its minimum and "
+            f", stopping once the inner loss was clearly (over {percent(RISE)}) above its minimum and "
             f"at least {count(model.patience, 'penalty', 'penalties')} past it"
         )
     return f"L1 ratio {numbers(model.l1_ratio)}; {penalties}"

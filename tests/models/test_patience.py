@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from palladio_ray.models import elastic_net, l1l2, tuning
 from tests.support.solver import simulated
 from tests.support.trainings import fitted
 
@@ -13,12 +14,30 @@ def shuffled(training):
     return replace(training, outcome=training.outcome[np.random.default_rng(0).permutation(50)])
 
 
-def length(loss, cost, alphas, patience):
+def row_losses(training, model, monkeypatch):
+    """On the whole path, by candidate and row; and the rows' weights."""
+    seen = []
+
+    def choose(scaling, grid, outputs, simplicity, scoring, losses, tried):
+        seen.append((losses(outputs), scaling.weights[-1]))
+        return tuning.choose(scaling, grid, outputs, simplicity, scoring, losses, tried)
+
+    for module in (elastic_net, l1l2):
+        monkeypatch.setattr(module, "choose", choose)
+    fitted(training, model=model | {"patience": 0})
+    return seen[0]
+
+
+def length(rows, weights, cost, alphas, patience, squared):
+    rows = rows[np.arange(len(rows)), (rows @ weights).argmin(axis=1)]
+    loss = rows @ weights
     loss, cost = loss.round(10), cost.round(10)
     for step in range(len(loss)):
         best = max(step - loss[step::-1].argmin(), cost[: step + 1].argmin())
         past = step - best >= patience and alphas[step] / alphas[best] <= 0.86**patience
-        if past and loss[step] > 1.02 * loss[: step + 1].min():
+        rises = rows[step] - rows[step - loss[step::-1].argmin()]
+        clear = not squared or (rises @ weights) ** 2 > weights**2 @ (rises - rises @ weights) ** 2
+        if past and clear and loss[step] > 1.02 * loss[: step + 1].min():
             return step + 1
     return len(loss)
 
@@ -28,18 +47,18 @@ def length(loss, cost, alphas, patience):
 @pytest.mark.parametrize(
     "grid", [{}, {"l1_ratio": [0.3, 1], "n_alphas": 60}, {"alphas": np.geomspace(9, 0.01, 20).tolist()}]
 )
-def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes, scoring, grid):
+def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes, scoring, grid, monkeypatch):
     real, ended_early = simulated(3, 50, 120, classes), False
     for training in (real, shuffled(real)):
         model = {"name": name, **grid}
-        loss = fitted(training, model=model | {"patience": 0}).search.scores
+        rows, weights = row_losses(training, model, monkeypatch)
         whole = fitted(training, model=model | {"patience": 0}, cv={"scoring": scoring})
         ended = fitted(training, model=model | {"patience": 3}, cv={"scoring": scoring})
         shape = (len(grid.get("l1_ratio", [0.5])), -1, 5 if name == "l1l2" else 1)
         expected, alphas = whole.search.scores.copy().reshape(shape), whole.search.grid["alpha"]
-        for own, losses, path in zip(expected, loss.reshape(shape), alphas.reshape(shape), strict=True):
+        for own, losses, path in zip(expected, rows.reshape(*shape, 50), alphas.reshape(shape), strict=True):
             cost = (-own if scoring == "auc" else own).min(axis=1)
-            own[length(losses.min(axis=1), cost, path[:, 0], 3) :] = np.nan
+            own[length(losses, weights, cost, path[:, 0], 3, name == "l1l2" or not classes) :] = np.nan
         ended_early |= np.isnan(expected).any()
         assert np.array_equal(ended.search.grid["alpha"], alphas)
         np.testing.assert_allclose(ended.search.scores, expected.ravel(), rtol=1e-4)

@@ -7,6 +7,7 @@ import numpy as np
 from palladio_ray.arrays import Floats
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.path.path import Path
+from palladio_ray.models.path.state import SQUARED
 from palladio_ray.models.tuning import TIE, costs
 
 RISE = 0.02  # the loss must be this far above its best
@@ -29,6 +30,8 @@ def followed(
     patience, metric = settings.model.patience, settings.cv.scoring
     watched = ["loss", metric] if metric else ["loss"]
     lowest, best = [np.inf] * len(watched), [0] * len(watched)
+    # Unlike a deviance, a squared error has no cap: one wild sample can raise it for a stretch of the path.
+    capped, weights = paths[0].response.problem.loss != SQUARED, scaling.weights[scaling.refit]
     parts, done = [], 0
     while done < len(alphas):
         goal = min(max(max(best) + patience + 1, done + 2) if patience else done + STRETCH, len(alphas))
@@ -46,6 +49,15 @@ def followed(
                     lowest[k], best[k] = cost, step
             past = step - max(best) >= patience > 0 and alphas[step] <= FALL**patience * alphas[max(best)]
             if past and now[0] > (1 + RISE) * lowest[0]:
-                return np.concatenate(parts)[: step + 1]
+                walked = np.concatenate(parts)[: step + 1]
+                if capped or _clearly_worse(losses(walked[step]), losses(walked[best[0]]), weights):
+                    return walked
         done = goal
     return np.concatenate(parts)
+
+
+def _clearly_worse(now: Floats, before: Floats, weights: Floats) -> bool:
+    """Whether the best candidate's loss has risen by more than a standard error of the rows' rises."""
+    rises = now[(now @ weights).argmin()] - before[(before @ weights).argmin()]
+    mean = rises @ weights
+    return bool(mean > np.linalg.norm(weights * (rises - mean)))
