@@ -114,6 +114,13 @@ def with_gaps(seed, low, random):
     return np.where(lost, np.nan, np.exp(logs))
 
 
+def overloaded(seed):
+    rng = np.random.default_rng([15, seed])
+    logs = rng.normal(15, 1.5, 400) + 0.6 * rng.normal(size=(N, 400)) + 0.2 * rng.normal(size=(N, 1))
+    logs += np.log(1.5) * Y[:, None]
+    return simulated(np.where(logs < np.quantile(logs, 0.2), np.nan, np.exp(logs)), seed)
+
+
 def missing(count):
     print('| missing | chosen: low | "auto" | "median" |\n|---|---|---|---|')
     for low, random in ((0.3, 0), (0.2, 0.05), (0.05, 0.05), (0, 0.05), (0, 0.3)):
@@ -124,6 +131,8 @@ def missing(count):
         chosen = np.mean([bench.settings.preprocess.impute == "low" for bench in auto])
         scores = [np.mean([score(bench, 8) for bench in own]) for own in (auto, median)]
         print(f"| {low:.0%} low, {random:.0%} at random | {chosen:.0%} | {scores[0]:.3f} | {scores[1]:.3f} |")
+    rate = mean_and_error([is_significant(overloaded(seed)) for seed in range(count * 2 // 5)])
+    print(f"\nCases that were loaded 1.5 times as much, without biology, are significant in {rate}.")
     found, false = [], []
     for seed in range(count // 10):
         X = with_gaps(seed, 0.1, 0)[:, 10:]

@@ -16,8 +16,8 @@ RULES: dict[str, Rule] = {
     "preprocess.as_given": automatic.as_given,
     "preprocess.transform": automatic.transform,
     "preprocess.offset": automatic.offset,
-    "preprocess.depth": automatic.depth,
     "preprocess.impute": automatic.impute,
+    "preprocess.depth": automatic.depth,
 }
 
 

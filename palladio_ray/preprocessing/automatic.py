@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from palladio_ray.arrays import Values
 from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.dataset import Dataset
@@ -84,13 +85,15 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
     """Not the very smallest total, at which one failed library would cost all the others their reads."""
 
     def choose(block: Block) -> Choice:
+        if block.transform == "clr" and block.impute == "low":
+            detected = np.array([np.count_nonzero(~np.isnan(sample[block.columns])) for sample in dataset.X])
+            return (_common(detected) if detected.any() else None), []
         if not _needs(block, "depth"):
             return None, []
         reads = totals(dataset.X, block.columns)
         if not (reads > 0).any():
             return 1.0, []
-        share = min(SHALLOW_SHARE, MOST_SHALLOW / np.count_nonzero(reads))
-        common = _rounded(np.quantile(reads[reads > 0], share, method="lower"))
+        common = _rounded(_common(reads))
         return common, shallow_notes(reads, common, dataset.samples)
 
     return _by_block(dataset, settings, "depth", choose)
@@ -119,6 +122,11 @@ def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[
             chosen[block.name], own = choose(block)
             notes += own
     return (chosen if dataset.features.blocks else chosen[""]), notes
+
+
+def _common(amounts: Values) -> float:
+    share = min(SHALLOW_SHARE, MOST_SHALLOW / np.count_nonzero(amounts))
+    return float(np.quantile(amounts[amounts > 0], share, method="lower"))
 
 
 def _custom(settings: Settings) -> bool:

@@ -1,5 +1,6 @@
 """Transforms that read one sample at a time, so that the whole matrix can take them without a leak."""
 
+import math
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -62,8 +63,17 @@ def _rarefy(values: Floats, block: Block, growth: float) -> Floats:
 
 
 def _clr(values: Floats, block: Block, growth: float) -> Floats:
-    logs: Floats = np.log2((values + block.offset) / (growth * _geometric_mean(values, block)))
+    size = growth * _geometric_mean(values, block)
+    logs: Floats = np.log2((_highest(values, block.depth) + block.offset) / size)
     return logs
+
+
+def _highest(values: Floats, most: float | None) -> Floats:
+    """A sample with more loaded has more features detected, so all keep no more than the same number."""
+    known = values[values == values]
+    if not most or len(known) <= most:
+        return values
+    return np.where(values >= np.sort(known)[-math.ceil(most)], values, np.nan)
 
 
 def _total(values: Floats, block: Block) -> float:
@@ -71,7 +81,7 @@ def _total(values: Floats, block: Block) -> float:
 
 
 def _geometric_mean(values: Floats, block: Block) -> float:
-    return float(np.exp(np.nanmean(np.log(values + block.offset))))
+    return float(np.exp(np.nanmean(np.log(_highest(values, block.depth) + block.offset))))
 
 
 TRANSFORMS = {
@@ -147,4 +157,7 @@ def describe_transform(preprocess: PreprocessSettings, block: str) -> str:
     if (name := preprocess.of("transform", block)) == "none":
         return "used as given"
     amounts = {key: preprocess.of(key, block) or 0 for key in ("offset", "depth")}
-    return TRANSFORMS[name].wording.format(**{key: f"{amount:,.12g}" for key, amount in amounts.items()})
+    cut = "cut to each sample's {depth} highest and " * (name == "clr" and bool(amounts["depth"]))
+    return (cut + TRANSFORMS[name].wording).format(
+        **{key: f"{amount:,.12g}" for key, amount in amounts.items()}
+    )

@@ -44,7 +44,7 @@ def test_the_offset_and_the_log_ratio_follow_their_formulas():
     values = counts(np.random.default_rng(0), 4, 30)
     np.testing.assert_allclose(transformed("log_offset", values, offset=0.25), np.log2(1 + 4 * values))
     expected = np.log2((values + 0.5) / stats.gmean(values + 0.5, axis=1)[:, None])
-    np.testing.assert_allclose(transformed("clr", values, offset=0.5), expected, atol=1e-12)
+    np.testing.assert_allclose(transformed("clr", values, offset=0.5, depth=None), expected, atol=1e-12)
 
 
 @given(st.sampled_from(["log", "log_cpm", "log_offset", "rarefy", "clr"]), st.integers(0, 1000))
@@ -88,3 +88,12 @@ def test_each_block_has_its_own_and_a_named_feature_none():
     settings = PreprocessSettings(transform={"rna": "log_cpm", "protein": "log"}, as_given="b")
     result = transform(np.array([[1.0, -9, 3, 7, 15]]), features, settings)
     np.testing.assert_allclose(result[0], [np.log2(250_001), -9, np.log2(750_001), 3, 4])
+
+
+def test_loading_cannot_be_told_from_what_was_detected():
+    sample = np.exp(np.random.default_rng(0).normal(15, 1.5, 200))
+    values = np.array([sample, 3 * sample])
+    values[values < np.quantile(sample, 0.3)] = np.nan
+    faint, bright = transformed("clr", values, offset=1e-6, depth=130)
+    np.testing.assert_allclose(faint, bright)
+    assert np.isfinite(bright).sum() == 130
