@@ -183,7 +183,9 @@ def main(count, names):
     with Parallel(n_jobs=-1) as parallel:
         for name in filter(DESIGNS.get, names):
             noise = parallel(delayed(on_noise)(name, seed) for seed in seeds)
-            signal = parallel(delayed(on_signal)(name, seed) for seed in seeds[: count // 5])
+            # More studies where the expert runs another test, and not just the same groups in another order.
+            some = seeds[: count // (5 if name in ("pairs", "curved") else 10)]
+            signal = parallel(delayed(on_signal)(name, seed) for seed in some)
             cells = map(mean_and_error, [noise, *np.transpose(signal)])
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
     if "alone" in names:
