@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import numba
+
+from palladio_ray import compiled
+
 CALLER = """
 from callee import SIZE
 from palladio_ray.compiled import kernel
@@ -22,3 +26,27 @@ def test_a_kernel_is_kept_until_a_neighbouring_file_changes(tmp_path):
     assert value_and_cache_hits() == ["1", "1"]
     (tmp_path / "callee.py").write_text("SIZE = 22")
     assert value_and_cache_hits() == ["22", "0"]
+
+
+ALLOCATING = """
+import numpy as np
+from palladio_ray.compiled import kernel
+
+@kernel()
+def ordered(values):
+    return np.sort(values * 2)
+"""
+
+
+def test_a_kept_kernel_loads_without_the_compiler_which_still_comes_for_a_new_type(tmp_path):
+    """A numba newer than `_KNOWN_NUMBA` loads kernels in its own way."""
+
+    def output(*arrays):
+        calls = "".join(f"print(ordered(np.array({a})), 'numba.np.linalg' in sys.modules); " for a in arrays)
+        code = f"import sys; from own import *; {calls}"
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).splitlines()
+
+    (tmp_path / "own.py").write_text(ALLOCATING)
+    assert output([2, 1]) == ["[2 4] True"]
+    newer = numba.version_info.short > compiled._KNOWN_NUMBA
+    assert output([2, 1], [2.0, 1.0]) == [f"[2 4] {newer}", "[2. 4.] True"]

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,6 +12,7 @@ from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)
+_KNOWN_NUMBA = (0, 68)  # the newest whose private parts `_load_lightly` is tested with
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -33,6 +34,15 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+def _load_lightly(cache: Any, signature: Any, context: Any) -> Any:
+    """numba imports its whole compiler, and scipy, before it loads a kernel. Only the runtime is needed."""
+    from numba.core.runtime import rtsys
+
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
+
+
 def kernel(**options: Any) -> Callable[[F], F]:
     """Compile a function on first use, and keep the result on disk for later processes.
 
@@ -42,7 +52,10 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
     def compile_lazily(function: F) -> F:
         function.__qualname__ += f"_{_edition(Path(function.__code__.co_filename).parent)}"
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        if numba.version_info.short <= _KNOWN_NUMBA and not numba.config.DISABLE_JIT:
+            dispatcher._cache.load_overload = partial(_load_lightly, dispatcher._cache)
+        return cast(F, dispatcher)
 
     return compile_lazily
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.report.blocks import block_lines
@@ -73,7 +72,7 @@ def _signature_lines(summary: Summary) -> list[str]:
 
 def _top_features(frequencies: pa.Table) -> list[str]:
     """The confirmed ones, or for want of any, the most often selected."""
-    confirmed = frequencies.filter(pc.field("confirmed"))
+    confirmed = frequencies.filter(frequencies["confirmed"])
     top = confirmed.slice(0, TOP).to_pylist() or [
         row for row in frequencies.slice(0, TOP).to_pylist() if row["regular_count"]
     ]
