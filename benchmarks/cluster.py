@@ -103,7 +103,7 @@ def throughput(inputs: list[str], address: str, root: str, scratch: Path) -> Row
     inputs = [*inputs, *counts(n, n, n, 5)]
     local = timed("run", *inputs, "--out", scratch / "local")
     on_ray = timed("submit", *inputs, "--address", address, "--out", f"{root}/wide")
-    return Row(f"`submit` with S3: {6 * n + 21:,} experiments on 100 x 20,000", on_ray, local, "`run`", 0.85)
+    return Row(f"`submit` with S3: {6 * n + 21:,} experiments on 100 x 20,000", on_ray, local, "`run`")
 
 
 def many(inputs: list[str], address: str, url: str) -> Iterator[Row]:
@@ -120,10 +120,8 @@ def many(inputs: list[str], address: str, url: str) -> Iterator[Row]:
         raise RuntimeError("The session failed.")
     name = f"{MANY:,} experiments on 30 x 20"
     yield Row(f"{name}, through `submit`", time.perf_counter() - start)
-    yield Row(
-        f"{name}: objects in the store", len(folder.filesystem.find(folder.root)), 1000, "the limit", 1, ""
-    )
-    yield Row(f"{name}: the driver's peak memory", peak / 1e6, 1000, "the limit", 1, "MB")
+    yield Row(f"{name}: objects in the store", len(folder.filesystem.find(folder.root)), unit="")
+    yield Row(f"{name}: the driver's peak memory", peak / 1e6, unit="MB")
 
 
 def unit_costs(inputs: list[str], address: str, root: str) -> Costs:

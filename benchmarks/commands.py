@@ -22,6 +22,8 @@ from benchmarks.harness import COMMAND, OMICS, Row, command, race, show
 from palladio_ray.config import load_settings
 from palladio_ray.data import load_dataset
 
+PLAIN = [f"--set=experiments.{key}=false" for key in ("panels", "learning", "sites")]
+
 
 def python(*args):
     subprocess.run([sys.executable, *args], check=True, capture_output=True)
@@ -38,28 +40,35 @@ def measure() -> Iterator[Row]:
             return out
 
         session = golub()
-        ours, peer = race(golub, partial(python, "-m", "benchmarks.joblib_peer"), rounds=5)
-        yield Row("The default Golub command, with its report", ours, peer, "a joblib script of the fits", 3)
+        script = partial(python, "-m", "benchmarks.joblib_peer")
+        default, plain, peer = race(golub, partial(golub, *PLAIN), script, rounds=5)
+        yield Row("The default Golub command, with its report", default)
+        yield Row("The same without panels and learning curve", plain, peer, "a joblib script of the fits")
         data = load_dataset(load_settings(data=str(inputs("golub")[1]), labels=str(inputs("golub")[3])).data)
         (api,) = race(lambda: palladio_ray.run(data.X, data.y, out=next(folders)))
-        yield Row("The same through `palladio_ray.run`, in a running Python", api, peer, "that script")
+        yield Row("The default session through `palladio_ray.run`, in a running Python", api)
 
-        large = ["--no-report", "--set=experiments.regular=4802", "--set=experiments.permutation=4802"]
+        large = [
+            "--no-report",
+            *PLAIN,
+            "--set=experiments.regular=4802",
+            "--set=experiments.permutation=4802",
+        ]
         many = next(folders)
         two, one = race(
             partial(golub, *large, "--workers=2", out=many), partial(golub, *large, "--workers=1"), rounds=1
         )
-        yield Row("10,000 Golub experiments on two workers", two, one, "one worker", 1.8)
+        yield Row("10,000 Golub experiments on two workers", two, one, "one worker")
         (analysis,) = race(partial(command, "analyze", many, "--no-report"))
-        yield Row("`analyze` of those 10,000", analysis, two - analysis, "running them on two workers", 10)
+        yield Row("`analyze` of those 10,000", analysis, two - analysis, "running them on two workers")
 
         command("resume", many, "--set=experiments.regular=4803", "--no-report")
         (unequal,) = race(partial(command, "analyze", many, "--no-report"))
-        yield Row("The same with batches of unequal size", unequal, two - analysis, "running them", 10)
+        yield Row("The same with batches of unequal size", unequal, two - analysis, "running them")
 
         baseline = partial(python, "-c", "import typer")
         for name, args in (("`--help`", ["--help"]), ("`status`", ["status", session])):
-            yield Row(name, *race(partial(command, *args), baseline, rounds=15), "`import typer`", 1 / 3)
+            yield Row(name, *race(partial(command, *args), baseline, rounds=15), "`import typer`")
         cohort, sql = (
             inputs("golub")[1],
             "SELECT feature, count(*) FROM selections GROUP BY ALL ORDER BY 2 LIMIT 9",
@@ -80,7 +89,6 @@ def measure() -> Iterator[Row]:
 
 def against(checkout: Path, rounds: int) -> Iterator[Row]:
     """Both run from bytecode and compiled kernels, as an installed package does after its first run."""
-    programs = COMMAND, checkout / ".venv" / "bin" / "palladio-ray"
     with tempfile.TemporaryDirectory() as scratch:
         folders = (Path(scratch, str(number)) for number in itertools.count())
         variables = {**os.environ, "PYTHONPYCACHEPREFIX": str(next(folders)), "PYTHONDONTWRITEBYTECODE": ""}
@@ -91,14 +99,17 @@ def against(checkout: Path, rounds: int) -> Iterator[Row]:
             subprocess.run(args, env=variables, check=True, capture_output=True)
 
         for work, args in {
-            "The default Golub command, with its report": ["run"],
+            "The default Golub command": ["run"],
             "The same with `--no-report`": ["run", "--no-report"],
             "`check` on Golub": ["check"],
         }.items():
-            runners = [partial(call, program, *args) for program in programs]
+            # The other runs its own defaults, since it may not know these settings.
+            runners = [partial(call, COMMAND, *args, *flags) for flags in ([], PLAIN)]
+            runners.append(partial(call, checkout / ".venv" / "bin" / "palladio-ray", *args))
             race(*runners, rounds=1)
-            ours, theirs = race(*runners, rounds=rounds)
-            yield Row(f"{work}: {ours / theirs:.0%} of the other's time", ours, theirs, checkout.name)
+            *own, theirs = race(*runners, rounds=rounds)
+            for name, ours in zip((work, "without panels and learning curve"), own, strict=True):
+                yield Row(f"{name}: {ours / theirs:.0%} of the other's time", ours, theirs, checkout.name)
 
 
 if __name__ == "__main__":

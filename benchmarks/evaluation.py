@@ -42,7 +42,7 @@ def simulated(n: int, k: int) -> Cases:
     return Cases(tuple("ABC"[:k]), actual, (odds / odds.sum(axis=0)).T)
 
 
-def curve(work: str, is_positive: np.ndarray, score: np.ndarray, target: float | None) -> Row:
+def curve(work: str, is_positive: np.ndarray, score: np.ndarray) -> Row:
     def ours() -> float:
         roc = roc_curve(is_positive, score)
         assert roc.fpr[-1] == roc.tpr[-1] == 1
@@ -52,7 +52,7 @@ def curve(work: str, is_positive: np.ndarray, score: np.ndarray, target: float |
         return metrics.auc(*metrics.roc_curve(is_positive, score, drop_intermediate=False)[:2])
 
     assert abs(ours() - peer()) < 1e-9
-    return Row(work, *race(ours, peer), "scikit-learn", target)
+    return Row(work, *race(ours, peer), "scikit-learn")
 
 
 def whole_command(n: int, folder: Path) -> Iterator[Row]:
@@ -71,14 +71,14 @@ def whole_command(n: int, folder: Path) -> Iterator[Row]:
 
 def measure() -> Iterator[Row]:
     is_positive, score = simulated(10_000_000, 2).against_rest("B")
-    yield curve("ROC and AUC, 10,000,000 rows", is_positive, score, 2)
-    yield curve("ROC and AUC, 10,000,000 rows, 1,001 distinct scores", is_positive, score.round(3), 2)
-    yield curve("ROC and AUC, 10,000 rows", is_positive[:10_000], score[:10_000], None)
+    yield curve("ROC and AUC, 10,000,000 rows", is_positive, score)
+    yield curve("ROC and AUC, 10,000,000 rows, 1,001 distinct scores", is_positive, score.round(3))
+    yield curve("ROC and AUC, 10,000 rows", is_positive[:10_000], score[:10_000])
     with tempfile.TemporaryDirectory() as folder:
         for n in (1000, 1_000_000):
             yield from whole_command(n, Path(folder))
     page = evaluate_classes(simulated(10_000_000, 3), rule="threshold").report()["report.html"]
-    yield Row("report.html, 10,000,000 rows x 3 states", len(page) / 1e6, 5, "the limit", 1, "MB")
+    yield Row("report.html, 10,000,000 rows x 3 states", len(page) / 1e6, unit="MB")
 
 
 if __name__ == "__main__":

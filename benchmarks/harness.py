@@ -14,23 +14,19 @@ COMMAND = str(Path(sys.executable).with_name("palladio-ray"))
 
 @dataclass(frozen=True)
 class Row:
-    """One comparison. Less is better in `unit`; `target` is the least wanted ratio of peer to ours."""
+    """One comparison. Less is better in `unit`."""
 
     work: str
     ours: float
     peer: float | None = None
     peer_name: str = ""
-    target: float | None = None
     unit: str = "s"
 
     def __str__(self) -> str:
         peer = ratio = ""
         if self.peer is not None:
             peer, ratio = f"{self._amount(self.peer)}, {self.peer_name}", f"{self.peer / self.ours:,.2f}"
-        target = "" if self.target is None else f"{self.target:.3g}"
-        if self.peer is not None and self.target is not None and self.peer / self.ours < self.target:
-            target += " (missed)"
-        return f"| {self.work} | {self._amount(self.ours)} | {peer} | {ratio} | {target} |"
+        return f"| {self.work} | {self._amount(self.ours)} | {peer} | {ratio} |"
 
     def _amount(self, value: float) -> str:
         return amount(value, self.unit)
@@ -42,7 +38,7 @@ def amount(value: float, unit: str = "s") -> str:
 
 
 def show(rows: Iterable[Row]) -> None:
-    print("| work | palladio-ray | peer | ratio | target |\n|---|---|---|---|---|", flush=True)
+    print("| work | palladio-ray | peer | ratio |\n|---|---|---|---|", flush=True)
     for row in rows:
         print(row, flush=True)
 

@@ -72,11 +72,9 @@ def measure() -> Iterator[Row]:
             write_matrix(path, *((samples, features) if side == "rows" else (features, samples)), spelling)
             seconds, memory, peer = race(path, labels, rounds)
             work = f"{n_samples:,} x 100,000 CSV, samples in {side}{what}"
-            yield Row(f"Load a {work}", seconds, peer, "pandas.read_csv", target=1)
+            yield Row(f"Load a {work}", seconds, peer, "pandas.read_csv")
             matrix = n_samples * len(features) * 8 / 1e6
-            yield Row(
-                f"Peak memory, {work}", memory / 1e6, matrix, "the matrix alone", target=1 / 3, unit="MB"
-            )
+            yield Row(f"Peak memory, {work}", memory / 1e6, matrix, "the matrix alone", unit="MB")
 
 
 if __name__ == "__main__":

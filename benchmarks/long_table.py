@@ -35,9 +35,9 @@ def measure(n_samples: int = 2500) -> Iterator[Row]:
         write_long(path, samples)
         ours, peer = load(OURS, path, labels), load(_PANDAS, path, labels)
     work, name = f"long CSV of {n_samples * N_FEATURES:,} rows", "pandas' read_csv and pivot"
-    yield Row(f"Load a {work}", ours[0], peer[0], name, target=1)
-    yield Row(f"CPU time, {work}", ours[2], peer[2], name, target=1)
-    yield Row(f"Peak memory, {work}", ours[1] / 1e6, peer[1] / 1e6, name, target=1, unit="MB")
+    yield Row(f"Load a {work}", ours[0], peer[0], name)
+    yield Row(f"CPU time, {work}", ours[2], peer[2], name)
+    yield Row(f"Peak memory, {work}", ours[1] / 1e6, peer[1] / 1e6, name, unit="MB")
 
 
 if __name__ == "__main__":

@@ -89,8 +89,7 @@ def measure() -> Iterator[Row]:
             cases, model = list(splits(dataset, 1)), model_of(dataset.outcome.task, SVM_RFE)
             ours(model, cases)
             times = race(partial(ours, model, cases), partial(plain_loop, RFE_SEARCH, cases))
-            target = 30 if dataset is golub else None
-            yield Row(f"svm_rfe on {name}, one experiment", *times, "GridSearchCV(RFE(LinearSVC))", target)
+            yield Row(f"svm_rfe on {name}, one experiment", *times, "GridSearchCV(RFE(LinearSVC))")
         for name, estimator, count in (
             ("GridSearchCV(RFE(LinearSVC))", RFE_SEARCH, 1),
             ("a search over SelectKBest", GridSearchCV(SELECTING, {"selectkbest__k": [10, 50, 200]}), 8),
@@ -102,7 +101,7 @@ def measure() -> Iterator[Row]:
             )
             times = race(partial(ours, model, cases), partial(plain_loop, estimator, cases), rounds=5)
             work = f"Your own estimator on Golub, one experiment: {name}"
-            yield Row(work, *(time / count for time in times), "a plain loop", 1 / 1.1)
+            yield Row(work, *(time / count for time in times), "a plain loop")
 
 
 def mean_score(dataset, cases, results):

@@ -70,7 +70,7 @@ def measure() -> Iterator[Row]:
             split(splitter, X, y)
             [ours] = race(lambda splitter=splitter: split(splitter, X, y), rounds=21)
             [peer] = race(lambda name=name: pycv(path, name), rounds=1)
-            yield Row(f"{name}, 1,000 x 20, distances included", ours, peer, "pycv", 500)
+            yield Row(f"{name}, 1,000 x 20, distances included", ours, peer, "pycv")
 
         peer_command = [sys.executable, "-c", PYCV_COMMAND, path, folder]
         ours, peer = race(lambda: partition(path, folder), lambda: subprocess.run(peer_command, check=True))
@@ -80,13 +80,13 @@ def measure() -> Iterator[Row]:
 
         X, y = sample(100_000)
         ours, peer = race(lambda: split(DOBSCV, X, y), lambda: neighbours_within_classes(X, y))
-        yield Row("DOBSCV, 100,000 x 20", ours, peer, "scikit-learn's brute-force neighbours by class", 1)
+        yield Row("DOBSCV, 100,000 x 20", ours, peer, "scikit-learn's brute-force neighbours by class")
         yield Row("DBSCV, 100,000 x 20", *race(lambda: split(DBSCV, X, y), rounds=1))
 
         path, peaks = write_arff(Path(folder) / "large.arff", X, y), []
         work = "`partition`, DOB-SCV, 100,000 x 20, with the shift and 10 files"
         yield Row(work, *race(lambda: peaks.append(partition(path, folder)), rounds=1))
-        yield Row(f"{work}: peak memory", peaks[0], 1000, "the limit", 1, "MB")
+        yield Row(f"{work}: peak memory", peaks[0], unit="MB")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ class _Recording(Experiments):
 
 
 def peers(dataset, l1_ratio, count):
-    """By peer, CPU seconds for an experiment. It is handed its splits."""
+    """By peer, CPU seconds for an experiment. It is handed its splits, and the matrix after any transform."""
     recording, cases = _Recording(dataset, validate({"model": {"l1_ratio": l1_ratio}})), []
     for kind in KINDS:
         for number in range(count):
@@ -101,7 +101,7 @@ def peers(dataset, l1_ratio, count):
             cases.append((recording.training, result.test, result.search.grid["alpha"]))
             if not number and kind == "regular":
                 chosen = result.search.chosen
-    times = peer_times(dataset.X, dataset.outcome.task, l1_ratio, cases)
+    times = peer_times(recording.dataset.X, dataset.outcome.task, l1_ratio, cases)
     for name, (_, choices) in times.items():
         if abs(choices[0] - chosen) > 1:
             print(f"{name} chose penalty {choices[0]}, and we chose {chosen}.", file=sys.stderr)
@@ -111,14 +111,15 @@ def peers(dataset, l1_ratio, count):
 def ours(dataset, l1_ratio, count, rounds=3):
     """By default and on the whole path. These times include splitting, predicting and storing."""
 
-    def run(**model):
-        settings = validate({"model": {"l1_ratio": l1_ratio, **model}})
+    def run(experiments):
         with tempfile.TemporaryDirectory() as out:
-            work = Work(Experiments(dataset, settings), Folder(out), "0")
+            work = Work(experiments, Folder(out), "0")
             for kind in KINDS:
                 run_task(work, Task(kind, range(count)))
 
-    times = race(run, partial(run, patience=0), rounds=rounds, clock=time.process_time)
+    models = ({"l1_ratio": l1_ratio}, {"l1_ratio": l1_ratio, "patience": 0})
+    runners = [partial(run, Experiments(dataset, validate({"model": model}))) for model in models]
+    times = race(*runners, rounds=rounds, clock=time.process_time)
     return [seconds / (count * len(KINDS)) for seconds in times]
 
 
