@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-MODULES = ("solver", "commands", "models", "loading", "long_table", "partitioning", "evaluation", "cluster")
+MODULES = (
+    *("solver", "commands", "models", "loading", "long_table"),
+    *("partitioning", "evaluation", "cluster", "latency"),
+)
 
 # Each in its own process, so that none is helped or hindered by what another has loaded.
 for module in sys.argv[1:] or MODULES:

@@ -27,7 +27,7 @@ from palladio_ray.experiments.sentence import batch_noun, design_sentence
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.manifest import Manifest
 from palladio_ray.store.parts import held, list_parts
-from palladio_ray.store.results import read_results
+from palladio_ray.store.results import fetch_ahead, read_results
 from palladio_ray.store.snapshot import Snapshot
 from palladio_ray.store.summary import Answers, Summary
 from palladio_ray.store.tables import TableWriter, writing_tables
@@ -43,6 +43,7 @@ class Aggregation:
                 f"{folder} has no finished regular experiment to analyse. `palladio-ray status` shows its "
                 "state, and `palladio-ray resume` continues it."
             )
+        self._fetched = fetch_ahead(folder, self._parts)  # all, unless the session is large
         self._snapshot = Snapshot(folder)
         in_order = self._settings.significance.visits == "in_order"
         self._study = study = replace(self._snapshot.outline, ordered_visits=in_order)
@@ -80,7 +81,7 @@ class Aggregation:
         return None if p_value is None else p_value <= self._settings.significance.level
 
     def _stored(self, kind: str) -> Iterator[StoredResults]:
-        return read_results(self._folder, self._parts, kind, self._study)
+        return read_results(self._folder, self._parts, kind, self._study, self._fetched)
 
     def _results(self, kind: str) -> Iterator[StoredResults]:
         """Without those on a split that came before. A session of the first release keeps them."""

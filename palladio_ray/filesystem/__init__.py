@@ -2,10 +2,12 @@
 
 from palladio_ray.filesystem.access import open_file, resolve
 from palladio_ray.filesystem.folder import Folder, in_store
+from palladio_ray.filesystem.requests import concurrently
 from palladio_ray.filesystem.urls import file_name, is_local, public, scheme, without_secrets
 
 __all__ = [
     "Folder",
+    "concurrently",
     "file_name",
     "in_store",
     "is_local",

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import fsspec
 
 from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.filesystem.requests import AT_ONCE
 from palladio_ray.filesystem.urls import OBJECT_STORES, S3, public, scheme, without_secrets
 
 # For botocore. Patient requests ride out an outage of a minute or so; hasty ones tell a mistake at once.
@@ -23,7 +24,8 @@ def resolve(url: str, *, patient: bool = True) -> tuple[Any, str]:
     options: dict[str, Any] = {"use_listings_cache": False} if scheme(url) in OBJECT_STORES else {}
     if scheme(url) in S3:
         own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
-        options["config_kwargs"] = (_PATIENT if patient else _HASTY) | own
+        options["config_kwargs"] = {"max_pool_connections": AT_ONCE} | (_PATIENT if patient else _HASTY) | own
+        options["max_concurrency"] = 1  # or s3fs asks for a file's size before each read, to cut it up
     try:
         filesystem, path = fsspec.core.url_to_fs(url, **options)
     except (ImportError, ValueError) as error:

@@ -17,7 +17,7 @@ from palladio_ray.execution.local import LocalCores
 from palladio_ray.execution.standby import Map, standby
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.filesystem import Folder
+from palladio_ray.filesystem import Folder, concurrently
 from palladio_ray.models import CustomCode, custom_code
 from palladio_ray.report import prepare_figures, session_report
 from palladio_ray.session.claim import as_begun, claim, describe
@@ -170,8 +170,7 @@ def _analyze(folder: Folder, analysis: Mapping[str, float], spread: Map | None) 
 
 def _write_report(folder: Folder, summary: Summary, manifest: Manifest, spread: Map) -> None:
     files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), spread)
-    for name, content in files.items():
-        folder.write(f"{ANALYSIS}/{name}", content)
+    concurrently(lambda name: folder.write(f"{ANALYSIS}/{name}", files[name]), files)
 
 
 def manifest_to_analyze(folder: Folder, analysis: Mapping[str, float]) -> Manifest:

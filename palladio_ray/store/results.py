@@ -1,8 +1,9 @@
 """The content of a part: a row for each item, with its arrays as lists."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.results import Result, StoredResults
-from palladio_ray.filesystem import Folder
+from palladio_ray.filesystem import Folder, concurrently
 from palladio_ray.metrics.tables import FLAG, INTEGER, REAL, TEXT, column, table
 from palladio_ray.store.parts import Part
 
@@ -34,7 +35,7 @@ PART = table(
     column("linear", TEXT, "The final model's terms, as JSON, if it is built in"),
 )
 AT_ONCE = 1024
-_READ_AHEAD = 8
+_AHEAD_BYTES = 32 * 2**20
 
 
 class DamagedPartError(PalladioError):
@@ -100,21 +101,37 @@ def from_parquet(content: bytes) -> pa.Table:
     return file.read(use_threads=False)
 
 
-def read_parts(folder: Folder, parts: Sequence[Part]) -> Iterator[pa.Table]:
-    """In order, fetched a few at a time, since most of a read from an object store is waiting."""
-    for start in range(0, len(parts), _READ_AHEAD):
-        some = parts[start : start + _READ_AHEAD]
-        with ThreadPoolExecutor(_READ_AHEAD) as threads:
-            contents = [threads.submit(folder.read, part.name) for part in some]
-        for part, content in zip(some, contents, strict=True):
-            try:
-                rows = from_parquet(content.result()).cast(PART)
-            except (pa.ArrowException, OSError, ValueError):
-                raise DamagedPartError(folder, part) from None
-            yield rows
+def fetch_ahead(folder: Folder, parts: Sequence[Part]) -> dict[Part, bytes]:
+    """The content of the first parts, as many as a little memory holds. One that has vanished is empty."""
+
+    def content(part: Part) -> bytes:
+        with suppress(FileNotFoundError):
+            return folder.read(part.name)
+        return b""
+
+    count = sum(total <= _AHEAD_BYTES for total in accumulate(part.size for part in parts))
+    first = parts[: max(1, count)]
+    return dict(zip(first, concurrently(content, first), strict=True))
 
 
-def read_results(folder: Folder, parts: Iterable[Part], kind: str, study: Dataset) -> Iterator[StoredResults]:
+def read_parts(
+    folder: Folder, parts: Sequence[Part], fetched: Mapping[Part, bytes] = {}
+) -> Iterator[pa.Table]:
+    """In order. Those that are `fetched` already are not read again."""
+    ahead: dict[Part, bytes] = {}
+    for position, part in enumerate(parts):
+        if part not in fetched and part not in ahead:
+            ahead = fetch_ahead(folder, [own for own in parts[position:] if own not in fetched])
+        try:
+            rows = from_parquet(fetched[part] if part in fetched else ahead.pop(part)).cast(PART)
+        except (pa.ArrowException, OSError, ValueError):
+            raise DamagedPartError(folder, part) from None
+        yield rows
+
+
+def read_results(
+    folder: Folder, parts: Iterable[Part], kind: str, study: Dataset, fetched: Mapping[Part, bytes] = {}
+) -> Iterator[StoredResults]:
     """A kind's results in order, each once, in runs that do not depend on how the parts were cut."""
     needed, repeats, following = [], [], 0
     for part in parts:
@@ -123,7 +140,7 @@ def read_results(folder: Folder, parts: Iterable[Part], kind: str, study: Datase
             repeats.append(max(0, following - part.numbers.start))
             following = part.numbers.stop
     waiting = PART.empty_table()
-    for rows, repeated in zip(read_parts(folder, needed), repeats, strict=True):
+    for rows, repeated in zip(read_parts(folder, needed, fetched), repeats, strict=True):
         waiting = pa.concat_tables([waiting, rows.slice(repeated)])
         while len(waiting) >= AT_ONCE:
             yield StoredResults(waiting.slice(0, AT_ONCE).combine_chunks().to_batches()[0], study)

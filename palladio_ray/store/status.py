@@ -6,7 +6,7 @@ from typing import TypedDict, cast
 
 from palladio_ray.errors import InputError
 from palladio_ray.experiments.plan import size
-from palladio_ray.filesystem import Folder
+from palladio_ray.filesystem import Folder, concurrently
 from palladio_ray.store.attempts import ANALYSIS, RUN, Attempt, latest, numbers, read_attempt, read_log
 from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import MANIFEST, read_manifest
@@ -83,7 +83,6 @@ def read_status(folder: Folder) -> Status:
 
 def statuses(root: Folder) -> dict[str, Status]:
     """Of each session under a root. One that is damaged does not hide the others."""
-    from concurrent.futures import ThreadPoolExecutor
 
     def read(folder: Folder) -> Status:
         try:
@@ -99,8 +98,7 @@ def statuses(root: Folder) -> dict[str, Status]:
             return cast(Status, dict.fromkeys(Status.__annotations__) | known)
 
     sessions = find_sessions(root, unread=True)
-    with ThreadPoolExecutor(8) as threads:
-        return dict(zip(sessions, threads.map(read, sessions.values()), strict=True))
+    return dict(zip(sessions, concurrently(read, sessions.values()), strict=True))
 
 
 def history(folder: Folder) -> list[Logged]:

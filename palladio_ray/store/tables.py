@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from palladio_ray.errors import InputError, PalladioError, suggest
-from palladio_ray.filesystem import Folder
+from palladio_ray.filesystem import Folder, concurrently
 from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.results import from_parquet
 from palladio_ray.store.schemas import analysis_schemas
@@ -41,12 +41,20 @@ def _array(values: Any, kind: pa.DataType, n: int) -> pa.Array:
 @contextmanager
 def writing_tables(folder: Folder, task: str) -> Iterator[TableWriter]:
     with ExitStack() as files:
-        writers = {}
+        writers, each = {}, []
         for name, schema in analysis_schemas(task).items():
-            file = files.enter_context(folder.writing(f"{ANALYSIS}/{name}.parquet"))
+            each.append(own := files.enter_context(ExitStack()))
+            file = own.enter_context(folder.writing(f"{ANALYSIS}/{name}.parquet"))
             text = [field.name for field in schema if field.type == pa.string() and field.name != "params"]
-            writers[name] = files.enter_context(pq.ParquetWriter(file, schema, use_dictionary=text))
+            writers[name] = own.enter_context(pq.ParquetWriter(file, schema, use_dictionary=text))
         yield TableWriter(writers)
+        concurrently(ExitStack.close, each)  # which is when an object store is sent them
+
+
+def damaged_table(folder: Folder, name: str) -> PalladioError:
+    return PalladioError(
+        f"{folder}/{ANALYSIS}/{name}.parquet is missing or damaged. `palladio-ray analyze` rebuilds it."
+    )
 
 
 class Tables(Mapping[str, pa.Table]):
@@ -60,15 +68,12 @@ class Tables(Mapping[str, pa.Table]):
         if name not in self._schemas:
             raise InputError(f"There is no table {name!r}. {suggest(name, self._schemas)}")
         if name not in self._read:
-            path = f"{ANALYSIS}/{name}.parquet"
             try:
-                self._read[name] = from_parquet(self._folder.read(path))
+                self._read[name] = from_parquet(self._folder.read(f"{ANALYSIS}/{name}.parquet"))
             except (OSError, pa.ArrowException):
                 if predates_table(self._folder / ANALYSIS, name):
                     return self._schemas[name].empty_table()
-                raise PalladioError(
-                    f"{self._folder}/{path} is missing or damaged. `palladio-ray analyze` rebuilds it."
-                ) from None
+                raise damaged_table(self._folder, name) from None
         return self._read[name]
 
     def __contains__(self, name: object) -> bool:

@@ -1,5 +1,8 @@
 import csv
 import io
+import shutil
+import threading
+from collections import Counter
 
 import duckdb
 import numpy as np
@@ -9,11 +12,14 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import stats
 
-from palladio_ray import InputError
+from palladio_ray import InputError, PalladioError
 from palladio_ray.filesystem import Folder
+from palladio_ray.session import steps
 from palladio_ray.session.use.compare import compare
 from palladio_ray.session.use.query import query
+from palladio_ray.store.status import statuses
 from tests.support import cli, cli_json
+from tests.support.s3 import Relay
 from tests.support.studies import planted, quick_session
 
 AWKWARD = "it's [a] k=v*"
@@ -74,10 +80,67 @@ def test_a_bad_query_is_explained(root, sql, message):
 
 
 @pytest.mark.xdist_group("cluster")
-def test_sessions_on_s3_are_queried_alike(s3_url):
-    session = quick_session(*planted(), f"{s3_url}/a", **FEW)
-    rows = cli_json("query", s3_url, "SELECT session, regular_mean FROM statistics LIMIT 1")
-    assert rows == [{"session": "a", "regular_mean": session.summary["score"]}]
+def test_on_s3_each_file_is_fetched_once_and_only_if_its_table_is_named(root, s3, s3_url):
+    files = [path for path in root.rglob("*.*") if path.is_file()]
+    for path in files:
+        s3.filesystem.pipe_file(f"{s3_url}/{path.relative_to(root)}", path.read_bytes())
+    with Relay(s3) as relay, relay.endpoint.in_environment():
+
+        def reads(work):
+            relay.requests.clear()
+            work()
+            paths = Counter(path for method, path in relay.requests if method in ("GET", "HEAD"))
+            return {path: count for path, count in paths.items() if path.endswith(".parquet")}
+
+        def alike(sql):
+            return lambda: np.testing.assert_equal(
+                query(Folder(s3_url), sql).to_pylist(), query(Folder(root), sql).to_pylist()
+            )
+
+        assert list(reads(alike("FROM frequencies")).values()) == [1] * 4
+        assert not reads(alike("SHOW TABLES"))
+        parts = reads(lambda: steps.analyze(Folder(s3_url) / "net", report=False))
+        assert set(parts.values()) == {1}
+
+
+def test_sessions_are_read_at_the_same_time(root, monkeypatch):
+    together, read = threading.Barrier(4, timeout=60), Folder.read
+
+    def waiting(folder, name):
+        if name == "session.json":
+            together.wait()
+        return read(folder, name)
+
+    monkeypatch.setattr(Folder, "read", waiting)
+    assert len(query(Folder(root), "FROM summary")) == len(statuses(Folder(root))) == 4
+
+
+@pytest.mark.parametrize("place", ["", "net", "values"])
+def test_tables_that_are_only_listed_have_their_true_columns(root, place):
+    folder = Folder(root / place)
+    names = query(folder, "SHOW TABLES")["name"].to_pylist()
+    sql = "SELECT table_name, column_name, data_type FROM information_schema.columns ORDER BY ALL"
+    assert {"summary", "frequencies"} < set(names)
+    assert query(folder, sql) == query(folder, f"{sql} -- {' '.join(names)}")
+
+
+def test_a_session_keeps_its_own_rows_among_more_than_a_thousand(root, sessions, tmp_path):
+    for number in range(1100):
+        source, copy = root / ("net", "values")[number % 2], tmp_path / str(number)
+        copy.mkdir()
+        for name in ("session.json", "analysis"):
+            (copy / name).symlink_to(source / name)
+    sql = "SELECT regular_mean FROM statistics WHERE session = '1007' LIMIT 1"
+    assert query(Folder(tmp_path), sql).to_pylist() == [{"regular_mean": sessions[3].summary["score"]}]
+
+
+@pytest.mark.parametrize("content", [None, b"", b"PAR1 cut short"])
+def test_a_lost_table_is_named_and_stops_only_the_queries_that_need_it(root, tmp_path, content):
+    path = shutil.copytree(root / "net", tmp_path / "net") / "analysis/roc.parquet"
+    path.unlink() if content is None else path.write_bytes(content)
+    with pytest.raises(PalladioError, match=r"net/analysis/roc\.parquet is missing or damaged"):
+        query(Folder(tmp_path), "FROM roc")
+    assert len(query(Folder(tmp_path), "FROM frequencies"))
 
 
 def test_the_tables_open_in_other_tools(tmp_path):

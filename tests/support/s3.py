@@ -1,11 +1,13 @@
-"""A real S3 server (SeaweedFS), and a relay in front of it that can go down."""
+"""A real S3 server (SeaweedFS), and a relay in front of it that can be slow or go down."""
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,9 +106,13 @@ def s3_server(settled=True):
 
 
 class Relay:
-    """A second way to a server, whose outages spare the other tests. Clients use `relay.endpoint`."""
+    """A second way to a server, whose outages spare the other tests. Clients use `relay.endpoint`.
 
-    def __init__(self, target):
+    Each request waits for `delay` seconds, and is added to `requests` as its method and path.
+    """
+
+    def __init__(self, target, delay=0.0):
+        self.delay, self.requests = delay, []
         self.endpoint = Endpoint(free_port())
         self._target = target
         self._sockets = set()
@@ -148,6 +154,10 @@ class Relay:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(2**16):
+                # A client awaits each answer before it asks again, so a request begins what is received.
+                if request := re.match(rb"([A-Z]+) (/\S*) HTTP/1", data):
+                    self.requests.append((request[1].decode(), request[2].decode()))
+                    time.sleep(self.delay)
                 sink.sendall(data)
         with self._lock:
             _cut(sink)

@@ -14,7 +14,7 @@ from palladio_ray.store.manifest import MANIFEST
 from palladio_ray.store.status import counts
 
 logger = logging.getLogger(__name__)
-_SLOWEST_REFRESH_SECONDS = 10.0
+_SLOWEST_SECONDS = 10.0  # between two looks at the store
 _QUIET_SECONDS = 8.0  # without a beat, after which Ray is asked about the job
 
 
@@ -25,13 +25,13 @@ def follow(folder: Folder, attempt: Attempt, cluster: Cluster | None, *, wait: b
     """
     try:
         with ExitStack() as stack:
-            view = _View(folder, stack)
+            view, start = _View(folder, stack), time.monotonic()
             while (attempt := _state(folder, attempt, cluster)).alive:
                 if wait:
                     view.refresh(attempt)
                 elif attempt.state == "running" and folder.exists(MANIFEST):
                     return
-                time.sleep(POLL_SECONDS)
+                time.sleep(_pause(time.monotonic() - start))
             if wait:
                 view.relay(attempt)
     except KeyboardInterrupt:
@@ -40,6 +40,11 @@ def follow(folder: Folder, attempt: Attempt, cluster: Cluster | None, *, wait: b
             "`palladio-ray cancel` ends it."
         ) from None
     _raise_unless_finished(folder, attempt)
+
+
+def _pause(waited: float) -> float:
+    """Ever longer, but so that the end is noticed late by no more than a fiftieth of the wait."""
+    return min(max(POLL_SECONDS, waited / 50), _SLOWEST_SECONDS)
 
 
 class _View:
@@ -54,7 +59,7 @@ class _View:
         now = time.monotonic()
         if attempt.state != "running" or now < self._due:
             return
-        self._due = now + min(1 + (now - self._start) / 30, _SLOWEST_REFRESH_SECONDS)
+        self._due = now + 3 * _pause(now - self._start)
         self.relay(attempt)
         if self._total or self._folder.exists(MANIFEST):
             done, total = counts(self._folder)

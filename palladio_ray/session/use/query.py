@@ -3,17 +3,22 @@
 import glob
 import logging
 import re
+import tempfile
+from collections.abc import Collection
+from itertools import product
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from palladio_ray.errors import InputError, PalladioError
-from palladio_ray.filesystem import Folder, is_local
+from palladio_ray.filesystem import Folder, concurrently, is_local
 from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.schemas import analysis_schemas
-from palladio_ray.store.summary import ANALYSIS, is_negative, read_summary
+from palladio_ray.store.summary import ANALYSIS, Summary, is_negative, read_summary
+from palladio_ray.store.tables import damaged_table
 
 logger = logging.getLogger(__name__)
 TABLES = analysis_schemas("binary")
@@ -28,35 +33,22 @@ _SUMMARY = pa.schema(
 
 def query(root: Folder, sql: str) -> pa.Table:
     """Under a root, each table has a first column, `session`. `summary` has a row for each session."""
-    sessions, summaries = {}, []
-    for name, folder in find_sessions(root).items():
-        read_manifest(folder)
-        if summary := read_summary(folder):
-            sessions[name] = folder
-            summaries.append({**summary, "session": name})
-            if is_negative(summary) and summary["confirmed"]:  # as the first release stored it
-                logger.warning(f"Warning: {folder} showed no signal, so its `confirmed` means nothing.")
-        else:
-            logger.warning(f"Note: {folder} has no complete analysis, and is left out.")
-    if not sessions:
-        raise PalladioError(f"Nothing at {root} has been analysed yet. `palladio-ray analyze` does that.")
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        if not is_local(root.url):
-            database.register_filesystem(root.filesystem)
-        database.register("summary", pa.Table.from_pylist(summaries, _SUMMARY))
-        # A view reads its files' footers when it is made, so only those that the query may name are made.
-        words = set(re.findall(r"\w+", sql.lower()))
+    sessions, summaries = _analysed(root)
+    words = set(re.findall(r"\w+", sql.lower()))
+    named = [table for table in TABLES if table in words]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        duckdb.connect(config={"autoinstall_known_extensions": False}) as database,
+    ):
+        rows = [{**summary, "session": name} for name, summary in summaries.items()]
+        database.register("summary", pa.Table.from_pylist(rows, _SUMMARY))
+        files = _local_files(sessions, named, Folder(scratch))
+        tasks = dict.fromkeys(summary["task"] for summary in summaries.values())
         try:
-            for table in TABLES if words & {"show", "information_schema"} else words.intersection(TABLES):
-                selects = [
-                    _select(table, name, folder)
-                    for name, folder in sessions.items()
-                    if not predates_table(folder / ANALYSIS, table)
-                ]
-                if selects:
-                    database.execute(f"CREATE VIEW {table} AS {' UNION ALL BY NAME '.join(selects)}")
-                else:
-                    database.register(table, TABLES[table].empty_table())
+            for table in TABLES if words & {"show", "information_schema"} else named:
+                own = files.get(table)
+                select = _select(own) if own else _no_rows(database, table, tasks, "." not in sessions)
+                database.execute(f"CREATE VIEW {table} AS {select}")
         except duckdb.Error as error:
             raise PalladioError(f"{error}\n`palladio-ray analyze` rebuilds a session's tables.") from None
         try:
@@ -69,14 +61,74 @@ def query(root: Folder, sql: str) -> pa.Table:
             raise InputError(_cause(error)) from None
 
 
+def _analysed(root: Folder) -> tuple[dict[str, Folder], dict[str, Summary]]:
+    def read(folder: Folder) -> Summary | None:
+        read_manifest(folder)  # refuses a format that is too new
+        return read_summary(folder)
+
+    sessions, summaries = find_sessions(root), {}
+    for (name, folder), summary in zip(sessions.items(), concurrently(read, sessions.values()), strict=True):
+        if not summary:
+            logger.warning(f"Note: {folder} has no complete analysis, and is left out.")
+            continue
+        summaries[name] = summary
+        if is_negative(summary) and summary["confirmed"]:  # as the first release stored it
+            logger.warning(f"Warning: {folder} showed no signal, so its `confirmed` means nothing.")
+    if not summaries:
+        raise PalladioError(f"Nothing at {root} has been analysed yet. `palladio-ray analyze` does that.")
+    return {name: sessions[name] for name in summaries}, summaries
+
+
+def _local_files(
+    sessions: dict[str, Folder], tables: list[str], scratch: Folder
+) -> dict[str, dict[str, str]]:
+    """By table and session. DuckDB would ask a store about each file many times over, so it gets copies."""
+    copies = {name: scratch / str(number) for number, name in enumerate(sessions)}
+
+    def fetch(wanted: tuple[str, str]) -> str | None:
+        table, name = wanted
+        analysis, file = sessions[name] / ANALYSIS, f"{table}.parquet"
+        local = analysis if is_local(analysis.url) else copies[name]
+        try:
+            if local is not analysis:
+                local.write(file, analysis.read(file))
+            pq.read_metadata(local.url_of(file))
+        except (OSError, pa.ArrowException):
+            if predates_table(analysis, table):
+                return None
+            raise damaged_table(sessions[name], table) from None
+        return local.url_of(file)
+
+    files: dict[str, dict[str, str]] = {table: {} for table in tables}
+    pairs = list(product(tables, sessions))
+    for (table, name), path in zip(pairs, concurrently(fetch, pairs), strict=True):
+        if path:
+            files[table][name] = path
+    return files
+
+
 def _cause(error: Exception) -> str:
     return re.sub(r"^[\w ]+ Error: ", "", str(error))
 
 
-def _select(table: str, name: str, folder: Folder) -> str:
-    session = "" if name == "." else f"{_literal(name)} AS session, "
-    path = _literal(glob.escape(folder.url_of(f"{ANALYSIS}/{table}.parquet")))
-    return f"SELECT {session}* FROM read_parquet({path}, hive_partitioning = false)"
+def _select(files: dict[str, str]) -> str:
+    """One scan of all the files: DuckDB refuses a union of a thousand."""
+    names, paths = (", ".join(map(_literal, own)) for own in (files, map(glob.escape, files.values())))
+    session = "" if "." in files else f"[{names}][file_index::BIGINT + 1] AS session, "
+    return f"SELECT {session}* FROM read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+
+
+def _no_rows(database: duckdb.DuckDBPyConnection, table: str, tasks: Collection[str], of_root: bool) -> str:
+    """The columns of a table that the query only lists, or that is newer than all the sessions."""
+    selects = []
+    for task in tasks:
+        empty = database.from_arrow(analysis_schemas(task)[table].empty_table())
+        types = ({"session": "VARCHAR"} if of_root else {}) | dict(
+            zip(empty.columns, empty.types, strict=True)
+        )
+        columns = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in types.items())
+        selects.append(f"SELECT {columns} WHERE false")
+    return " UNION ALL BY NAME ".join(selects)
 
 
 def _literal(text: str) -> str:
