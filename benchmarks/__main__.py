@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 MODULES = (
-    *("solver", "commands", "models", "loading", "long_table"),
+    *("solver", "cox", "commands", "models", "loading", "long_table"),
     *("partitioning", "evaluation", "cluster", "latency"),
 )
 

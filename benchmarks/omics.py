@@ -13,7 +13,7 @@ def files(name: str) -> tuple[Path, Path]:
     return OMICS / name / ("gedm.csv" if name == "golub" else "data.csv.gz"), OMICS / name / "labels.csv"
 
 
-def omics(name: str) -> Dataset | None:
+def omics(name: str, **keys: str) -> Dataset | None:
     """None where the files are absent."""
     data, labels = files(name)
-    return load_dataset(DataSettings(path=str(data), labels=str(labels))) if data.exists() else None
+    return load_dataset(DataSettings(path=str(data), labels=str(labels), **keys)) if data.exists() else None

@@ -123,8 +123,8 @@ def ours(dataset, l1_ratio, count, rounds=3):
     return [seconds / (count * len(KINDS)) for seconds in times]
 
 
-def measure(wanted):
-    features, names = llvmlite.binding.get_host_cpu_features(), ("python-glmnet", "adelie", "R glmnet")
+def measure(wanted, cases=CASES, names=("python-glmnet", "adelie", "R glmnet")):
+    features = llvmlite.binding.get_host_cpu_features()
     width = (
         "512 bits (AVX-512)"
         if features.get("avx512f")
@@ -140,7 +140,7 @@ def measure(wanted):
         sep=" | ",
     )
     print("|---" * 8 + "|")
-    for name, load, *how in CASES:
+    for name, load, *how in cases:
         if any(part in name for part in wanted or [""]) and (dataset := load()):
             with threadpool_limits(1):
                 others, own = peers(dataset, *how), ours(dataset, *how)

@@ -21,15 +21,19 @@ from palladio_ray.arrays import Floats, Ints, Values
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Columns
 from palladio_ray.errors import InputError
+from palladio_ray.metrics.hazards import survival_chances
+from palladio_ray.metrics.survival_metrics import c_index
 from palladio_ray.models import build_model
 from palladio_ray.models.linear import LinearFit
-from palladio_ray.outcomes import Outcome, Prediction, Regression, classified
+from palladio_ray.outcomes import Outcome, Prediction, Regression, Survival, classified
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.methods import draw_folds
+from palladio_ray.splits.stratified import events_apart
 from palladio_ray.training import Training
 
 __all__ = [
     "ElasticNetClassifier",
+    "ElasticNetCox",
     "ElasticNetRegressor",
     "L1L2Classifier",
     "L1L2Regressor",
@@ -72,7 +76,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Floats, outcome: Outcome, groups: Any) -> Self:
         settings = self._settings()
-        folds = self._draw_folds(outcome.labels, settings.cv.folds, groups)
+        labels = outcome.labels
+        if outcome.events is not None:
+            labels = events_apart(labels, np.arange(len(X)) if groups is None else column_or_1d(groups))
+        folds = self._draw_folds(labels, settings.cv.folds, groups)
         training = Training(X, Columns.plain(X.shape[1]), np.arange(len(X)), outcome, folds)
         fit = build_model(settings, type(outcome)).fit(training)
         assert isinstance(fit, LinearFit)
@@ -169,6 +176,47 @@ class ElasticNetClassifier(_ElasticNet, _Classifier):
 @dataclass(kw_only=True, repr=False, eq=False)
 class ElasticNetRegressor(_ElasticNet, _Regressor):
     """Least squares with the elastic-net penalty."""
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ElasticNetCox(_ElasticNet, _Estimator):
+    """Cox regression with the elastic-net penalty. `y` is a data frame or records with `time` and `event`."""
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Samples of one group stay in one inner fold."""
+        X, outcome = validate_data(self, X, ensure_min_samples=2, **_INPUT), _survival(y)
+        check_consistent_length(X, outcome.values)
+        if outcome.events.sum() < 2:
+            raise InputError("y has fewer than 2 events, so there is nothing to cross-validate.")
+        self._fit(X, outcome, groups)
+        self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
+        self._trained = outcome.values, self._linear.predict(X, np.arange(len(X))).predicted
+        return self
+
+    def predict(self, X: Any) -> Values:
+        """The risk score: the log hazard, against that of the average training sample."""
+        return self._predict(X).predicted
+
+    def predict_survival(self, X: Any, times: Any) -> Floats:
+        """By sample and time, the chance of no event yet. NaN past the last follow-up in training."""
+        scores = np.asarray(self.predict(X), np.float64)
+        outcomes, fitted = self._trained
+        return survival_chances(
+            outcomes, fitted.astype(np.float64), scores, np.ravel(times).astype(np.float64)
+        )
+
+    def score(self, X: Any, y: Any) -> float:
+        """Harrell's C."""
+        outcome, prediction = _survival(y), self._predict(X)
+        check_consistent_length(prediction.predicted, outcome.values)
+        sets = outcome.test_sets(np.array([len(outcome)]), prediction.predicted, prediction.scores)
+        return float(c_index(sets)[0])
+
+
+def _survival(y: Any) -> Survival:
+    from palladio_ray.data.frames import survival_of
+
+    return survival_of(y)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

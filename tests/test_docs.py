@@ -94,15 +94,21 @@ def test_the_readme_lists_every_page():
 
 
 def columns_section(name):
-    """A table's part of docs/results.md, from the schemas of all three tasks."""
-    schemas = {task: analysis_schemas(task)[name] for task in ("multiclass", "binary", "regression")}
+    """A table's part of docs/results.md, from the schemas of all the tasks."""
+    schemas = {
+        task: analysis_schemas(task)[name] for task in ("multiclass", "binary", "regression", "survival")
+    }
     lines = [f"### {name}", "", f"A row for each {schemas['binary'].metadata[b'row'].decode()}.", ""]
     lines += ["| column | type | meaning |", "|---|---|---|"]
     for column in dict.fromkeys(column for schema in schemas.values() for column in schema.names):
         fields = {task: schema.field(column) for task, schema in schemas.items() if column in schema.names}
-        types = "; regression: ".join(dict.fromkeys(TYPES[str(field.type)] for field in fields.values()))
-        only = {3: "", 2: " (classification only)", 1: f" ({next(iter(fields))} only)"}[len(fields)]
-        meaning = next(iter(fields.values())).metadata[b"description"].decode()
+        types = "; without classes: ".join(dict.fromkeys(TYPES[str(field.type)] for field in fields.values()))
+        only = {4: "", 3: " (not for regression)", 2: " (classification only)"}.get(
+            len(fields), f" ({next(iter(fields))} only)"
+        )
+        meaning = ". ".join(
+            dict.fromkeys(field.metadata[b"description"].decode() for field in fields.values())
+        )
         lines.append(f"| `{column}` | {types} | {meaning}{only} |")
     return "\n".join(lines) + "\n\n"
 

@@ -68,12 +68,14 @@ AWKWARD_SHAPES = """
 import itertools
 from palladio_ray.models.path import solver
 from tests.support.solver import simulated
+from tests.support.survival import followed_up
 from tests.support.trainings import fitted
 
 shapes = [(9, 1), (12, 31), (24, 32), (33, 33), (48, 130), (96, 64), (13, 700)]
-for seed, ((n, p), classes, large) in enumerate(itertools.product(shapes, (0, 2, 3), (False, True))):
+for seed, ((n, p), classes, large) in enumerate(itertools.product(shapes, (0, 2, 3, None), (False, True))):
     solver.LARGE, solver.MANY_ROWS, solver.GROUP_BYTES = (0, 0, 2**15) if large else (2**16, 256, 2**27)
-    training = simulated(seed, n, p, classes, 0.1 * (seed % 3), 0.5, seed % 5 // 4, 3 + seed % 7)
+    training = simulated(seed, n, p, classes or 0, 0.1 * (seed % 3), 0.5, seed % 5 // 4, 3 + seed % 7)
+    training = followed_up(training, seed % 3) if classes is None else training
     assert fitted(training, model={"l1_ratio": [0.02, 1], "n_alphas": 12, "patience": 0}).warning is None
 print(seed + 1)
 """
@@ -82,4 +84,4 @@ print(seed + 1)
 @pytest.mark.slow
 def test_the_solver_stays_within_its_arrays(tmp_path):
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}
-    assert int(subprocess.check_output([sys.executable, "-c", AWKWARD_SHAPES], cwd=ROOT, env=checked)) == 42
+    assert int(subprocess.check_output([sys.executable, "-c", AWKWARD_SHAPES], cwd=ROOT, env=checked)) == 56

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.glmnet_peer import imputed, peer_experiment
+from benchmarks.peers.coxnet import coxnet_experiment
 from tests.support.programs import TOOLS, program
 
 HERE = Path(__file__).parent
@@ -27,11 +28,15 @@ def peer_times(X, task, l1_ratio, cases):
     A case is a training set, its test rows and its penalties.
     """
     start = time.process_time()
-    results = [
-        peer_experiment(X, training.rows, training.outcome.values, training.folds, test, task, l1_ratio)
-        for training, test, _ in cases
-    ]
-    times = {"python-glmnet": (time.process_time() - start, [int(one.losses.argmin()) for one in results])}
+    if task == "survival":
+        own, chosen = "scikit-survival", [coxnet_experiment(X, *case, l1_ratio) for case in cases]
+    else:
+        results = [
+            peer_experiment(X, training.rows, training.outcome.values, training.folds, test, task, l1_ratio)
+            for training, test, _ in cases
+        ]
+        own, chosen = "python-glmnet", [int(one.losses.argmin()) for one in results]
+    times = {own: (time.process_time() - start, chosen)}
     commands = {"R glmnet": [program("Rscript", R_GLMNET), HERE / "glmnet.R"]}
     if task != "multiclass":  # adelie selects a feature for all classes or none, which is another model
         commands["adelie"] = [_adelie_python(), HERE / "grpnet.py"]

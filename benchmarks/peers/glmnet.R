@@ -6,15 +6,16 @@ numbers <- function(name) {
   readBin(path, "double", file.size(path) / 8)
 }
 X <- matrix(numbers("X"), nrow = as.integer(arguments[2]), byrow = TRUE)
-family <- c(binary = "binomial", multiclass = "multinomial", regression = "gaussian")[[arguments[4]]]
+family <- c(binary = "binomial", multiclass = "multinomial", regression = "gaussian", survival = "cox")[[arguments[4]]]
 
 experiment <- function(case) {
   y <- case$y
-  weights <- if (family == "gaussian") rep(1, length(y)) else 1 / tabulate(y + 1)[y + 1]
+  if (family == "cox") y <- survival::Surv(y[c(TRUE, FALSE)], y[c(FALSE, TRUE)])
+  weights <- if (family %in% c("gaussian", "cox")) rep(1, length(y)) else 1 / tabulate(y + 1)[y + 1]
   fit <- suppressWarnings(cv.glmnet(
     X[case$train + 1, ], y,
     weights = weights, foldid = case$folds + 1, lambda = case$alphas,
-    family = family, alpha = as.numeric(arguments[5])
+    family = family, alpha = as.numeric(arguments[5]), cox.ties = "breslow"
   ))
   predict(fit, X[case$test + 1, ], s = "lambda.min")
   which.min(fit$cvm) - 1

@@ -26,11 +26,16 @@ def outputs(train, y, new, alphas):
     spread = np.sqrt(np.einsum("i,ij,ij->j", weights, values, values))
     spread[spread == 0] = 1
     values /= spread
-    unit = 1.0 if task == "binary" else y.std()
-    family = adelie.glm.binomial if task == "binary" else adelie.glm.gaussian
+    unit = y.std() if task == "regression" else 1.0
+    if task == "survival":
+        times, events = np.ascontiguousarray(y.T)
+        family = adelie.glm.cox(np.full(len(y), -1.0), times, events, weights=weights, tie_method="breslow")
+    else:
+        family = (adelie.glm.binomial if task == "binary" else adelie.glm.gaussian)(y / unit, weights=weights)
     state = adelie.grpnet(
         np.asfortranarray(values),
-        family(y / unit, weights=weights),
+        family,
+        intercept=task != "survival",
         alpha=float(l1_ratio),
         lmda_path=alphas / unit,
         early_exit=False,
@@ -39,16 +44,23 @@ def outputs(train, y, new, alphas):
     return unit * (state.betas @ ((X[new] - centre) / spread).T + state.intercepts[:, None])
 
 
+def errors(z, y):
+    if task == "survival":
+        order = np.argsort(-y[:, 0])
+        ends = np.searchsorted(-y[order, 0], -y[:, 0], side="right") - 1
+        return y[:, 1] * (np.log(np.exp(z[:, order]).cumsum(axis=1))[:, ends] - z)
+    return np.logaddexp(0, z * (1 - 2 * y)) if task == "binary" else (z - y) ** 2
+
+
 def experiment(train, y, folds, test, alphas):
-    train, losses = train.astype(int), np.zeros(len(alphas))
+    train, held_out = train.astype(int), np.full((len(alphas), len(train)), np.nan)
+    y = y.reshape(-1, 2) if task == "survival" else y
     for fold in np.unique(folds):
         out = folds == fold
         z = outputs(train[~out], y[~out], train[out], alphas)
-        errors = np.logaddexp(0, z * (1 - 2 * y[out])) if task == "binary" else (z - y[out]) ** 2
-        losses[: len(z)] += errors @ weights_of(y)[out]
-        losses[len(z) :] = np.inf
+        held_out[: len(z), out] = z
     outputs(train, y, test.astype(int), alphas)
-    return losses.argmin()
+    return np.nanargmin(errors(held_out, y) @ weights_of(y))
 
 
 names = ("train", "y", "folds", "test", "alphas")

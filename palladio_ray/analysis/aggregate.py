@@ -168,6 +168,7 @@ class Aggregation:
             classes=study.outcome.class_counts,
             positive=study.outcome.positive,
             n_samples=len(study.y),
+            n_events=study.outcome.n_events,
             n_features=len(study.features.names),
             n_missing=self._snapshot.n_missing,
             n_groups=None if study.groups is None else len(np.unique(study.groups)),

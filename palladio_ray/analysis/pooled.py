@@ -3,6 +3,7 @@
 import numpy as np
 
 from palladio_ray.analysis.rows import Names
+from palladio_ray.arrays import Ints
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.results import StoredResults
 from palladio_ray.metrics.sets import TestSets
@@ -13,23 +14,25 @@ class Pooled:
     def __init__(self, study: Dataset) -> None:
         self._study = study
         self._sets: list[TestSets] = []
+        self._tests: list[Ints] = []
         self._tested = np.zeros(len(study.y), dtype=np.int64)
         self._errors = np.zeros(len(study.y))
 
     def add(self, stored: StoredResults) -> None:
         sets = stored.sets
-        test, actual = stored.flat("test"), self._study.outcome.restored(stored.flat("actual"))
+        self._tests.append(test := stored.flat("test"))
         np.add.at(self._tested, test, 1)
-        np.add.at(self._errors, test, actual.errors(sets.predicted))
+        np.add.at(self._errors, test, self._study.outcome.errors(sets))
         self._sets.append(sets)
 
     def write(self, tables: TableWriter, names: Names) -> None:
         study = self._study
         samples = {
             "sample": names.samples,
-            "actual": names.outcomes(study.y),
+            **study.outcome.actual_columns(study.y),
             "times_tested": self._tested,
             "error": self._errors / np.where(self._tested, self._tested, np.nan),
+            **study.outcome.sample_columns(np.concatenate(self._tests), self._sets),
         }
         tables.append("samples", samples)
         actual, predicted, scores = (

@@ -24,7 +24,6 @@ class Names:
         blocks: list[str | None] = [*study.features.blocks] or [None]
         self.blocks = pa.array(blocks, pa.string()).take(study.features.block)
         self.samples = pa.array(study.samples, pa.string())
-        self.outcomes = study.outcome.named
 
 
 def experiment_rows(stored: StoredResults, batch: str, round_size: int, settings: Settings) -> Rows:
@@ -56,7 +55,7 @@ def prediction_rows(stored: StoredResults, batch: str, names: Names, offsets: Fl
         "batch": pa.repeat(batch, len(sets.actual)),
         "experiment": stored.numbers[sets.owner],
         "sample": names.samples.take(stored.flat("test")),
-        "actual": names.outcomes(sets.actual),
+        **stored.study.outcome.actual_columns(sets.actual),
         **stored.study.outcome.predicted_columns(sets.predicted, sets.scores),
         **stored.study.outcome.risk_columns(sets.predicted, sets.scores, offsets),
     }

@@ -102,7 +102,7 @@ def value_rows(features: Ints, values: Floats, study: Dataset, names: Names) -> 
     return {
         "feature": names.features.take(features[shown]),
         "sample": names.samples.take(sample),
-        "actual": names.outcomes(study.y[sample]),
+        **study.outcome.actual_columns(study.y[sample]),
         "value": values[sample, shown],
     }
 

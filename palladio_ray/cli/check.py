@@ -58,6 +58,7 @@ def check(
                 "task": dataset.outcome.task,
                 "classes": dataset.outcome.class_counts,
                 "positive": dataset.outcome.positive,
+                "n_events": dataset.outcome.n_events,
                 "design": design,
                 "preprocess": preprocess.model_dump(mode="json"),
                 "n_groups": n_groups,

@@ -44,7 +44,9 @@ class DataSettings(Section):
     metadata: str | None = None
 
     target: str | None = None
-    task: Literal["auto", "binary", "multiclass", "regression"] = "auto"
+    time: str | None = None
+    event: str | None = None
+    task: Literal["auto", "binary", "multiclass", "regression", "survival"] = "auto"
     positive: ClassName | None = None
     classes: Several[ClassName] = ()
     drop_classes: Several[ClassName] = ()
@@ -129,6 +131,12 @@ class DataSettings(Section):
         """The columns that data.groups and data.strata name."""
         named = [value for value in (self.groups, self.strata) if value and value not in ("auto", "none")]
         return {name for value in named for name in (value, *value.split(JOINER))}
+
+    @property
+    def locating(self) -> "DataSettings":
+        """For finding the table, and the side of it, that has the outcome: a time serves as a target."""
+        name = self.target or self.time or self.event
+        return self if name == self.target else self.model_copy(update={"target": name})
 
     @property
     def paths(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from palladio_ray.config.data import BLOCK_NAME, DataSettings
 from palladio_ray.data.formats.long import widened
 from palladio_ray.data.inference.ids import positions_of
+from palladio_ray.data.inference.survival import choose_endpoint, times_and_events
 from palladio_ray.data.joined import Inputs, Joined, of_blocks, read_metadata
 from palladio_ray.data.study import assemble
 from palladio_ray.data.tables import limits
@@ -20,6 +21,7 @@ from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Table, Text, missing_words
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
+from palladio_ray.outcomes import Survival
 
 
 def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, settings: DataSettings) -> Dataset:
@@ -36,9 +38,12 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, setti
     if isinstance(y, str):
         update["target"] = y
     elif y is not None:
+        y = _from_records(y)
         labels = replace(as_table("y", y, vector=True), missing=missing)
         if len(labels.names) == 1:
             update["target"] = labels.names[0]
+        elif set(labels.names) == {"time", "event"} and not (settings.target or settings.time):
+            update |= {"time": "time", "event": "event"}
     metadata, blocks = read_metadata(settings), {}
     for name, frame in frames.items():
         data = widened(as_table(f"X[{name!r}]" if name else "X", frame), settings.of_block(name))
@@ -55,6 +60,29 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, setti
         elif value is not None:
             given[key] = partial(_by_sample, key, value, data, X, in_one_order)
     return assemble(tables, settings.model_copy(update=update), given).dataset
+
+
+def survival_of(y: Any) -> Survival:
+    """The outcome in a data frame or record array, which every sample must have."""
+    y, settings = _from_records(y), DataSettings(task="survival")
+    if not (hasattr(y, "columns") or isinstance(y, dict)):
+        raise InputError("y must be a data frame or record array with the columns `time` and `event`.")
+    table = as_table("y", y)
+    rows, ids = Samples(table, np.arange(table.n_rows)), tuple(map(str, range(table.n_rows)))
+    pair = choose_endpoint(Joined(ids, rows, None, ()), settings, [])
+    assert pair
+    values, spelling = times_and_events(pair, ids, settings, [])
+    if np.isnan(values).any():
+        raise InputError("y lacks a time or an event for some samples. Leave those out of X and y.")
+    return Survival(values, spelling=spelling)
+
+
+def _from_records(y: Any) -> Any:
+    """A record array as columns. scikit-survival's has a flag and then a time, under any names."""
+    if not (isinstance(y, np.ndarray) and (fields := y.dtype.names)):
+        return y
+    names = ("event", "time") if len(fields) == 2 and y.dtype[0].kind == "b" else fields
+    return {name: np.ravel(y[field]).copy() for name, field in zip(names, fields, strict=True)}
 
 
 def _by_sample(key: str, value: Any, data: Table, X: Any, in_one_order: bool, joined: Joined) -> Text:

@@ -17,6 +17,7 @@ from palladio_ray.data.inference.features import Levels, levels_of
 from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
 from palladio_ray.data.inference.placeholders import without_placeholders
+from palladio_ray.data.inference.survival import choose_endpoint, follow_up_columns, read_survival
 from palladio_ray.data.inference.tissues import check_one_tissue
 from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
 from palladio_ray.data.others import unused_columns
@@ -52,18 +53,23 @@ def load_study(settings: DataSettings) -> Study:
 
 def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None) -> Study:
     notes: list[str] = []
-    check_not_swapped(tables, settings)
-    joined = join_blocks(tables, settings, notes)
+    check_not_swapped(tables, settings.locating)
+    joined = join_blocks(tables, settings.locating, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
-    target = joined.target(settings)
+    endpoint = choose_endpoint(joined, settings, notes)
+    target = endpoint.time if endpoint else joined.target(settings)
     # V1 in a labels file without a header has nothing to do with V1 among the features.
     is_named = target.samples.table.has_header or target.samples is joined.data
     outcome_name = target.name if is_named else "outcome"
-    if settings.target is None and joined.labels is None:
+    if settings.target is None and joined.labels is None and not endpoint:
         notes.append(f"Took {target.name!r} as the outcome; data.target chooses another.")
-    kept, outcome = read_outcome(target, joined.ids, settings, notes)
-    roles = [outcome_name, *settings.covariates]
-    if len(set(roles)) < len(roles) or target.name in settings.design_columns:
+    if endpoint:
+        kept, outcome = read_survival(endpoint, joined.ids, settings, notes)
+    else:
+        kept, outcome = read_outcome(target, joined.ids, settings, notes)
+    status = outcome.spelling[:1]
+    roles = [outcome_name, *status, *settings.covariates]
+    if len(set(roles)) < len(roles) or settings.design_columns.intersection([target.name, *status]):
         raise InputError(
             f"A column is given two roles among the outcome ({target.name!r}), data.covariates, data.groups "
             "and data.strata. Name each covariate once, and the outcome in none of them."
@@ -84,7 +90,9 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
     adjusted = Variables(
         settings.covariates, {column.name: own for column, own in covariates if own}, knots=knots
     )
-    named = {*subjects.columns, *batches.columns, *settings.covariates}
+    named = {*subjects.columns, *batches.columns, *settings.covariates, *status}
+    named |= {target.name} if endpoint else set()
+    named |= follow_up_columns(joined, target.name, named, settings, notes)
     blocks = measured.choose_blocks(joined, tables, target, outcome_name, named, settings, notes)
 
     def build(blocks: list[measured.Block]) -> Dataset:

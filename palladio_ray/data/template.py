@@ -13,8 +13,10 @@ _SHOWN = {
     "data": {
         "path": "relative to this file, or a URL",
         "target": "the outcome",
-        "task": "binary | multiclass | regression",
-        "positive": "the class that scores and weights point toward",
+        "time": "of the event, or of the last follow-up",
+        "event": "the status at that time",
+        "task": "binary | multiclass | regression | survival",
+        "positive": "the class, or the event, that scores and weights point toward",
         "samples_on": "rows | columns",
     },
     "experiments": {
@@ -42,7 +44,8 @@ def config_text(settings: Settings, study: Study, folder: str) -> str:
     if dataset.features.blocks:  # each has its own orientation
         given["data"]["samples_on"] = settings.data.samples_on
     if study.target_is_named:
-        given["data"]["target"] = dataset.target
+        given["data"].pop("target", None)
+        given["data"] |= dataset.outcome.data_keys(dataset.target)
     if dataset.outcome.positive is not None:
         given["data"]["positive"] = dataset.outcome.positive
     for section, key in PATH_KEYS:

@@ -73,6 +73,8 @@ class Bench:
     ) -> Fit:
         """`outcome` is that of the `rows`. Inner folds that go by distance measure it in `split_on`."""
         folds = self.design.inner(rows, outcome.labels, self._rng(_INNER, item), split_on)
+        if self.dataset.strata is not None:
+            outcome = outcome.within(self.dataset.strata[rows])
         seed = int(self._seeds(_MODEL, item).generate_state(1)[0])
         X, columns = self.dataset.X if X is None else X, columns or self.dataset.columns
         model, training = model or self.model, Training(X, columns, rows, outcome, folds, seed)

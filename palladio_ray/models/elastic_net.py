@@ -8,7 +8,7 @@ from palladio_ray.config.settings import Settings
 from palladio_ray.models.base import Search
 from palladio_ray.models.linear import LinearFit, refitted
 from palladio_ray.models.path.path import Path
-from palladio_ray.models.path.patience import RISE, followed
+from palladio_ray.models.path.patience import followed
 from palladio_ray.models.path.solver import Solver
 from palladio_ray.models.tuning import choose
 from palladio_ray.outcomes import Outcome
@@ -58,11 +58,11 @@ class ElasticNet:
     def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
         return (
             f"{outcome.family} regression with an elastic-net penalty "
-            f"(Zou and Hastie 2005; {describe_path(model)})"
+            f"(Zou and Hastie 2005; {describe_path(model, outcome)})"
         )
 
 
-def describe_path(model: ModelSettings) -> str:
+def describe_path(model: ModelSettings, outcome: type[Outcome]) -> str:
     penalties = (
         f"penalties {numbers(model.alphas)}"
         if model.alphas
@@ -71,8 +71,8 @@ def describe_path(model: ModelSettings) -> str:
     )
     if model.patience:
         penalties += (
-            f", stopping once the inner loss was clearly (over {percent(RISE)}) above its minimum and "
-            f"at least {count(model.patience, 'penalty', 'penalties')} past it"
+            f", stopping once the inner loss was clearly (over {percent(outcome.rise)}) above its minimum "
+            f"and at least {count(model.patience, 'penalty', 'penalties')} past it"
         )
     return f"L1 ratio {numbers(model.l1_ratio)}; {penalties}"
 

@@ -26,6 +26,7 @@ from palladio_ray.wording import numbers
 class L1L2:
     keys = (*ElasticNet.keys, "ridge")
     selects = True
+    tasks = ("binary", "multiclass", "regression")
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -65,7 +66,8 @@ class L1L2:
     @staticmethod
     def describe(model: ModelSettings, outcome: type[Outcome]) -> str:
         return (
-            f"l1l2 (De Mol et al. 2009): elastic-net selection on squared loss ({describe_path(model)}), "
+            "l1l2 (De Mol et al. 2009): elastic-net selection on squared loss "
+            f"({describe_path(model, outcome)}), "
             f"then ridge regression on the selected features (penalties {numbers(model.ridge)})"
         )
 

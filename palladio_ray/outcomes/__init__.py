@@ -5,10 +5,11 @@ from palladio_ray.outcomes.base import Link, Outcome, Prediction
 from palladio_ray.outcomes.binary import Binary
 from palladio_ray.outcomes.multiclass import Multiclass
 from palladio_ray.outcomes.regression import Regression
+from palladio_ray.outcomes.survival import Survival
 
-__all__ = ["OUTCOMES", "Link", "Outcome", "Prediction", "Regression", "classified"]
+__all__ = ["OUTCOMES", "Link", "Outcome", "Prediction", "Regression", "Survival", "classified"]
 
-OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in (Binary, Multiclass, Regression)}
+OUTCOMES: dict[str, type[Outcome]] = {kind.task: kind for kind in (Binary, Multiclass, Regression, Survival)}
 
 
 def classified(codes: Ints, classes: tuple[str, ...]) -> Outcome:

@@ -16,7 +16,7 @@ Link = Literal["logit", "identity"]
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` has a column for each class if multiclass, one if binary, none for regression."""
+    """`scores` has a column for each class if multiclass, one if binary, and else none."""
 
     predicted: Values
     scores: Floats
@@ -25,25 +25,30 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Outcome(ABC):
-    """The outcomes of some samples. `values` has a row for each: a position in `classes`, or a number."""
+    """The outcomes of some samples. `values` has a row for each: a position in `classes`, or numbers."""
 
     values: Values
     classes: tuple[str, ...] = ()
+    spelling: tuple[str, ...] = ()  # how the input wrote it, where `classes` do not say
 
     task: ClassVar[str]
     metrics: ClassVar[dict[str, Metric]]  # the first is the main metric
     loss: ClassVar[str]  # the name of `losses`
+    rise: ClassVar[float] = 0.02  # a path ends once they are this far above their best
     link: ClassVar[Link]  # and `family`: of the linear model under that loss
     family: ClassVar[str]
     estimator_type: ClassVar[str]  # and `estimator_score`: as scikit-learn names them
     estimator_score: ClassVar[str]
+    positive_noun: ClassVar[str] = "positive class"
     least_tested: ClassVar[int] = 0  # samples in a test set, beyond one of each class
     # Its part of the stored tables: the fields of `actual_columns`, `predicted_columns`, and so on.
     value_type: ClassVar[pa.DataType]
+    actual_fields: ClassVar[tuple[pa.Field, ...]] = ()
     predicted_fields: ClassVar[tuple[pa.Field, ...]] = ()
     risk_fields: ClassVar[tuple[pa.Field, ...]] = ()
     output_fields: ClassVar[tuple[pa.Field, ...]] = ()
     effect_fields: ClassVar[tuple[pa.Field, ...]] = ()
+    sample_fields: ClassVar[tuple[pa.Field, ...]] = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -56,7 +61,25 @@ class Outcome(ABC):
         values: Any = stored.astype(self.values.dtype)
         return replace(self, values=values.reshape(-1, *self.values.shape[1:]))
 
+    def within(self, strata: Ints) -> Self:
+        """With each sample's stratum, for a loss that compares samples only within one."""
+        return self
+
     # What the study is
+
+    @property
+    def quantity(self) -> Floats | None:
+        """The number that was measured, if there is one."""
+        return None
+
+    @property
+    def events(self) -> Mask | None:
+        """Which samples were followed to the end, if some may not have been."""
+        return None
+
+    @property
+    def n_events(self) -> int | None:
+        return None if self.events is None else int(self.events.sum())
 
     @property
     def positive(self) -> str | None:
@@ -74,6 +97,14 @@ class Outcome(ABC):
     @abstractmethod
     def facts(self) -> dict[str, str]:
         """For `check` to show."""
+
+    def data_keys(self, name: str) -> dict[str, str]:
+        """The keys of [data] that name its columns, given `Dataset.target`."""
+        return {"target": name}
+
+    def written(self, name: str) -> dict[str, Floats]:
+        """Its columns as numbers, for a file."""
+        return {name: self.values.astype(np.float64)}
 
     # Splitting and shuffling
 
@@ -140,6 +171,11 @@ class Outcome(ABC):
         """The intercept to give a model that has no other term."""
         return intercept
 
+    @property
+    def for_estimators(self) -> Any:
+        """The `y` of a user's estimator."""
+        return self.values
+
     def estimator_prediction(self, fitted: Any, X: Floats) -> Prediction:
         predicted = np.asarray(fitted.predict(X.copy()), np.float64).reshape(len(X), 1)
         return self.prediction(predicted, "identity")
@@ -148,14 +184,18 @@ class Outcome(ABC):
         """These outcomes as consecutive test sets, for the metrics."""
         return TestSets(sizes, self.values, predicted, scores, len(self.classes))
 
-    def errors(self, predicted: Values) -> Floats:
-        return np.abs(self.values - predicted).astype(np.float64)
+    def errors(self, sets: TestSets) -> Floats:
+        """For each case of those sets."""
+        return np.abs(sets.actual - sets.predicted).astype(np.float64)
 
     # Columns of the stored tables
 
     def named(self, values: Values) -> pa.Array:
         """Outcomes or predictions in the user's terms."""
         return pa.array(values)
+
+    def actual_columns(self, values: Values) -> dict[str, Any]:
+        return {"actual": self.named(values)}
 
     def predicted_columns(self, predicted: Values, scores: Floats) -> dict[str, Any]:
         return {"predicted": self.named(predicted), "score": pa.nulls(len(predicted), pa.float64())}
@@ -171,6 +211,10 @@ class Outcome(ABC):
     def effect_columns(self, weights: Floats) -> dict[str, Any]:
         """What each feature's mean weights say about it."""
         return {"mean_weight": weights[:, 0], "toward": None}
+
+    def sample_columns(self, tested: Ints, sets: list[TestSets]) -> dict[str, Any]:
+        """What the test sets say of each sample. `tested` has the rows of their cases, end to end."""
+        return {}
 
     def pooled_tables(self, predicted: Values, scores: Floats) -> dict[str, pa.Table]:
         """From the predictions of these outcomes, pooled over the test sets."""

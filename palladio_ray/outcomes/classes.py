@@ -10,6 +10,7 @@ import pyarrow as pa
 from palladio_ray.arrays import Floats, Ints, Mask, Values, shares
 from palladio_ray.metrics import class_metrics
 from palladio_ray.metrics.risks import risks
+from palladio_ray.metrics.sets import TestSets
 from palladio_ray.metrics.tables import REAL, TEXT, column, confusion_table, roc_table
 from palladio_ray.outcomes.base import Outcome, Prediction
 
@@ -74,8 +75,8 @@ class Classes(Outcome):
             scores = type(self)(predicted, self.classes).targets
         return Prediction(predicted, scores.astype(np.float64), probabilities)
 
-    def errors(self, predicted: Values) -> Floats:
-        return np.asarray(self.values != predicted, np.float64)
+    def errors(self, sets: TestSets) -> Floats:
+        return np.asarray(sets.actual != sets.predicted, np.float64)
 
     def named(self, values: Values) -> pa.Array:
         """Null where the codes are masked."""

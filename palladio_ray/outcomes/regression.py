@@ -18,6 +18,10 @@ class Regression(Outcome):
         return {"Range": f"{self.values.min():g} to {self.values.max():g}"}
 
     @property
+    def quantity(self) -> Floats:
+        return self.values.astype(np.float64)
+
+    @property
     def columns(self) -> Floats:
         return self.values[:, None].astype(np.float64)
 

@@ -38,7 +38,8 @@ class Sheet:
 def sheet_of(study: Study) -> Sheet:
     """The file's own rows, if they hold the outcome. Otherwise ids, features, covariates and outcome."""
     table, dataset = study.table, study.dataset
-    if study.samples_on == "rows" and table.row_names is None and dataset.target in table.names:
+    named = dataset.outcome.data_keys(dataset.target).values()
+    if study.samples_on == "rows" and table.row_names is None and set(named) <= set(table.names):
         return _as_given(study)
     return _assembled(dataset)
 
@@ -92,12 +93,10 @@ def _text_columns(study: Study) -> set[int]:
 def _assembled(dataset: Dataset) -> Sheet:
     variables = [*dataset.features.names, *dataset.covariates.names]
     levels = dataset.features.levels | dataset.covariates.levels
-    n = len(dataset.samples)
-    values: Floats = np.column_stack(
-        [np.zeros(n), one_column_each(dataset, dataset.X)[0], dataset.y.astype(float)]
-    )
+    n, outcome = len(dataset.samples), dataset.outcome.written(dataset.target)
+    values: Floats = np.column_stack([np.zeros(n), one_column_each(dataset, dataset.X)[0], *outcome.values()])
     texts = {0: Text(np.arange(n), dataset.samples)}
     for column, own in enumerate([*map(levels.get, variables), dataset.outcome.classes], 1):
         if own:
             texts[column] = Text(np.nan_to_num(values[:, column], nan=-1).astype(np.int64), own)
-    return Sheet(distinct(["sample", *variables, dataset.target]), values, texts, frozenset([0]))
+    return Sheet(distinct(["sample", *variables, *outcome]), values, texts, frozenset([0]))

@@ -88,8 +88,9 @@ def _check(dataset: Dataset, request: PartitionOptions) -> None:
     for method in request.methods:
         if not can_split(method, dataset.outcome):
             raise InputError(
-                f"{TITLES[method]} works class by class, and {dataset.target!r} is a regression outcome. Use "
-                "--method scv, without --compare, for random folds, or --set data.task=multiclass."
+                f"{TITLES[method]} works class by class, and {dataset.target!r} is a {dataset.outcome.task} "
+                "outcome. Use --method scv, without --compare, for random folds, or --set "
+                "data.task=multiclass."
             )
         check_folds(method, len(dataset.y), request.folds, dataset.groups)
     Space.of(dataset, request.distance)  # refuses values that the distance cannot measure

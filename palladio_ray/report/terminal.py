@@ -43,7 +43,8 @@ def _score_lines(summary: Summary) -> list[str]:
     )
     spread = "" if summary["score_sd"] is None else f" (SD {number(summary['score_sd'])})"
     spread = within(summary["score_interval"]) or spread
-    positive = "" if summary["positive"] is None else f"; positive class: {summary['positive']}"
+    noun = OUTCOMES[summary["task"]].positive_noun
+    positive = "" if summary["positive"] is None else f"; {noun}: {summary['positive']}"
     lines = [f"{label}: {number(summary['score'])}{spread} over {count(regular, 'experiment')}{positive}"]
     if summary["covariates_only_score"] is not None:
         lines.append(f"  covariates alone: {number(summary['covariates_only_score'])}")
@@ -84,6 +85,8 @@ def _top_features(frequencies: pa.Table) -> list[str]:
         effect = f"higher in {row['toward']}" if row["toward"] else ""
         if row.get("away_from"):
             effect = f"lower in {row['away_from']}"
+        if row.get("hazard_ratio") and row["toward"]:
+            effect = f"{row['toward']} (hazard ratio {row['hazard_ratio']:.3g} per SD)"
         if not effect and row["mean_weight"]:
             effect = "rises with the outcome" if row["mean_weight"] > 0 else "falls with the outcome"
         name, block = labelled(row["feature"], shorten(row.get("label") or "", 30)), row.get("block")

@@ -40,12 +40,14 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "preprocess.prevalence": 0.0,
     "data.encoding": None,
     "data.long": "none",
+    "data.time": None,
+    "data.event": None,
     "data.overlap": False,
     "data.samples": ["*"],
 }
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
-    **dict.fromkeys(("n_strata", "design", "confounded_with")),
+    **dict.fromkeys(("n_events", "n_strata", "design", "confounded_with")),
     **dict.fromkeys(("score_interval", "auc", "auc_interval", "gain", "gain_interval", "panel", "learning")),
     **dict.fromkeys(("risk_offsets", "panel_risk_offsets")),
     "panel_sizes": [],
@@ -55,6 +57,7 @@ ADDED_TO_SUMMARY: dict[str, Any] = {
     "other_columns": [],
 }
 ADDED_TO_DESCRIPTION: dict[str, Any] = {
+    "spelling": [],
     "knots": {},
     "strata_names": lambda study: [str(code + 1) for code in sorted(set(study["strata"] or ()))],
     "blocks": {},

@@ -20,7 +20,7 @@ _INTERVAL = (
 def analysis_schemas(task: str) -> dict[str, pa.Schema]:
     """Every session of a task has all of these tables, with these columns; some may have no rows."""
     outcome = OUTCOMES[task]
-    actual = column("actual", outcome.value_type, "The true outcome")
+    actual = column("actual", outcome.value_type, "The true outcome"), *outcome.actual_fields
     schemas = {
         "experiments": table(
             "experiment",
@@ -40,13 +40,13 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
             _BATCH,
             _EXPERIMENT,
             _SAMPLE,
-            actual,
+            *actual,
             column("predicted", outcome.value_type, "The model's prediction"),
             column(
                 "score",
                 REAL,
                 "Probability, else decision value, of the positive class (multiclass: the predicted class); "
-                "null for regression",
+                "null without classes",
             ),
             *outcome.predicted_fields,
             *outcome.risk_fields,
@@ -150,15 +150,21 @@ def analysis_schemas(task: str) -> dict[str, pa.Schema]:
         "samples": table(
             "sample",
             _SAMPLE,
-            actual,
+            *actual,
             column("times_tested", INTEGER, "Regular experiments that had it in the test set"),
-            column("error", REAL, "The share of them that misclassified it; regression: mean absolute error"),
+            column(
+                "error",
+                REAL,
+                "The share of them that misclassified it; regression: mean absolute error; "
+                "survival: the share of its pairs in the wrong order",
+            ),
+            *outcome.sample_fields,
         ),
         "top_values": table(
             "sample and numeric feature, for the most often selected features",
             _FEATURE,
             _SAMPLE,
-            actual,
+            *actual,
             column("value", REAL, "The value, after `preprocess.transform`; null if missing"),
         ),
         "correlations": table(

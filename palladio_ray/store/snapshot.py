@@ -38,6 +38,7 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         "y": outcome.values.tolist(),
         "task": outcome.task,
         "classes": outcome.classes,
+        "spelling": outcome.spelling,
         "samples": dataset.samples,
         "groups": None if groups is None else groups.tolist(),
         "strata": None if strata is None else strata.tolist(),
@@ -66,7 +67,9 @@ class Snapshot:
         self.other_columns: list[OtherColumn] = stored["other_columns"]
         self.outline = Dataset(
             X=np.empty((len(stored["y"]), 0)),
-            outcome=OUTCOMES[stored["task"]](np.array(stored["y"]), tuple(stored["classes"])),
+            outcome=OUTCOMES[stored["task"]](
+                np.array(stored["y"]), tuple(stored["classes"]), tuple(stored["spelling"])
+            ),
             samples=tuple(stored["samples"]),
             features=replace(
                 _variables(stored["features"]), blocks=stored["blocks"], labels=stored["labels"]

@@ -63,8 +63,9 @@ class Summary(Answers):
     task: str
     target: str
     classes: dict[str, int]  # name to count; binary: negative, then positive
-    positive: str | None
+    positive: str | None  # survival: the value that marks an event
     n_samples: int
+    n_events: int | None
     n_features: int
     n_missing: int
     n_groups: int | None

@@ -159,9 +159,12 @@ class _Pivot:
     def _varies(self, column: int, sample: str) -> None:
         self.varying.add(column)
         settings = self.settings
-        if self.names[column] in (settings.target, *settings.covariates) and not (
-            settings.labels or settings.metadata
-        ):
+        if self.names[column] in (
+            settings.target,
+            settings.time,
+            settings.event,
+            *settings.covariates,
+        ) and not (settings.labels or settings.metadata):
             raise InputError(
                 f"{self.source}: {self.names[column]!r} differs among the rows of {sample!r}, so it does not "
                 "describe a sample. Correct it, or give each sample its own id."

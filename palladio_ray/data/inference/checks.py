@@ -6,6 +6,7 @@ Each check first rules out most features or samples on a small part of the matri
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from palladio_ray.data.inference.names import OUTCOME_WORDS
 from palladio_ray.data.tables.table import has_fraction
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import examples
-from palladio_ray.outcomes import Regression
 
 _PROBE = 12
 _BLOCK_CELLS = 2**20
@@ -53,12 +53,14 @@ def remarks(dataset: Dataset) -> Iterator[str]:
 
 def copies_of_outcome(dataset: Dataset, *, ranked: bool) -> Ints:
     """The variables that are the outcome in another coding, counting features and then covariates."""
-    find = _linear_in_outcome if isinstance(dataset.outcome, Regression) else _constant_within_classes
-    columns = np.arange(dataset.X.shape[1])
-    for most in (_PROBE, len(dataset.X)):
-        columns = columns[find(dataset, columns, most)]
-    if ranked and isinstance(dataset.outcome, Regression):
-        columns = np.union1d(columns, _ranked_like_outcome(dataset.X, dataset.y))
+    quantity, everything = dataset.outcome.quantity, np.arange(dataset.X.shape[1])
+    finders = [partial(_constant_within, dataset.outcome.labels)] * bool(dataset.outcome.labels.any())
+    finders += [] if quantity is None else [partial(_linear_in, quantity)]
+    copies = [_ranked_like_outcome(dataset.X, quantity)] if ranked and quantity is not None else []
+    for find in finders:
+        columns = everything[find(dataset.X, everything, _PROBE)]
+        copies.append(columns[find(dataset.X, columns, len(dataset.X))])
+    columns = np.unique(np.concatenate(copies))
     owner = dataset.columns.variable
     # All of a nominal variable's columns must follow the outcome, or it only marks out one class.
     found, counts = np.unique(owner[columns], return_counts=True)
@@ -67,7 +69,7 @@ def copies_of_outcome(dataset: Dataset, *, ranked: bool) -> Ints:
 
 def could_be_chance(dataset: Dataset) -> bool:
     """Whether so few samples would let one of so many features match their outcome once in 100 studies."""
-    counts = np.unique(dataset.y, return_counts=True)[1]
+    counts = np.unique(dataset.y, axis=0, return_counts=True)[1]
     log_arrangements = math.lgamma(len(dataset.y) + 1) - sum(math.lgamma(count + 1) for count in counts)
     return log_arrangements < math.log(200 * dataset.X.shape[1])
 
@@ -107,25 +109,25 @@ def _ranges(X: Floats, rows: Ints, columns: Ints) -> tuple[Floats, Floats]:
     return low, high
 
 
-def _constant_within_classes(dataset: Dataset, columns: Ints, most: int) -> Mask:
-    members = (np.flatnonzero(dataset.y == code)[:most] for code in range(len(dataset.outcome.classes)))
+def _constant_within(labels: Ints, X: Floats, columns: Ints, most: int) -> Mask:
+    members = (np.flatnonzero(labels == code)[:most] for code in range(labels.max() + 1))
     constant, (least, greatest) = np.ones(len(columns), bool), np.full((2, len(columns)), np.nan)
     for rows in members:
-        low, high = _ranges(dataset.X, rows, columns)
+        low, high = _ranges(X, rows, columns)
         constant &= low == high
         least, greatest = np.fmin(least, low), np.fmax(greatest, low)
-    return _mostly_present(dataset.X, columns, constant & (least < greatest))
+    return _mostly_present(X, columns, constant & (least < greatest))
 
 
-def _linear_in_outcome(dataset: Dataset, columns: Ints, most: int) -> Mask:
-    rows = np.argsort(dataset.y)[np.unique(np.linspace(0, len(dataset.y) - 1, most).astype(int))]
-    X = dataset.X[np.ix_(rows, columns)]
-    present = ~np.isnan(X)
+def _linear_in(quantity: Floats, X: Floats, columns: Ints, most: int) -> Mask:
+    rows = np.argsort(quantity)[np.unique(np.linspace(0, len(quantity) - 1, most).astype(int))]
+    some = X[np.ix_(rows, columns)]
+    present = ~np.isnan(some)
     with np.errstate(all="ignore"):
-        pair = [np.where(present, values, 0) for values in (X, dataset.y[rows, None])]
+        pair = [np.where(present, values, 0) for values in (some, quantity[rows, None])]
         x, y = (np.where(present, values - values.sum(axis=0) / present.sum(axis=0), 0) for values in pair)
         r_squared = (x * y).sum(axis=0) ** 2 / (x * x).sum(axis=0) / (y * y).sum(axis=0)
-    return _mostly_present(dataset.X, columns, r_squared > 1 - 1e-6)
+    return _mostly_present(X, columns, r_squared > 1 - 1e-6)
 
 
 def _ranked_like_outcome(X: Floats, y: Values) -> Ints:

@@ -36,6 +36,8 @@ class Site(Kind):
                 raise InputError("Too few other subjects are left to train on.")
             if scarce := [name for name, count in outcome[train].class_counts.items() if count < 2]:
                 raise InputError(f"The other sites have too few samples of {examples(scarce)} to train on.")
+            if outcome[train].n_events in (0, 1):
+                raise InputError("The other sites have too few events to train on.")
             return bench.fit(("site", number), train, outcome[train])
 
         test = np.flatnonzero(inside)

@@ -47,7 +47,7 @@ class Adapter:
             if structure.is_search(estimator):
                 prepared, search = run_search(estimator, shared, self.settings.cv.scoring)
             else:
-                prepared = Prepared(estimator, shared).fit(shared.positions, training.outcome.values)
+                prepared = Prepared(estimator, shared).fit(shared.positions, training.outcome.for_estimators)
                 search = search_inside(prepared.fitted, training)
         doubts = [warning.message for warning in caught if issubclass(warning.category, ConvergenceWarning)]
         warning = str(doubts[0]).strip().splitlines()[0] if doubts else None

@@ -39,7 +39,7 @@ def run_search(search: Any, shared: SharedTraining, metric: str | None) -> tuple
     search.return_train_score = False
     if getattr(search, "random_state", 0) is None:
         search.random_state = shared.seed
-    search.fit(shared.positions, training.outcome.values)
+    search.fit(shared.positions, training.outcome.for_estimators)
     return search.best_estimator_, _record(search, name, column, sign)
 
 

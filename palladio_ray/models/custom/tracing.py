@@ -16,6 +16,7 @@ from sklearn.svm import SVC, NuSVC
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.models.custom.structure import active_steps, is_foreign, is_imputer, is_selector, mixes
+from palladio_ray.outcomes.survival import orientation
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,14 @@ def _of_last_step(estimator: Any, X: Floats, n_outputs: int) -> Use:
     used, weights = np.ones(width, dtype=bool), np.full((width, n_outputs), np.nan)
     selects = None
     coefficients = getattr(estimator, "coef_", None)
+    if hasattr(estimator, "alphas_") and hasattr(estimator, "predict_survival_function"):
+        coefficients = estimator.coef_[:, -1]  # Coxnet keeps its whole path, and predicts from the end
     if coefficients is not None and (slopes := np.atleast_2d(_dense(coefficients)).T).shape[0] == width:
         used = np.any(slopes != 0, axis=1)
         # These have a row for each pair of classes, and three classes have three pairs.
         in_pairs = isinstance(estimator, SVC | NuSVC) and n_outputs > 1
         if slopes.shape[1] == n_outputs and not in_pairs:
-            weights[used] = slopes[used] * X[:, used].std(axis=0)[:, None]
+            weights[used] = orientation(estimator) * slopes[used] * X[:, used].std(axis=0)[:, None]
         if is_foreign(estimator) and np.ptp(X[:, ~used], axis=0).any():
             selects = True
     if is_selector(estimator):

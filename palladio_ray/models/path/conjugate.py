@@ -60,7 +60,7 @@ def _tend_inverse(fit: Slot) -> bool:
         if state.inverted == 0:
             state.worth = max(size + size // 2 + 8, state.height // 4)
         state.debt = 0.0
-        freeze(fit)
+        freeze(fit, fit.risk_sets)
     elif state.inverted == 0 or state.inverted == size:
         return False
     while state.inverted < size:
@@ -105,7 +105,7 @@ def _search(fit: Slot) -> None:
     clear(fit, CHANGE)
     add_change(fit, DIRECTION, 0, state.free)
     while True:
-        curvature, cross = bend(fit, CHANGE, MEAN, BENT)
+        curvature, cross = bend(fit, fit.risk_sets, CHANGE, MEAN, BENT)
         slopes = ridge = rows_of(0.0)
         for j in range(0, state.free, ROWS):
             direction, l2 = load_rows(table, (DIRECTION, j)), load_rows(table, (L2, j))
@@ -136,7 +136,7 @@ def _search(fit: Slot) -> None:
 def _update_slack(fit: Slot, goal: float) -> bool:
     """SLACK = PULL - l2 beta - x . H MOVED. Says whether any is larger than `goal`."""
     table, free, over = fit.table, fit.state.free, 0
-    bend(fit, MOVED, MEAN, BENT)
+    bend(fit, fit.risk_sets, MOVED, MEAN, BENT)
     correlate_roughly(fit, 0, free, BENT)
     for j in range(0, free, ROWS):
         pull = load_rows(table, (PULL, j)) - load_rows(table, (L2, j)) * load_rows(table, (BETA, j))

@@ -4,6 +4,7 @@ Its curvatures are frozen when it is begun, and it follows variables in and out 
 has to be roughly right, since it steers the search and has no part in the certificate.
 """
 
+from palladio_ray.arrays import Ints
 from palladio_ray.compiled.kernels import hot_kernel, inner_kernel
 from palladio_ray.compiled.lanes import (
     BLOCK,
@@ -22,10 +23,12 @@ from palladio_ray.models.path.state import (
     CHANGE,
     FROZEN_MEAN,
     GUESS,
+    HAZARD,
     L2,
     L2_FACTOR,
     MEAN,
     PRODUCT,
+    TENSION,
     Slot,
 )
 
@@ -57,12 +60,16 @@ def _add_outer(fit: Slot, scale: float) -> None:
 
 
 @inner_kernel
-def freeze(fit: Slot) -> None:
+def freeze(fit: Slot, risk_sets: Ints | None) -> None:
     """Begin an empty inverse at the present curvatures."""
     fit.state.inverted, fit.state.frozen_l2 = 0, fit.state.l2
     for c in range(fit.samples.shape[1]):
         for i in range(0, fit.state.height, ROWS):
             store(fit.samples, (FROZEN_MEAN, c, i), load_rows(fit.samples, (MEAN, c, i)))
+    if risk_sets is not None:
+        for field in (HAZARD, TENSION):
+            for i in range(0, fit.state.height, ROWS):
+                store(fit.samples, (field + 1, 0, i), load_rows(fit.samples, (field, 0, i)))
 
 
 @inner_kernel
@@ -97,7 +104,7 @@ def extend(fit: Slot, count: int) -> None:
         fit.table[GUESS, first + k] = 1.0
         clear(fit, CHANGE)
         add_change(fit, GUESS, first + k, first + k + 1)
-        bend(fit, CHANGE, FROZEN_MEAN, BENT + k)
+        bend(fit, fit.risk_sets, CHANGE, FROZEN_MEAN, BENT + k)
     stride = 32 if state.coarse else 4 * (CACHED_VALUES // (4 * state.height + 1) + 1)
     for start in range(0, first + count, stride):
         for k in range(count):

@@ -2,8 +2,10 @@
 
 import math
 
+from palladio_ray.arrays import Ints
 from palladio_ray.compiled.kernels import hot_kernel, inner_kernel
 from palladio_ray.compiled.lanes import ROWS, fma, load_rows, rows_of, store, total
+from palladio_ray.models.path.cox import cox_bend, cox_loss, cox_residuals
 from palladio_ray.models.path.state import (
     ETA,
     LOGISTIC,
@@ -19,8 +21,10 @@ from palladio_ray.models.path.state import (
 
 
 @inner_kernel
-def update_residuals(fit: Slot) -> float:
+def update_residuals(fit: Slot, risk_sets: Ints | None) -> float:
     """mean = eta, its logistic or its softmax; residual = w (y - mean). Returns the mean curvature."""
+    if risk_sets is not None:
+        return cox_residuals(fit)
     samples, outputs, loss = fit.samples, fit.samples.shape[1], fit.state.loss
     for i in range(fit.state.height):
         if loss == SQUARED:
@@ -46,11 +50,13 @@ def update_residuals(fit: Slot) -> float:
 
 
 @hot_kernel
-def bend(fit: Slot, field: int, means: int, into: int) -> tuple[float, float]:
+def bend(fit: Slot, risk_sets: Ints | None, field: int, means: int, into: int) -> tuple[float, float]:
     """samples[into] = H u, for u = samples[field]. Returns (H u . u, H u . MOVED).
 
     A row's H is w, w p (1 - p) or w (diag p - p p'), with p = samples[means].
     """
+    if risk_sets is not None:
+        return cox_bend(fit, field, means, into)
     samples, outputs, loss = fit.samples, fit.samples.shape[1], fit.state.loss
     own = cross = rows_of(0.0)
     for i in range(0, fit.state.height, ROWS):
@@ -73,8 +79,10 @@ def bend(fit: Slot, field: int, means: int, into: int) -> tuple[float, float]:
 
 
 @inner_kernel
-def log_loss(fit: Slot, share: float) -> float:
+def log_loss(fit: Slot, risk_sets: Ints | None, share: float) -> float:
     """sum w (log sum exp(z) - y . z) at z = eta + share * MOVED. The logistic loss has a second z, of 0."""
+    if risk_sets is not None:
+        return cox_loss(fit, share)
     samples, outputs = fit.samples, fit.samples.shape[1]
     result = 0.0
     for i in range(fit.state.height):

@@ -86,7 +86,7 @@ def _violation(fit: Slot) -> float:
     With g = x . residual, the conditions are g = l1 sign(beta) + l2 beta, or |g| <= l1 where beta is zero.
     """
     state, table = fit.state, fit.table
-    curvature = update_residuals(fit) + RIDGE
+    curvature = update_residuals(fit, fit.risk_sets) + RIDGE
     correlate(fit, 0, state.size, RESIDUAL)
     _release_breaches(fit)
     worst = rows_of(0.0)
@@ -107,7 +107,7 @@ def _violation(fit: Slot) -> float:
 @inner_kernel
 def _objective(fit: Slot, share: float) -> float:
     """After this share of the Newton step."""
-    table, result = fit.table, log_loss(fit, share)
+    table, result = fit.table, log_loss(fit, fit.risk_sets, share)
     for j in range(fit.state.size):
         beta = table[START, j] + share * (table[BETA, j] - table[START, j])
         result += table[FACTOR, j] * fit.state.l1 * abs(beta) + table[L2, j] * beta * beta / 2

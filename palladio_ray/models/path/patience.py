@@ -10,7 +10,6 @@ from palladio_ray.models.path.path import Path
 from palladio_ray.models.path.state import SQUARED
 from palladio_ray.models.tuning import TIE, costs
 
-RISE = 0.02  # the loss must be this far above its best
 FALL = 0.86  # a little over the default path's step: on a finer path, several penalties count as one
 STRETCH = 10  # penalties between looks at the loss, on a path that never ends early
 
@@ -48,7 +47,7 @@ def followed(
                 if cost + (TIE if k else -TIE) * abs(cost) < lowest[k]:
                     lowest[k], best[k] = cost, step
             past = step - max(best) >= patience > 0 and alphas[step] <= FALL**patience * alphas[max(best)]
-            if past and now[0] > (1 + RISE) * lowest[0]:
+            if past and now[0] > (1 + scaling.training.outcome.rise) * lowest[0]:
                 walked = np.concatenate(parts)[: step + 1]
                 if capped or _clearly_worse(losses(walked[step]), losses(walked[best[0]]), weights):
                     return walked

@@ -14,9 +14,15 @@ from palladio_ray.models.path.scratch import scratch
 from palladio_ray.models.path.screen import ORDER, Screen, encode
 from palladio_ray.models.path.state import GROUP, Problem, Workspace
 from palladio_ray.models.path.walk import NO_ENTRIES, NO_ROOM, largest_l1, walk
+from palladio_ray.outcomes.survival import Survival
 from palladio_ray.preprocessing.scaling import Scaling
 
-LOSSES = {"regression": state.SQUARED, "binary": state.LOGISTIC, "multiclass": state.MULTINOMIAL}
+LOSSES = {
+    "regression": state.SQUARED,
+    "binary": state.LOGISTIC,
+    "multiclass": state.MULTINOMIAL,
+    "survival": state.COX,
+}
 LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default path does not chase rounding
 LARGEST_INVERSE = 1024
 MANY_ROWS = 256  # with fewer, a column's cache lines are still at hand when the next fit wants them
@@ -40,9 +46,13 @@ class Solver:
             widest = (scaling.spread * scaling.eligible)[:, : scaling.n_features].max(axis=1, initial=0.0)
             units = self.units = np.where(widest > 0, widest, 1.0)
         loss = LOSSES[outcome.task] if squared is None else state.SQUARED
+        self.risk_sets: Ints | None = None
         if loss == state.SQUARED:
             columns = (outcome.targets if squared is None else squared).T
             aims = [standardised(np.ascontiguousarray(y), scaling.weights) for y in columns]
+        elif isinstance(outcome, Survival):
+            self.risk_sets = np.array([(sets := outcome.risk_sets).order, sets.first, sets.last])
+            aims = [(np.tile(outcome.events * 1.0, (fits, 1)), np.zeros(fits), np.ones(fits))]
         else:
             aims = [(np.tile(outcome.targets.T > 0, (fits, 1)), np.zeros(fits), np.ones(fits))]
         shared = (scaling.X, scaling.rows, *_copies(scaling, self.budget), scaling.moments, scaling.weights)
@@ -124,6 +134,7 @@ class Solver:
         height = padded(n, ROWS) + ROWS
         side = min(padded(most + 1, BLOCK), LARGEST_INVERSE)
         group = max(1, min(GROUP, self.budget // (10 * capacity * height)))
+        fields = state.SAMPLE_FIELDS if self.risk_sets is None else state.COX_FIELDS
         return Workspace(
             scratch("states", state.STATE, group),
             scratch("labels", np.int64, group, 2, capacity),
@@ -131,10 +142,11 @@ class Solver:
             scratch("columns", np.float64, group, capacity, height),
             scratch("column_codes", np.int16, group, capacity, padded(height + 1, BLOCK)),
             scratch("singles", np.float32, group, outputs, padded(height + 1, BLOCK)),
-            scratch("samples", np.float64, group, state.SAMPLE_FIELDS, outputs, height),
+            scratch("samples", np.float64, group, fields, outputs, height),
             scratch("places", np.int64, group, n),
             # Rows that are a power of two apart would compete for the same cache sets.
             scratch("inverse", np.float64, group, side, side + ROWS),
+            self.risk_sets,
         )
 
 

@@ -12,7 +12,7 @@ Records = NDArray[Any]
 Codes = NDArray[np.int16]
 Singles = NDArray[np.float32]
 
-SQUARED, LOGISTIC, MULTINOMIAL = range(3)
+SQUARED, LOGISTIC, MULTINOMIAL, COX = range(4)
 INTERCEPT = -1  # in place of a column of X
 LARGEST_CODE = 32_000  # in a 16-bit copy
 GROUP = 6  # fits that share each pass over the features
@@ -66,6 +66,8 @@ STATE = np.dtype(
 WEIGHT, TARGET, ETA, MEAN, FROZEN_MEAN, RESIDUAL, CHANGE, MOVED, BENT = range(9)
 BATCH = 8  # rows from BENT on, for as many variables that enter the inverse together
 SAMPLE_FIELDS = BENT + BATCH
+# Only Cox's loss has these. HAZARD and TENSION are each followed by a frozen copy, as MEAN is.
+DEATHS, END, HAZARD, _, TENSION, _ = range(SAMPLE_FIELDS, COX_FIELDS := SAMPLE_FIELDS + 6)
 
 ENTRY = np.dtype([("column", "i4"), ("output", "i4"), ("beta", "f8")])
 
@@ -100,6 +102,9 @@ class Slot(NamedTuple):
     samples: Floats  # by field, output and place
     places: Ints  # where each training row is in a column
     inverse: Floats
+    # Cox's, and the same for all fits. Given None as an argument, numba leaves out the branch that needs it,
+    # so Cox's kernels are compiled only for those who use them.
+    risk_sets: Ints | None
 
 
 class Workspace(NamedTuple):
@@ -112,6 +117,7 @@ class Workspace(NamedTuple):
     samples: Floats
     places: Ints
     inverse: Floats
+    risk_sets: Ints | None
 
 
 class Trace(NamedTuple):
@@ -139,4 +145,5 @@ def pick(work: Workspace, slot: int) -> Slot:
         work.samples[slot],
         work.places[slot],
         work.inverse[slot],
+        work.risk_sets,
     )

@@ -2,8 +2,10 @@
 
 import math
 
+from palladio_ray.arrays import Ints
 from palladio_ray.compiled.kernels import entry_kernel, inner_kernel
 from palladio_ray.compiled.lanes import BLOCK, ROWS, lowest_bit
+from palladio_ray.models.path.cox import centre, lay_out
 from palladio_ray.models.path.newton import excess, predict, solve
 from palladio_ray.models.path.products import clear, correlate
 from palladio_ray.models.path.screen import MEMBER, PROMISING, SUSPECT, Screen, submit, sweep
@@ -17,7 +19,6 @@ from palladio_ray.models.path.state import (
     PREVIOUS,
     PRODUCT,
     RESIDUAL,
-    SAMPLE_FIELDS,
     SIGN,
     TARGET,
     WEIGHT,
@@ -36,7 +37,7 @@ DONE, NO_ROOM, NO_ENTRIES = range(3)  # how a walk ends
 
 
 @inner_kernel
-def _begin(problem: Problem, fit: Slot, index: int) -> None:
+def _begin(problem: Problem, fit: Slot, risk_sets: Ints | None, index: int) -> None:
     """Lay out the fit's rows, and free its intercepts and covariates."""
     state, weights = fit.state, problem.weights
     fitted = 0
@@ -45,7 +46,7 @@ def _begin(problem: Problem, fit: Slot, index: int) -> None:
     state.index, state.loss, state.height = index, problem.loss, (fitted + ROWS - 1) // ROWS * ROWS
     state.debt, state.large = 0.0, problem.large // max(state.height, 1)
     state.size = state.inverted = state.step = state.since = state.worth = 0
-    for field in range(SAMPLE_FIELDS):
+    for field in range(len(fit.samples)):
         clear(fit, field)
     inside, outside = 0, state.height
     for i in range(len(fit.places)):
@@ -56,10 +57,14 @@ def _begin(problem: Problem, fit: Slot, index: int) -> None:
         fit.samples[WEIGHT, 0, fit.places[i]] = weights[index, i]
         for c in range(fit.samples.shape[1]):
             fit.samples[TARGET, c, fit.places[i]] = problem.targets[index, c, i]
+    if risk_sets is not None:
+        lay_out(problem, fit, risk_sets)
     for column in range(problem.n_features - 1, problem.X.shape[1]):
         for c in range(fit.samples.shape[1]):
             admit(problem, fit, column if column >= problem.n_features else INTERCEPT, c)
     state.unpenalised = state.free = state.size
+    if risk_sets is not None:
+        centre(fit)
 
 
 @inner_kernel
@@ -180,7 +185,7 @@ def walk(problem: Problem, screen: Screen, work: Workspace, trace: Trace, first:
             fit, order.index = pick(work, slot), index
             unfinished += 1
             if fit.state.index != index:
-                _begin(problem, fit, index)
+                _begin(problem, fit, fit.risk_sets, index)
                 _restore(problem, trace, screen, fit, slot)
     while unfinished:
         for slot in range(end - first):

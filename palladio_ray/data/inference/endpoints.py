@@ -1,0 +1,119 @@
+"""Which columns are a follow-up time and the status at its end, as far as their names and values say."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from palladio_ray.data.inference.names import class_key
+from palladio_ray.data.tables.samples import Column, Samples
+
+_ENDPOINTS = (
+    "dss|css|bcss|dfs|dfi|pfs|pfi|rfs|rfi|efs|d?mfs|drfs|lrfs|ttp|bcr|tdm"
+    "|relapse|recurrence|progression|metastasis"
+)
+_SURVIVAL = (
+    "os|overall|surv|survival|follow|followup|up|fu|futime|fustat|survtime|vital|death|dead|died|deceased"
+)
+_TIME = "time|times|futime|survtime|duration|followup|follow|months?|mo|mos|days?|weeks?|years?|yrs?"
+_STATUS = "status|events?|fustat|cens|censor|censored|censoring|ind|indicator"
+_FILLERS = "to|in|of|from|until|last|free|ch1"
+_HINT = re.compile(f"time|status|event|cens|month|day|week|year|surv|follow|dea[td]|died|os|fu|{_ENDPOINTS}")
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_HAPPENED = re.compile(
+    r"true|t|yes|y|event|dead|d|death|died|deceased|expired|failed|failure|(dead|died) .*|dod|relapsed?"
+    r"|recurred|recurrence|progress(ed|ion)|recurred/progressed|metastasis"
+)
+_CENSORED = re.compile(
+    r"false|f|no|n|censor(ed)?|alive.*|a|living|surviv(ed|or)|ned|none|lost.*|(no|not|non)[ _-]?.*|.*free"
+)
+
+
+class Endpoint(NamedTuple):
+    time: Column
+    event: Column
+
+    def __str__(self) -> str:
+        return f"{self.time.name!r} with {self.event.name!r}"
+
+
+class _Name(NamedTuple):
+    stem: str  # what a time and its status have in common; empty for overall survival
+    is_time: bool
+    is_plain: bool  # else a time that only some samples have, such as days_to_death
+    is_clinical: bool  # else it may be anything without its partner, as "time" and the gene EFS may
+
+
+def _parsed(name: str) -> _Name | None:
+    words = [word.lower() for word in _WORD.findall(name)]
+
+    def some(pattern: str) -> list[str]:
+        return [word for word in words if re.fullmatch(pattern, word)]
+
+    stem = [word for word in words if word not in some(f"{_SURVIVAL}|{_TIME}|{_STATUS}|{_FILLERS}")]
+    known = bool(some(f"{_SURVIVAL}|{_ENDPOINTS}")) and stem == some(_ENDPOINTS)
+    if not some(_STATUS) and some(_TIME) and (known or some("time")):
+        return _Name(" ".join(stem), True, "last" not in words and words[1:] != ["to", "death"], known)
+    if some(_STATUS) or known:
+        return _Name(" ".join(stem), False, True, False)
+    return None
+
+
+def _named(tables: Iterable[Samples]) -> Iterator[tuple[Column, _Name]]:
+    for samples in tables:
+        for position, name in enumerate(samples.names):
+            if len(name) < 60 and _HINT.search(name.lower()) and (parsed := _parsed(name)):
+                column = Column(samples, position)
+                if not (parsed.is_time and column.declared == "nominal"):  # as a word of a text is, in ARFF
+                    yield column, parsed
+
+
+def _paired(named: Iterable[tuple[Column, _Name]]) -> list[Endpoint]:
+    times: dict[str, dict[str, Column]] = defaultdict(dict)
+    statuses: dict[str, dict[str, Column]] = defaultdict(dict)
+    for column, name in named:
+        if name.is_time or len(column.text().levels) <= 12:
+            (times if name.is_time else statuses)[name.stem].setdefault(column.name, column)
+    return [
+        Endpoint(time, status)
+        for stem, own in times.items()
+        for time in own.values()
+        for status in statuses[stem].values()
+    ]
+
+
+def endpoints(tables: Sequence[Samples]) -> list[Endpoint]:
+    """The pairs that are plain. A few time points beside `status` are as likely an experiment's design."""
+    named = [(column, name) for column, name in _named(tables) if name.is_plain]
+    return [
+        pair
+        for pair in _paired(named)
+        if _says_events(pair.event)
+        and (pair.event.name.lower() != "status" or len(pair.time.text().levels) > 3)
+    ]
+
+
+def endpoint_columns(tables: Sequence[Samples], target: str) -> set[str]:
+    """The names that are never features. How long a patient was followed gives away what happened."""
+    named = list(_named(tables))
+    found = {column.name for pair in _paired(named) for column in pair}
+    found |= {column.name for column, name in named if name.is_clinical}
+    if _parsed(target):
+        found |= {column.name for column, name in named if name.is_time and not name.stem}
+    return found
+
+
+def happened(value: str) -> bool | None:
+    """Whether a status says in words that the event happened. None for a bare code, or other words."""
+    words = re.sub(r"^\d+\s*[:=]\s*", "", class_key(value))
+    return False if _CENSORED.fullmatch(words) else True if _HAPPENED.fullmatch(words) else None
+
+
+def code_of(value: str) -> str:
+    """1 for "1", "1.0" and "1:DECEASED"."""
+    return re.split(r"\s*[:=]", class_key(value))[0]
+
+
+def _says_events(status: Column) -> bool:
+    levels = status.text().levels
+    return any(happened(level) is not None or code_of(level) in ("0", "1", "2") for level in levels)
