@@ -27,4 +27,6 @@ class Experiments(Bench):
         scratch = (3 if self.custom or self.dataset.covariates.names else 0.5) * n * p * 8
         scratch += 3 * n * p * 8 * self.adjuster.is_needed
         decoys = 2 * n * min(2 * p, MOST_COLUMNS) * 8 if self.settings.significance.decoys else 0
-        return int(n * p * 8 + workers * (_PROCESS_BYTES + max(scratch, decoys)))
+        # The solver keeps a gradient by class and feature, and outputs by class, row and penalty.
+        classes = len(self.dataset.outcome.classes) * (24 * p + 1000 * n)
+        return int(n * p * 8 + workers * (_PROCESS_BYTES + max(scratch, decoys) + classes))
