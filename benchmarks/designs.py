@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.harness import OMICS
 from benchmarks.omics import files
-from benchmarks.simulation import mean_and_error
+from benchmarks.simulation import mean_and_error, session_summary
 from palladio_ray.config import validate
 from palladio_ray.data import from_arrays, load_dataset
 from palladio_ray.experiments.experiment import Experiments
@@ -20,6 +20,7 @@ from palladio_ray.experiments.sentence import design_sentence
 
 N, P, PLANTED = 60, 500, 20
 FIRST_SEED = 1000  # the rules were chosen on lower ones
+VERDICT_ONLY = {"permutation": 0, "panels": False, "learning": False, "sites": False}
 
 
 def frame(X, **columns):
@@ -87,6 +88,16 @@ def batch(rng, signal):
     return frame(X, batch=plate), y, {}, {"strata": "batch"}
 
 
+def crossed(rng, signal):
+    """Each patient has 3 samples, in both of two batches. Most cases have two in the second."""
+    patient = np.arange(N) // 3
+    y = patient % 2
+    second = 1 + np.where(rng.random(N) < 0.8, y, 1 - y)[patient * 3]
+    plate = (np.arange(N) % 3 < second).astype(int)
+    X = planted(alike(rng, patient, 0.3) + plate[:, None] * rng.normal(0, 0.8, P), y, signal * 1.1)
+    return frame(X, patient=patient, batch=plate), y, {}, {"groups": "patient", "strata": "batch"}
+
+
 def curved(rng, signal):
     """The outcome and 30 features are U-shaped in age. The expert adds its square."""
     age = rng.uniform(-2, 2, N)
@@ -97,7 +108,19 @@ def curved(rng, signal):
     return frame(X, age=age, square=age**2), y, {"covariates": ["age"], "ignore": ["square"]}, expert
 
 
-DESIGNS = {f.__name__: f for f in (subjects, copies, pairs, repeated_pairs, visits, batch, curved)}
+def wavy(rng, signal):
+    """The same with a wave, which no parabola fits, and from faint to plain in the features."""
+    age = rng.uniform(-2, 2, N)
+    wave = np.sin(2.2 * age + rng.uniform(0, np.pi))
+    y = (rng.random(N) < 1 / (1 + np.exp(-3 * wave))).astype(int)
+    X = planted(rng.normal(size=(N, P)), y, signal * 1.1)
+    X[:, -30:] += rng.uniform(0.2, 1) * wave[:, None]
+    return frame(X, age=age), y, {"covariates": ["age"]}, {"curves": {"age": 4}}
+
+
+DESIGNS = {
+    f.__name__: f for f in (subjects, copies, pairs, repeated_pairs, visits, batch, crossed, curved, wavy)
+}
 DESIGNS |= {f"replicates_{r}": partial(replicates, correlation=r) for r in (0.5, 0.8)}
 
 
@@ -132,17 +155,35 @@ def score_of(metric, outcome, result):
 
 
 def on_noise(name, seed):
+    """Whether there is a signal, and a confirmed feature. Only a whole session with a signal can have one."""
     table, y, data, _ = DESIGNS[name](np.random.default_rng([seed, 0]), False)
-    return is_significant(experiments_of(table, y, data, seed=seed))
+    if not is_significant(experiments_of(table, y, data, seed=seed)):
+        return False, False
+    return True, bool(session_summary(table, y, data=data, seed=seed, experiments=VERDICT_ONLY)["confirmed"])
 
 
 def on_signal(name, seed):
+    """Whether the default finds it, whether the expert does, and whether the two have one design."""
     table, y, data, expert = DESIGNS[name](np.random.default_rng([seed, 1]), True)
     default = experiments_of(table, y, data, seed=seed)
     by_hand = experiments_of(table, y, {"groups": "none", "strata": "none"} | data | expert, seed=seed)
+    same = design_of(default.dataset) == design_of(by_hand.dataset)
+    if same and seed % 5:  # they cannot differ, so a fifth of the studies will do
+        return np.nan, np.nan, same
     found = is_significant(default)
-    same = default.dataset.fingerprint == by_hand.dataset.fingerprint
-    return found, found if same else is_significant(by_hand)
+    return found, found if same else is_significant(by_hand), same
+
+
+def design_of(dataset):
+    """The values, and who is with whom, whatever the groups and strata are called."""
+    codes = (np.zeros(0) if own is None else own for own in (dataset.groups, dataset.strata))
+    return dataset.fingerprint["values"], [(own[:, None] == own).tobytes() for own in codes]
+
+
+def power(found, by_hand, same):
+    """The two rates. A study that was not run counts as the mean of those like it that were."""
+    usual = np.nanmean(found[same == 1]) if same.any() else 0
+    return [f"{np.nan_to_num(own, nan=usual).mean():.0%}" for own in (found, by_hand)]
 
 
 def joins_any(seed, n, kinds, correlation, counts):
@@ -179,14 +220,13 @@ def real():
 
 def main(count, names):
     seeds = range(FIRST_SEED, FIRST_SEED + count)
-    print("| design | false positives | power | described by hand |\n|---|---|---|---|")
+    print("| design | false positives | any confirmed | same design | power | by hand |")
+    print("|---|---|---|---|---|---|")
     with Parallel(n_jobs=-1) as parallel:
         for name in filter(DESIGNS.get, names):
-            noise = parallel(delayed(on_noise)(name, seed) for seed in seeds)
-            # More studies where the expert runs another test, and not just the same groups in another order.
-            some = seeds[: count // (5 if name in ("pairs", "curved") else 10)]
-            signal = parallel(delayed(on_signal)(name, seed) for seed in some)
-            cells = map(mean_and_error, [noise, *np.transpose(signal)])
+            noise = np.transpose(parallel(delayed(on_noise)(name, seed) for seed in seeds))
+            signal = np.transpose(parallel(delayed(on_signal)(name, seed) for seed in seeds[: count // 2]))
+            cells = *map(mean_and_error, noise), f"{signal[2].mean():.0%}", *power(*signal)
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
     if "alone" in names:
         alone(seeds)

@@ -14,6 +14,8 @@ _PLURALS = {
     "batch": "batches",
     "study": "studies",
     "family": "families",
+    "plex": "plexes",
+    "sentrix": "Sentrix chips",
     "stratum": "strata",
 }
 

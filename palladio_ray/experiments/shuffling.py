@@ -22,6 +22,7 @@ class Exchange:
     Rows move in units: a group as a whole, or a row alone where there are no groups or each stratum lies
     within one. Units trade only with units of the same size and strata. If each group has one outcome, sizes
     need not match: a unit takes as many of another's rows as it needs, going round again if they run out.
+    Its shares of the strata still must, as cases may have most of their samples in one batch.
 
     Where outcomes differ within a group, its `Visits` take the place of its rows, and are also shuffled among
     themselves. So pairs are tested, and the order of the rows decides nothing.
@@ -59,7 +60,8 @@ class Exchange:
         starts = np.flatnonzero(np.diff(unit[order], prepend=-1))
         lengths = np.diff(starts, append=len(order))
         movable = np.flatnonzero(np.logical_and.reduceat(free[order], starts))
-        pools = _alike(movable, strata[order], starts, any_size)
+        # Sessions of format 1, which keep visits in order, asked only which strata a unit has.
+        pools = _alike(movable, strata[order], starts, any_size, by_shares=not dataset.ordered_visits)
         if labels is None:
             weights = np.add.reduceat(sizes[order], starts)
             pools = [part for pool in pools for part in _of_near_sizes(pool, weights)]
@@ -99,10 +101,15 @@ class Exchange:
         return [Counter(unit.tobytes() for unit in values[pool.heads]) for pool in self._pools]
 
 
-def _alike(units: Ints, strata: Ints, starts: Ints, any_size: bool) -> list[Ints]:
-    """The `units` by their strata, which ascend from each one's start. `any_size` ignores repeats."""
-    counts = np.diff(strata, prepend=strata[0]) != 0 if any_size else np.ones(len(strata), dtype=bool)
-    counts[starts] = True
+def _alike(units: Ints, strata: Ints, starts: Ints, any_size: bool, *, by_shares: bool) -> list[Ints]:
+    """The `units` by their strata, which ascend from each one's start. To `any_size`, AAB is AAAABB."""
+    counts = np.ones(len(strata), dtype=bool)
+    if any_size:
+        firsts = np.union1d(starts, np.flatnonzero(np.diff(strata)) + 1)
+        repeats, own = np.diff(firsts, append=len(strata)), np.searchsorted(firsts, starts)
+        common = np.gcd.reduceat(repeats, own).repeat(np.diff(own, append=len(firsts)))
+        place = np.arange(len(strata)) - firsts.repeat(repeats)
+        counts = place < ((repeats // common).repeat(repeats) if by_shares else 1)
     text = strata[counts].tobytes()
     edges = [*((counts.cumsum()[starts] - 1) * strata.itemsize).tolist(), len(text)]
     alike = defaultdict(list)

@@ -38,7 +38,24 @@ def alike(subject, correlation, p=500, seed=0):
     return np.sqrt(correlation) * shared[subject] + np.sqrt(1 - correlation) * own
 
 
-@pytest.mark.parametrize("name", ["patient", "Donor ID", "pid", "PTID", "_PATIENT", "mouse", "USUBJID"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "patient",
+        "Donor ID",
+        "pid",
+        "PTID",
+        "_PATIENT",
+        "mouse",
+        "USUBJID",
+        "patient id:ch1",
+        "Patient #",
+        "Characteristics[individual]",
+        "case_submitter_id",
+        "ID_patient",
+        "cage",
+    ],
+)
 @pytest.mark.parametrize("values", [ROW // 3, [f"P{row // 3}" for row in ROW]], ids=["numbers", "text"])
 def test_a_column_of_subjects_is_the_groups(name, values):
     dataset, settings = read(frame(**{name: values}))
@@ -47,7 +64,22 @@ def test_a_column_of_subjects_is_the_groups(name, values):
 
 
 @pytest.mark.parametrize(
-    "name", ["batch", "Plate ID", "SITE", "centre", "study", "cohort", "sequencing_batch"]
+    "name",
+    [
+        "batch",
+        "Plate ID",
+        "SITE",
+        "centre",
+        "study",
+        "cohort",
+        "sequencing_batch",
+        "batch:ch1",
+        "Batch.x",
+        "RNAbatch",
+        "scan_date",
+        "Sentrix_ID",
+        "TMT plex",
+    ],
 )
 def test_a_column_of_batches_is_the_strata_and_no_feature(name):
     dataset, settings = read(frame(**{name: ROW % 3 + 7}))
@@ -62,6 +94,21 @@ def test_a_column_of_batches_is_the_strata_and_no_feature(name):
 def test_a_feature_with_a_like_name_stays_one(name, values):
     dataset, _ = read(frame(**{name: values}))
     assert (dataset.groups, dataset.strata, dataset.features.names[-1]) == (None, None, name)
+
+
+def test_codes_may_have_a_decimal_point():
+    dataset, _ = read(frame(patient=101 + ROW // 3 / 1000, batch=np.where(ROW < 30, 1.1, 1.2)))
+    assert same_sets(dataset.groups, ROW // 3)
+    assert (dataset.strata_names, len(dataset.features.names)) == (("1.1", "1.2"), 5)
+
+
+@pytest.mark.parametrize("name", ["run", "lab", "PID"])
+@pytest.mark.parametrize("scale", [1, 0.5])
+def test_a_gene_among_counts_is_no_batch_or_subject(name, scale):
+    X = pd.DataFrame(np.random.default_rng(0).poisson(5, (60, 99)) * scale).add_prefix("g")
+    dataset, _ = read(X.rename(columns={"g50": name}))
+    assert (dataset.groups, dataset.strata, dataset.features.names[50]) == (None, None, name)
+    assert name in read(X.assign(**{name: ROW // 6}))[1].data.design_columns
 
 
 def test_a_typed_name_means_the_column_even_if_it_is_a_keyword():
@@ -108,7 +155,7 @@ def test_a_word_of_a_text_is_a_feature_but_a_batch_among_mutations_is_not():
 
 def test_subjects_that_seldom_repeat_or_are_unknown():
     patient = [f"P{row}" for row in ROW]
-    patient[1], patient[8], patient[9] = "P0", None, None
+    patient[1], patient[8:12] = "P0", [None, None, "unknown", "unknown"]
     assert same_sets(read(frame(patient=patient))[0].groups, np.maximum(ROW, 1))
 
 
@@ -199,9 +246,21 @@ def test_a_covariate_is_a_quadratic_spline_in_training_and_in_a_new_cohort(piece
     assert (dataset.X[:7] == cohort_from_arrays(X[:7], dataset.features, dataset.covariates).X).all()
 
 
+@pytest.mark.parametrize(("shape", "pieces"), [(np.square, {1}), (lambda x: 2 * np.sin(2.5 * x), {3, 4})])
+def test_a_small_study_gets_the_pieces_that_its_features_need(shape, pieces):
+    age = np.random.default_rng(1).uniform(-2, 2, 60)
+    X = frame(sex=["f", "m"] * 30, age=np.where(ROW == 7, np.nan, age), smoker=ROW % 3 % 2)
+    X["g0"] += 0.7 * shape(age)
+    covariates = ["sex", "age", "smoker"]
+    dataset, settings = read(X, covariates=covariates)
+    assert settings.data.curves["age"] in pieces
+    stored, _ = read(X, covariates=covariates, curves=settings.data.curves)
+    assert (dataset.fingerprint, dataset.covariates) == (stored.fingerprint, stored.covariates)
+
+
 def test_only_a_quantity_is_curved():
     X = frame(age=ROW * 7 % 60 + 20.0, smoker=ROW % 2, sex=["f", "m"] * 30)
-    assert read(X, covariates=["age", "smoker", "sex"])[1].data.curves == {"age": 2}
+    assert read(X, covariates=["age", "smoker", "sex"])[1].data.curves == {"age": 1}
     with pytest.raises(InputError, match="'sex' is not a numeric covariate"):
         read(X, covariates=["sex"], curves={"sex": 1})
 

@@ -21,9 +21,9 @@ def significant(name, signal, seeds):
 
 def test_noise_is_seldom_significant():
     counts = {name: significant(name, False, range(10)) for name in DESIGNS}
-    # At a level of 0.1, chance gives 5 of 10 once in 600 times, and 19 of 90 once in 700.
+    # At a level of 0.1, chance gives 5 of 10 once in 600 times, and 22 of 110 once in 1,000.
     assert max(counts.values()) < 5, counts
-    assert sum(counts.values()) < 19, counts
+    assert sum(counts.values()) < 22, counts
 
 
 @pytest.mark.parametrize("name", DESIGNS)

@@ -63,6 +63,15 @@ def relabellings(dataset, count):
             {(0, 0, 1, 1, 1, 1), (1, 1, 0, 0, 1, 1)},
             id="groups within sites",
         ),
+        pytest.param(
+            study(
+                [0] * 3 + [1] * 9,
+                groups=[0] * 3 + [1] * 3 + [2] * 6,
+                strata=[0, 0, 1, 0, 1, 1] + [0, 0, 1] * 2,
+            ),
+            {(0,) * 3 + (1,) * 9, (1,) * 6 + (0,) * 6},
+            id="groups across batches trade only if they have the same shares of them",
+        ),
     ],
 )
 def test_each_allowed_relabelling_is_equally_likely(dataset, expected):

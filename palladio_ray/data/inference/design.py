@@ -7,7 +7,9 @@ import numpy as np
 
 from palladio_ray.arrays import Ints, Values, determines
 from palladio_ray.config.data import GIVEN, JOINER, REPLICATES, DataSettings
-from palladio_ray.data.inference.names import DESIGN_NAMES, noun_of
+from palladio_ray.data.inference.curves import with_simplest_curves
+from palladio_ray.data.inference.names import DESIGN_NAMES, GENE_NAME, noun_of
+from palladio_ray.data.inference.placeholders import without_placeholders
 from palladio_ray.data.inference.replicates import linked, replicate_pairs
 from palladio_ray.data.joined import Joined
 from palladio_ray.data.tables.samples import Column
@@ -17,6 +19,7 @@ from palladio_ray.errors import InputError, examples
 
 # By key, "groups" or "strata": values that are in no table, such as an array in Python.
 Given = Mapping[str, Callable[[Joined], Text]]
+_MARGIN = 20  # columns at either end of a data file, where facts about the samples are kept
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,10 @@ def read_role(
     if value is not None and key in settings.model_fields_set and joined.find(value):
         names = [value]
     elif value == "auto":
-        found = {own.name: own.categories(notes) for own in _named_like(key, joined, target, settings)}
+        found = {
+            own.name: without_placeholders(own, settings, notes).categories(notes)
+            for own in _named_like(key, joined, target, settings)
+        }
         # Samples that were joined to one row of a table are of the subject whom that row is about.
         for sheet in filter(None, [joined.labels, *joined.others] if key == "groups" else []):
             rows = sheet.rows[sheet.rows >= 0]
@@ -71,11 +77,29 @@ def _named_like(key: str, joined: Joined, target: Column, settings: DataSettings
     for samples in reversed(joined.tables):
         for name in filter(DESIGN_NAMES[key].fullmatch, samples.table.names):
             column = Column(samples, samples.table.names.index(name))
-            measured = has_fraction(column.values()) and not column.n_words
-            if name in other or column.position == samples.id_column or measured:
+            if name in other or column.position == samples.id_column or _is_quantity(column):
                 continue
-            if samples in (joined.labels, *joined.others) or not _is_word(column):
+            if samples in (joined.labels, *joined.others) or not (_is_word(column) or _is_gene(column)):
                 yield column
+
+
+def _is_quantity(column: Column) -> bool:
+    """Batch 2.1 and patient 101.003 are codes: they are short, and they repeat."""
+    values = column.values()
+    known = values[np.isfinite(values)]
+    is_code = 2 * len(np.unique(known)) <= len(known) and np.allclose(known, known.round(3), rtol=1e-7)
+    return has_fraction(known) and not (column.n_words or is_code)
+
+
+def _is_gene(column: Column) -> bool:
+    """In the midst of counts, "run" is one more gene. So it is wherever it has fractions."""
+    if column.n_words or not GENE_NAME.fullmatch(column.name):
+        return False
+    values, place = column.samples.table.values, column.position
+    amid = _MARGIN <= place < values.shape[1] - _MARGIN
+    return has_fraction(column.values()) or (
+        amid and not has_fraction(values[:1000, place - _MARGIN : place + _MARGIN])
+    )
 
 
 def _is_word(column: Column) -> bool:
@@ -87,6 +111,7 @@ def _is_word(column: Column) -> bool:
 
 
 def with_design(dataset: Dataset, subjects: Role, batches: Role, notes: list[str]) -> Dataset:
+    dataset = with_simplest_curves(dataset)
     groups, by = _groups(dataset, subjects, notes)
     columns = batches.columns
     if batches.inferred:

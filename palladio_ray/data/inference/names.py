@@ -22,27 +22,39 @@ ID_NAME = re.compile(
     r"|(gene|probe|protein|feature|case|record|row)[ _.-]?id|gene|probe|feature",
     re.IGNORECASE,
 )
-_PERSON = "patient|subject|participant|donor|individual|mouse|animal|person|volunteer|pair|family"
+_PERSON = (
+    "patient|subject|participant|donor|individual|mouse|animal|person|volunteer|proband|pair|family"
+    "|household|litter|cage"
+)
 _BATCH = "batch|plate|cohort|hospital|cent(?:er|re)|flow.?cell|scanner"
-_PLACE = "site|study|lab|laboratory|clinic|institution|run|lane|slide|data.?set"
-_NUMBERED = r"(?:[ _.#-]*(?:id|identifier|name|no|nr|num|number|code|barcode|label))?"
+_PLACE = "site|study|lab|laboratory|clinic|institution|run|lane|slide|chip|sentrix|plex|bioproject|data.?set"
+_NUMBERED = (
+    r"(?:[ _.#(-]*(?:(?:submitter.|uu?)?id|identifier|name|no|nr|num|number|code|barcode|label|#)\)?)?"
+)
+# Around a name: ArrayExpress writes Characteristics[individual], GEO patient:ch1, and R's merge batch.x.
+_BEFORE = r"(?:(?:characteristics|comment|factor.?value) ?[\[.]|id[ _.-]|_)?"
+_AFTER = r"(?:[\].]|[:.]ch1|(?<!cent..)\.[xy])?"
 # A tumour's site is no batch, so only a few words may come before "site".
 _KIND_OF_PLACE = (
     r"seq(?:uencing)?|collection|recruit(?:ment|ing)|study|trial|clinical|hospital|enroll?ment"
-    r"|(?:tissue[ _.-]?)?source|ms|tmt|library|extraction"
+    r"|(?:tissue[ _.-]?)?source|ms|tmt|library|extraction|rna|dna"
 )
+_DAY_OF_WORK = r"(?:batch|run|scan|seq(?:uencing)?|processing|extraction|hybridi[sz]ation)[ _.-]?date"
 DESIGN_NAMES = {
     "groups": re.compile(
-        rf"_?(?:(?:host|bcr|unique|study|source|matched)[ _.-]?)?(?:(?P<noun>{_PERSON})s?{_NUMBERED}"
-        r"|pid|ptid|u?subj(?:[ _.-]?id)?|(?:pat|pt|case|rat|indiv)[ _.-]?(?:id|no))",
+        rf"{_BEFORE}(?:(?:host|bcr|unique|study|source|matched|twin)[ _.-]?)?"
+        rf"(?:(?P<noun>{_PERSON})s?{_NUMBERED}|pid|ptid|(?:u?subj|indiv){_NUMBERED}"
+        rf"|(?:pat|pt|case|rat)[ _.-]?(?:(?:submitter.)?id|no)){_AFTER}",
         re.IGNORECASE,
     ),
     "strata": re.compile(
-        rf"_?(?:(?:[a-z]+[ _.-]){{0,2}}(?=batch|plate|cent|flow)|(?:{_KIND_OF_PLACE})[ _.-]?)?"
-        rf"(?P<noun>{_BATCH}|{_PLACE}){_NUMBERED}|batch[ _.-]?(?:\d|date)",
+        rf"{_BEFORE}(?:(?:(?:[a-z]+[ _.-]){{0,2}}(?=batch|plate|cent|flow)|(?:{_KIND_OF_PLACE})[ _.-]?)?"
+        rf"(?P<noun>{_BATCH}|{_PLACE}){_NUMBERED}|batch[ _.-]?(?:\d|es|rna|dna|seq)|{_DAY_OF_WORK}){_AFTER}",
         re.IGNORECASE,
     ),
 }
+# Of those, the genes: runt, labial and Chip of the fly, PINOID of Arabidopsis, and a human antigen.
+GENE_NAME = re.compile("run|lab|chip|pid|cage", re.IGNORECASE)
 # What a laboratory runs beside the study's samples.
 CONTROL_SAMPLE = re.compile(
     r"control|ctrl|blank|calib|(?<![a-z])(qc|pool(ed)?|ipc|neg|nc|pc|sc)(?![a-z])", re.IGNORECASE

@@ -26,7 +26,7 @@ def replicate_pairs(X: Floats, nominal: Mask, *, copies_only: bool = False) -> I
     """Pairs of rows, as two columns, that link the samples of each set."""
     n, p = X.shape
     columns = np.linspace(0, p - 1, min(p, int(np.clip(1e6 / n, 500, 3000)))).astype(int)
-    below, upto = _rank_bounds(X[:, columns])
+    below, upto = rank_bounds(X[:, columns])
     varies = (below > 0).any(axis=0)
     below, upto, nominal = below[:, varies], upto[:, varies], nominal[columns[varies]]
     copies = [(own[0], other) for own in identical_rows(X) if len(own) <= n / 4 for other in own[1:]]
@@ -70,7 +70,7 @@ def linked(n: int, pairs: Ints) -> Ints:
     return np.unique(root, return_inverse=True)[1]
 
 
-def _rank_bounds(X: Floats) -> tuple[Floats, Floats]:
+def rank_bounds(X: Floats) -> tuple[Floats, Floats]:
     """For each value, the shares of its column below it and up to it."""
     columns = np.ascontiguousarray(X.T)
     order = columns.argsort(axis=1)
