@@ -89,11 +89,11 @@ def batch(rng, signal):
 
 
 def crossed(rng, signal):
-    """Each patient has 3 samples, in both of two batches. Most cases have two in the second."""
-    patient = np.arange(N) // 3
+    """Each patient has 4 samples, in both of two batches. Most cases have three in the second."""
+    patient = np.arange(N + 20) // 4
     y = patient % 2
-    second = 1 + np.where(rng.random(N) < 0.8, y, 1 - y)[patient * 3]
-    plate = (np.arange(N) % 3 < second).astype(int)
+    second = 1 + 2 * np.where(rng.random(len(y)) < 0.8, y, 1 - y)[patient * 4]
+    plate = (np.arange(len(y)) % 4 < second).astype(int)
     X = planted(alike(rng, patient, 0.3) + plate[:, None] * rng.normal(0, 0.8, P), y, signal * 1.1)
     return frame(X, patient=patient, batch=plate), y, {}, {"groups": "patient", "strata": "batch"}
 

@@ -202,6 +202,13 @@ def test_replicates_are_found_in_counts_with_gaps_and_batches():
     assert same_sets(read(X)[0].groups, ROW // 3)
 
 
+@pytest.mark.parametrize("subject", [ROW // 3, ROW // 5])
+def test_replicates_are_found_under_strong_patterns_in_which_they_differ(subject):
+    rng = np.random.default_rng(1)
+    X = alike(subject, 0.6) + 0.6 * rng.normal(size=(60, 3)) @ rng.normal(size=(3, 500))
+    assert same_sets(read(X, subject % 2)[0].groups, subject)
+
+
 def test_a_single_copy_is_found_among_few_columns_and_beside_named_subjects():
     X = frame()
     X.iloc[59] = X.iloc[0]

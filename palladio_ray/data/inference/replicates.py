@@ -18,6 +18,7 @@ MOST_SEARCHED = 30_000  # samples: the search compares every pair. Exact copies 
 _ALONE, _AMONG_MANY, _GAP, _MANY = 5.0, 1.8, 1.5, 0.4
 _LEAST_CORRELATION, _COPY = 0.35, 0.9
 _RIDGE, _PARTIAL_RIDGE = 6.0, 0.2  # times the variance of a typical pattern
+_STRONGEST = (1, 2, 3, 5, 7, 10, 15)  # how many patterns may outweigh the subjects
 _FEWEST_COLUMNS = 12
 _BLOCK_CELLS = 2**22
 
@@ -96,22 +97,26 @@ def _near_pairs(plain: Floats) -> Ints:
     """The pairs in which each sample is far closer to the other than to the last of its nearest few."""
     n = len(plain)
     largest = min(max(6, n // 20), n // 4, 30)  # samples of one subject
-    found = []
-    for view in _views(plain):
+    found, most, best = [], max(_MANY * n, 8) - 1, None
+    for place, view in enumerate(_views(plain)):
         neighbours, closeness = _nearest(view, largest)
         lead = closeness - closeness[:, -1:]
         before_gap = np.logical_or.accumulate(np.diff(lead[:, ::-1], prepend=0) > _GAP, axis=1)[:, ::-1]
-        if len(np.unique(_mutual(neighbours, before_gap))) >= max(_MANY * n, 8):
+        if (count := len(np.unique(_mutual(neighbours, before_gap)))) > most:
             # Beside a plain replicate, a neighbour that barely stands out is there by chance.
             pairs = _mutual(neighbours, lead > (lead[:, :1] / 2.5).clip(_AMONG_MANY, 2 * _AMONG_MANY))
             if np.bincount(linked(n, pairs)).max() <= n / 3:
-                return pairs
+                most, best = count, pairs
+        if most == n:
+            break
+        if place > 1:  # the later views are too many to trust a lone pair in one of them
+            continue
         # A small subtype is no closer than the large ones, to which most samples' last neighbours belong.
         correlation = np.column_stack([np.einsum("ij,ij->i", plain, plain[own]) for own in neighbours.T])
         usual = np.median(correlation[:, -1])
         close = correlation > usual + (1 - usual) * _LEAST_CORRELATION
         found.append(_mutual(neighbours, (lead > _ALONE) & before_gap & close))
-    return np.vstack(found)
+    return np.vstack(found) if best is None else best
 
 
 def _mutual(neighbours: Ints, chosen: Mask) -> Ints:
@@ -128,8 +133,9 @@ def _unit_rows(values: Floats) -> Floats:
 def _views(unit: Floats) -> Iterator[Floats]:
     """Rows whose products are correlations that discount the patterns which many samples share.
 
-    With C the samples' correlations, both scale H = C / (C + ridge). The first is H as correlations, in which
+    With C the samples' correlations, all scale H = C / (C + ridge). The first is H as correlations, in which
     large sets stand out. The second is the partial correlations, which see through many patterns at once.
+    The rest are the first without its strongest patterns, in which replicates may differ as others do.
     """
     n, m = unit.shape
     variances, axes = np.linalg.eigh(unit @ unit.T if n < m else unit.T @ unit)
@@ -138,8 +144,12 @@ def _views(unit: Floats) -> Iterator[Floats]:
     typical = max(np.median(variances), variances.mean() / 10, 1e-9)
     yield _unit_rows(scores / np.sqrt(variances + _RIDGE * typical))
     if n < m:
-        scores /= np.sqrt(variances + _PARTIAL_RIDGE * typical)
-        yield scores / np.sqrt(1 - (scores**2).sum(axis=1, keepdims=True))
+        partial = scores / np.sqrt(variances + _PARTIAL_RIDGE * typical)
+        yield partial / np.sqrt(1 - (partial**2).sum(axis=1, keepdims=True))
+        for count in (own for own in _STRONGEST if own <= n / 4):
+            weights = variances / (variances + _RIDGE * typical)
+            weights[-count:] = weights[:-count].mean()
+            yield _unit_rows(axes * np.sqrt(weights))
 
 
 def _nearest(unit: Floats, count: int) -> tuple[Ints, Floats]:
