@@ -1,6 +1,6 @@
 """Several omics of the same samples. Each block is read and joined as a file alone would be, then merged."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from palladio_ray.arrays import Ints
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.inference.names import OUTCOME_NAME, matches
+from palladio_ray.data.inference.names import OUTCOME_NAME, class_key, matches
 from palladio_ray.data.joined import Inputs, Joined, join_tables
-from palladio_ray.data.tables.samples import Samples
+from palladio_ray.data.tables.samples import Column, Samples
 from palladio_ray.data.tables.table import Table, text_table
 from palladio_ray.errors import InputError, examples, suggest
 
@@ -104,6 +104,29 @@ def merged(blocks: Mapping[str, Joined], notes: list[str]) -> Joined:
             )
     notes += _unused_labels(together.labels)
     return together
+
+
+def check_same_outcome(target: Column, ids: Sequence[str], block: Samples, rows: Ints) -> None:
+    """Where the `block` of the samples at `rows` has the outcome too. A difference means mixed-up samples."""
+    if target.name not in block.table.names:
+        return
+    read, own = (column.text() for column in (target, Column(block, block.table.position(target.name))))
+    pairs = [
+        (ids[row], read.levels[first], own.levels[second])
+        for row, first, second in zip(rows.tolist(), read.codes[rows], own.codes, strict=True)
+        if min(first, second) >= 0
+    ]
+    # The classes may have other names there, such as 0 and 1. Each then stands for the one it meets most.
+    known = set(map(class_key, read.levels))
+    met = Counter((class_key(second), class_key(first)) for _, first, second in pairs).most_common()
+    meaning = {second: second if second in known else first for (second, first), _ in reversed(met)}
+    if differing := [pair for pair in pairs if meaning[class_key(pair[2])] != class_key(pair[1])]:
+        sample, first, second = differing[0]
+        raise InputError(
+            f"The files disagree on {target.name!r} for {examples(own[0] for own in differing)}: {sample!r} "
+            f"is {first!r} in {target.source}, and {second!r} in {block.table.source}. Correct that, or give "
+            "the outcomes in one file after --labels."
+        )
 
 
 def _labelled_once(joined: Joined) -> bool:

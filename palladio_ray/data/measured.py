@@ -8,7 +8,7 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.blocks import patterns_for
+from palladio_ray.data.blocks import check_same_outcome, patterns_for
 from palladio_ray.data.inference.features import Levels, choose_features
 from palladio_ray.data.inference.names import composed, distinct, matches
 from palladio_ray.data.inference.orientation import for_features
@@ -71,6 +71,8 @@ def choose_blocks(
         if joined.labels is not None:  # a column of the labels may be ignored, so that it is not the outcome
             elsewhere = set(joined.labels.names).difference(data.names)
             picking["ignore"] = [pattern for pattern in picking["ignore"] if pattern not in elsewhere]
+        if joined.blocks and joined.labels is None and target.samples.table is not data.table:
+            check_same_outcome(target, joined.ids, data, rows)
         taken = {data.id_column, *(place for place, column in enumerate(data.table.names) if column in named)}
         if target.samples.table is data.table:
             taken.add(target.position)

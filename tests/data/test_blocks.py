@@ -107,6 +107,16 @@ def test_the_outcome_may_be_in_a_block(holder):
     assert dataset.features.names == NAMES
 
 
+@pytest.mark.parametrize("spelled", [Y.str.upper(), (Y == "case") * 1])
+def test_blocks_that_both_have_the_outcome_must_agree(spelled):
+    RNA.assign(status=Y).to_csv("rna.csv")
+    PROTEIN.assign(status=spelled)[:2:-1].to_csv("protein.csv")
+    assert load(labels=None).features.names == NAMES
+    PROTEIN.assign(status=spelled.mask(IDS == "S04", spelled["S05"]))[:2:-1].to_csv("protein.csv")
+    with pytest.raises(InputError, match=r"disagree on 'status' for 'S04': 'S04' is 'case' in rna\.csv"):
+        load(labels=None)
+
+
 def test_ids_that_are_spelled_otherwise_in_one_block_are_joined_through_the_labels():
     for name, frame in (("rna", RNA), ("labels", Y)):
         frame.rename(lambda own: f"1-{own}").to_csv(f"{name}.csv")
