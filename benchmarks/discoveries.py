@@ -11,13 +11,13 @@ from joblib import Memory
 from benchmarks.simulation import mean_and_error, session_summary
 
 N, P, BLOCK, SHIFT, FDR = 60, 1000, 10, 1.2, 0.1
-# Correlation within blocks of 10, and how many blocks hold a true feature. All other blocks are wholly null.
+# Correlation within sets of 10, and how many sets hold a true feature. All other sets are wholly null.
 DESIGNS = {
     "independent features": (0.0, 10),
-    "blocks at correlation 0.5": (0.5, 10),
-    "blocks at correlation 0.9": (0.9, 10),
+    "sets at correlation 0.5": (0.5, 10),
+    "sets at correlation 0.9": (0.9, 10),
     "pure noise": (0.0, 0),
-    "pure noise, in blocks at 0.9": (0.9, 0),
+    "pure noise, in sets at 0.9": (0.9, 0),
 }
 
 
@@ -47,7 +47,8 @@ def skewed(seed):
 
 def ours(X, y, seed):
     decoys_only = {"experiments": {"regular": 1, "permutation": 0}, "significance": {"relabellings": 0}}
-    summary = session_summary(X, y, seed=seed, analysis={"fdr": FDR}, **decoys_only)
+    as_given = {"transform": "none"}  # or the skewed design would be logged, and skewed no more
+    summary = session_summary(X, y, seed=seed, analysis={"fdr": FDR}, preprocess=as_given, **decoys_only)
     return [int(name[1:]) for name in summary["confirmed"]]
 
 
@@ -77,7 +78,7 @@ def main(count):
         cells = [*map(mean_and_error, np.transpose(results)), "", "", ""][:4]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     results = [judged(ours(X, y, 0), *truth) for X, y, *truth in map(skewed, range(count))]
-    print(f"| skewed, 90 x 1,500 | {' | '.join(map(mean_and_error, np.transpose(results)))} | | |")
+    print(f"| skewed, 90 x 1,500, as given | {' | '.join(map(mean_and_error, np.transpose(results)))} | | |")
 
 
 if __name__ == "__main__":
