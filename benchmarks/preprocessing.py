@@ -1,6 +1,6 @@
 """The figures of docs/preprocessing.md.
 
-python -m benchmarks.preprocessing [studies | depth | missing | spiked | batches]... [DATA_SETS]
+python -m benchmarks.preprocessing [studies | depth | hidden | missing | spiked | batches]... [DATA_SETS]
 """
 
 import re
@@ -105,6 +105,42 @@ def depth(count):
     print(f"\nMostly zeros, with cases five times as deep: {rate(count // 2, 0, 5)} false positives.")
 
 
+def as_tpm(seed):
+    rates = sequenced(seed, 0, 1.8) / np.exp(np.random.default_rng([16, seed]).normal(0.7, 0.7, 1000))
+    return (rates / rates.sum(axis=1, keepdims=True) * 1e6).round(2)
+
+
+def as_metaphlan(seed):
+    """500 species that differ much between people, are absent from many, and need five reads to be seen."""
+    rng = np.random.default_rng([16, seed])
+    amounts = np.exp(rng.normal(0, 2.5, 500) + 1.5 * rng.normal(size=(N, 500)))
+    amounts *= rng.random((N, 500)) < rng.random(500)
+    depths, markers = 1e5 * np.exp(rng.normal(0, 0.25, N)) * np.where(Y, 1.8, 1), rng.lognormal(0, 0.4, 500)
+    reads = rng.poisson(amounts * markers * (depths / amounts.sum(axis=1))[:, None])
+    rates = np.where(reads >= 5, reads, 0) / markers
+    return (rates / rates.sum(axis=1, keepdims=True) * 100).round(5)
+
+
+def with_zeros(seed):
+    rng = np.random.default_rng([16, seed])
+    logs = rng.normal(15, 1.5, 400) + 0.6 * rng.normal(size=(N, 400)) + 0.2 * rng.normal(size=(N, 1))
+    logs += np.log(1.8) * Y[:, None]
+    return np.where(logs < np.quantile(logs, 0.3), 0, np.exp(logs))
+
+
+def shallow_run(seed):
+    """Twelve controls have a tenth of the reads."""
+    kept = np.where((Y == 0) & (np.arange(N) < 24), 0.1, 1)
+    return np.random.default_rng([16, seed]).binomial(sequenced(seed, 0, 1), kept[:, None])
+
+
+def hidden(count):
+    print("| table | false positives |\n|---|---|")
+    for table in (as_tpm, as_metaphlan, with_zeros, shallow_run):
+        found = [is_significant(simulated(table(seed), seed)) for seed in range(1000, 1000 + count // 2)]
+        print(f"| {table.__name__} | {mean_and_error(found)} |", flush=True)
+
+
 def with_gaps(seed, low, random):
     """200 proteins, ten of them higher in cases. The lowest values are lost, and some at random."""
     rng = np.random.default_rng([15, seed])
@@ -199,7 +235,7 @@ def batches(count):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (studies, depth, missing, spiked, batches)}
+    parts = {part.__name__: part for part in (studies, depth, hidden, missing, spiked, batches)}
     data_sets = next((int(word) for word in sys.argv[1:] if word.isdigit()), 200)
     for name in [word for word in sys.argv[1:] if not word.isdigit()] or parts:
         parts[name](data_sets)

@@ -165,6 +165,7 @@ class Dataset:
     ordered_visits: bool = False  # significance.visits
     decided: dict[str, Any] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
+    shallow: dict[str, tuple[int, ...]] | None = None  # how far some samples lie below the common depth
     others: dict[str, Values] = field(default_factory=dict)  # unused columns about the samples; not stored
 
     @property
@@ -193,11 +194,12 @@ class Dataset:
 
     @cached_property
     def patterns(self) -> Ints | None:
-        """A code from 0 that is shared by the samples that have the same blocks; None if all have all."""
-        if not self.lacking:
-            return None
-        lacks = [np.isin(self.samples, own) for own in self.lacking.values()]
-        return np.unique(lacks, axis=1, return_inverse=True)[1].ravel()
+        """A code from 0 for the samples that have the same blocks, at like depths; None if all have."""
+        kinds = [np.isin(self.samples, own) * 1 for own in self.lacking.values()]
+        if self.shallow:
+            codes = {own: code for code, own in enumerate(sorted(set(self.shallow.values())))}
+            kinds.append(np.array([codes.get(self.shallow.get(sample, ()), -1) for sample in self.samples]))
+        return np.unique(kinds, axis=1, return_inverse=True)[1].ravel() if kinds else None
 
     @property
     def headline(self) -> str:

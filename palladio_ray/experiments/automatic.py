@@ -15,8 +15,8 @@ Rule = Callable[[Dataset, Settings], tuple[Any, list[str]]]
 RULES: dict[str, Rule] = {
     "preprocess.as_given": automatic.as_given,
     "preprocess.transform": automatic.transform,
-    "preprocess.offset": automatic.offset,
     "preprocess.impute": automatic.impute,
+    "preprocess.offset": automatic.offset,
     "preprocess.depth": automatic.depth,
 }
 
@@ -32,6 +32,8 @@ def decide(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
         if "auto" in (given.values() if isinstance(given, dict) else [given]):
             value, notes = rule(dataset, settings)
             dataset, settings = replace(dataset, notes=(*dataset.notes, *notes)), _with(settings, name, value)
+    if dataset.shallow is None:
+        dataset = replace(dataset, shallow=automatic.shallow(dataset, settings))
     return dataset, settings
 
 

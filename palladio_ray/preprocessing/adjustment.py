@@ -46,10 +46,11 @@ class Adjuster:
 
     def __init__(self, dataset: Dataset, preprocess: PreprocessSettings) -> None:
         """`dataset` has the values as given, in which a zero is still a zero."""
-        self._low, self._assayed = np.zeros((2, len(dataset.variables.names)), dtype=bool)
+        self._low, self._assayed, self._counted = np.zeros((3, len(dataset.variables.names)), dtype=bool)
         for block in blocks_of(dataset.features, preprocess):
             variables = dataset.features.owner[block.columns]
             self._low[variables], self._assayed[variables] = block.impute == "low", True
+            self._counted[variables] = block.transform == "rarefy"
         if preprocess.batches == "remove" and dataset.strata is None:
             raise InputError(
                 'preprocess.batches = "remove" needs to know the batches. Name their column in data.strata.'
@@ -69,6 +70,7 @@ class Adjuster:
         low = np.full(X.shape[1], np.nan)
         for own in _blocks_with(columns.block, is_low):
             low[own & is_low] = low_values(X, rows[_measured(X, rows, own)], own & is_low)
+        low[is_low & self._counted[columns.variable]] = 0.0  # as are the zeros that thinning makes
         batches = None
         if self.batches is not None:
             values = Adjustment(columns.block, low).apply(X, rows)

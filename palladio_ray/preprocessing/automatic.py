@@ -14,13 +14,22 @@ from palladio_ray.errors import InputError, examples
 from palladio_ray.preprocessing.blocks import Block, blocks_of
 from palladio_ray.preprocessing.imputation import absent_in_a_few, missing_when_low
 from palladio_ray.preprocessing.reads import shallow_notes, totals
-from palladio_ray.preprocessing.scales import Scale, scale_of, some_columns, some_rows
+from palladio_ray.preprocessing.scales import (
+    MOST_APART,
+    Scale,
+    has_few_reads,
+    scale_of,
+    some_columns,
+    some_rows,
+    strangers,
+)
 from palladio_ray.preprocessing.transforms import TRANSFORMS
 
 Choice = tuple[Any, list[str]]  # a plain value, and notes
 
 # The samples that may have fewer reads than the common depth. More would be enough to tell depth by.
 SHALLOW_SHARE, MOST_SHALLOW = 0.25, 40
+FAILED = 0.02  # of the median sample's reads
 _CLINICAL = re.compile(
     r"(.*:)?(age|sex|gender|male|female|bmi|weight|height|stage|grade|smok(er|ing)|rin|pmi|batch|plate)"
     r"([ _.(].*)?",
@@ -35,12 +44,15 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
             continue
         negative = np.fmin.reduce(dataset.X)[block.columns] < 0
-        if negative.sum() > (min(10, len(negative) / 50) if block.transform == "auto" else 0):
+        if negative.sum() > (min(MOST_APART, len(negative) / 50) if block.transform == "auto" else 0):
             continue
         names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
         apart = negative | np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
-        if apart.any() and scale_of(dataset.X, block.columns[~apart]) is not Scale.READY:
-            found += [names[place] for place in np.flatnonzero(apart)]
+        if (scale := scale_of(dataset.X, block.columns[~apart])) is Scale.READY:
+            continue
+        if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
+            apart[~apart] = strangers(dataset.X, block.columns[~apart])
+        found += [names[place] for place in np.flatnonzero(apart)]
     note = (
         f"{examples(found)} seem(s) not to be measured like the other features, and will not be "
         "transformed; preprocess.as_given chooses otherwise."
@@ -68,7 +80,11 @@ def transform(dataset: Dataset, settings: Settings) -> Choice:
 
 
 def offset(dataset: Dataset, settings: Settings) -> Choice:
-    """Near the limit of detection, where there are zeros. Without any, it should change next to nothing."""
+    """Near the limit of detection, where there are zeros. Without any, it should change next to nothing.
+
+    Where the faint values are a read or two, it lies above them: the mean of a logarithm depends on the
+    depth, and that of the value itself does not.
+    """
 
     def choose(block: Block) -> Choice:
         if not _needs(block, "offset"):
@@ -76,7 +92,10 @@ def offset(dataset: Dataset, settings: Settings) -> Choice:
         values = some_columns(some_rows(dataset.X, block.columns))
         if not len(positive := values[values > 0]):
             return 1.0, []
-        return _rounded(np.quantile(positive, 0.02 if (values == 0).any() else 0, method="lower")), []
+        if block.transform == "clr" and block.impute == "low":
+            return _rounded(positive.min() / 100), []  # or it would weigh more in a sample with less loaded
+        faint = np.quantile(positive, 0.02 if (values == 0).any() else 0, method="lower")
+        return _rounded(faint * (100 if block.transform == "log_offset" and has_few_reads(values) else 1)), []
 
     return _by_block(dataset, settings, "offset", choose)
 
@@ -86,7 +105,7 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
 
     def choose(block: Block) -> Choice:
         if block.transform == "clr" and block.impute == "low":
-            detected = np.array([np.count_nonzero(~np.isnan(sample[block.columns])) for sample in dataset.X])
+            detected = _detected(dataset, block)
             return (_common(detected) if detected.any() else None), []
         if not _needs(block, "depth"):
             return None, []
@@ -101,6 +120,8 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
 
 def impute(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
+        if block.transform == "clr" and not _custom(settings) and _has_undetected(dataset, block):
+            return "low", [f"{_values(block)} seem to be zero where they are too low to detect."]
         if _custom(settings) or not np.isnan(np.min(dataset.X, axis=0)[block.columns]).any():
             return "median", []
         values = some_rows(dataset.X, block.columns)
@@ -114,6 +135,21 @@ def impute(dataset: Dataset, settings: Settings) -> Choice:
     return _by_block(dataset, settings, "impute", choose)
 
 
+def shallow(dataset: Dataset, settings: Settings) -> dict[str, tuple[int, ...]]:
+    """The samples too far below a common depth to pass for the others, each with its tier in each block."""
+
+    def tiers(block: Block) -> Values:
+        if block.transform == "clr":
+            return np.asarray(_detected(dataset, block) < 0.97 * block.depth, dtype=int)
+        halvings = np.log2(block.depth / np.maximum(totals(dataset.X, block.columns), 0.5))
+        return np.asarray(halvings.clip(0), dtype=int)
+
+    blocks = blocks_of(dataset.features, settings.preprocess)
+    found = [tiers(block) for block in blocks if block.transform in ("rarefy", "clr") and block.depth]
+    by_sample = zip(dataset.samples, np.transpose(found).tolist(), strict=False)
+    return {sample: tuple(own) for sample, own in by_sample if any(own)}
+
+
 def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[Block], Choice]) -> Choice:
     given, notes = getattr(settings.preprocess, key), []
     chosen = dict(given) if isinstance(given, dict) else {}
@@ -124,9 +160,19 @@ def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[
     return (chosen if dataset.features.blocks else chosen[""]), notes
 
 
+def _detected(dataset: Dataset, block: Block) -> Values:
+    return np.array([np.count_nonzero(sample[block.columns] > 0) for sample in dataset.X])
+
+
 def _common(amounts: Values) -> float:
-    share = min(SHALLOW_SHARE, MOST_SHALLOW / np.count_nonzero(amounts))
-    return float(np.quantile(amounts[amounts > 0], share, method="lower"))
+    """Failed samples have no say, however many they are."""
+    amounts = amounts[amounts > FAILED * np.median(amounts[amounts > 0])]
+    return float(np.quantile(amounts, min(SHALLOW_SHARE, MOST_SHALLOW / len(amounts)), method="lower"))
+
+
+def _has_undetected(dataset: Dataset, block: Block) -> bool:
+    has_zeros = (some_columns(some_rows(dataset.X, block.columns)) == 0).any()
+    return bool(has_zeros and scale_of(dataset.X, block.columns) is Scale.UNEVEN)
 
 
 def _custom(settings: Settings) -> bool:

@@ -11,6 +11,7 @@ FEWEST_FEATURES = 10  # fewer are never taken for one assay
 PANEL = 200  # fewer may be a clinical table, and have to show that they are not
 FEWEST_NORMALISED = 100  # in fewer, a rise of them all may well be the biology
 LOADING = 0.15  # in log2, so about 10%: the spread of the samples' levels at which they are evened out
+MOST_APART = 10  # columns that may be taken for no part of an assay
 _MOST_ROWS, _MOST_COLUMNS = 200, 4000
 
 
@@ -51,13 +52,61 @@ def scale_of(X: Floats, columns: Ints) -> Scale:
         return Scale.SCALED_COUNTS if _were_counts(samples) else Scale.ABUNDANCES
     if is_panel and (_has_mixed_units(values) or _skewness(values) < 0.5):
         return Scale.READY
+    few = np.median(np.fmax.reduce(samples, axis=1)) <= 10 and np.mean(values == 0) > 0.5
+    if few and _are_whole(values).all():
+        return Scale.READY  # mutations by gene: their total is the biology, and no depth
     if _are_counts(values, positive) and (not is_panel or _share_a_depth(values)):
         return Scale.COUNTS
     if not _are_unlogged(values, positive):
         return Scale.READY
-    # Where zeros are common, a centred log-ratio would turn each of them into a copy of the sample's level.
-    evened = len(columns) >= FEWEST_NORMALISED and np.mean(values == 0) < 0.05 and _loading(values) > LOADING
-    return Scale.UNEVEN if evened else Scale.INTENSITIES
+    return Scale.UNEVEN if len(columns) >= FEWEST_NORMALISED and _is_uneven(values) else Scale.INTENSITIES
+
+
+def has_few_reads(values: Floats) -> bool:
+    """Whether the faint values are a read or two, as in TPM, so that they and the zeros follow the depth.
+
+    In a microbiome, samples differ so much that this is lost, and the faint values are worth having.
+    """
+    if values.shape[1] < PANEL or np.mean(values == 0) < 0.01:
+        return False
+    logs, seen = np.log(np.where(values > 0, values, np.nan)), np.mean(values > 0, axis=0)
+    if (seen <= 0.5).all() or np.median(np.nanstd(logs[:, seen > 0.5], axis=0)) > 1.1:
+        return False
+    unit = normalised(
+        np.column_stack([seen, np.nanmean(logs, axis=0)])[seen < 1].argsort(axis=0).argsort(axis=0) * 1.0
+    )
+    return bool(unit[:, 0] @ unit[:, 1] > 0.4)  # the fainter a feature, the more zeros it has
+
+
+def strangers(X: Floats, columns: Ints) -> Mask:
+    """The columns at either end of an assay that do not rise with their sample's depth or loading."""
+    samples, found = some_rows(X, columns), np.zeros(len(columns), dtype=bool)
+    whole = _are_whole(samples)
+    if (~whole).sum() <= min(MOST_APART, len(columns) / 50):
+        found |= ~whole
+    common = (samples > 0).mean(axis=0) > 0.9
+    if (assay := some_columns(samples[:, common])).shape[1] < 3 * MOST_APART:
+        return found
+    level = _levels(assay)
+    if np.mean(_stay(assay[:, MOST_APART:-MOST_APART], level)) > 0.005:  # then it is no sign of anything
+        return found
+    for end in (np.arange(MOST_APART), -1 - np.arange(MOST_APART)):
+        end = end[common[end]]
+        found[end] |= np.logical_and.accumulate(_stay(samples[:, end], level) | found[end])
+    return found
+
+
+def _stay(values: Floats, level: Floats) -> Mask:
+    """By column, whether the slope of its logarithm on the level may be 0, and is surely not 1."""
+    known = (values > 0) & (level == level)[:, None]
+    logs = centred(np.log2(np.where(known, values, np.nan)))
+    levels = centred(np.where(known, level[:, None], np.nan))
+    squares = np.maximum((levels**2).sum(axis=0), 1e-12)
+    slope = (logs * levels).sum(axis=0) / squares
+    error = np.sqrt(
+        ((logs - slope * levels) ** 2).sum(axis=0) / np.maximum(known.sum(axis=0) - 2, 1) / squares
+    )
+    return np.asarray((np.abs(slope) < np.minimum(0.5, 3 * error)) & (slope + 4 * error < 1))
 
 
 def _spread(positions: Ints, most: int) -> Ints:
@@ -143,13 +192,22 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
     )
 
 
-def _loading(values: Floats) -> float:
-    """The standard deviation of the samples' levels, in log2. Medians ignore a few true differences."""
-    logs = np.log2(np.where(values > 0, values, np.nan))
-    ratios = np.where(np.isnan(logs), np.nan, centred(logs))
-    ratios = ratios[~(np.isnan(ratios[:, ::2]).all(axis=1) | np.isnan(ratios[:, 1::2]).all(axis=1))]
-    if len(ratios) < 2:
-        return 0.0
-    halves = [np.nanmedian(ratios[:, start::2], axis=1) for start in (0, 1)]
+def _is_uneven(values: Floats) -> bool:
+    """Whether the samples' levels differ, and any zeros are those of the samples that have less."""
+    values = values[(values[:, ::2] > 0).any(axis=1) & (values[:, 1::2] > 0).any(axis=1)]
+    if len(values) < 2:
+        return False
+    halves = [_levels(values[:, start::2]) for start in (0, 1)]
     # What two halves of the features agree on is free of their noise.
-    return float(np.sqrt(max(np.cov(halves)[0, 1], 0)))
+    if np.cov(halves)[0, 1] <= LOADING**2:
+        return False
+    unit = normalised(np.column_stack([sum(halves), (values > 0).sum(axis=1)]))
+    return bool(np.mean(values == 0) < 0.05 or unit[:, 0] @ unit[:, 1] > 0.7)
+
+
+def _levels(values: Floats) -> Floats:
+    """By sample, in log2, or NaN where it has nothing. Medians ignore a few true differences."""
+    logs = np.log2(np.where(values > 0, values, np.nan))
+    ratios, levels = np.where(np.isnan(logs), np.nan, centred(logs)), np.full(len(values), np.nan)
+    levels[(values > 0).any(axis=1)] = np.nanmedian(ratios[(values > 0).any(axis=1)], axis=1)
+    return levels

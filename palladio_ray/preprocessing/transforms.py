@@ -51,14 +51,16 @@ def _rarefy(values: Floats, block: Block, growth: float) -> Floats:
     reads = as_reads(np.nan_to_num(values))
     share = block.depth / (growth * reads.sum() or 1)
     logs, found = np.where(np.isnan(values), np.nan, 0.0), np.flatnonzero(reads)
-    if share >= 1:
-        logs[found] = _log(reads[found] * share)
-        return logs
-    # The sample seeds its own draws, so that it has the same values in any company and any order.
-    whole, part = np.divmod(np.minimum(reads[found], MOST_READS), 1)
-    rng, shape = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes())), (DRAWS, len(found))
+    logs[found] = _log(reads[found] * share) if share >= 1 else _thinned(reads[found], share)
+    return logs
+
+
+def _thinned(reads: Floats, share: float) -> Floats:
+    """The sample seeds its own draws, so that it has the same values in any company and any order."""
+    whole, part = np.divmod(np.minimum(reads, MOST_READS), 1)
+    rng, shape = np.random.default_rng(zlib.crc32(whole.astype("<f8").tobytes())), (DRAWS, len(reads))
     kept = rng.binomial(whole.astype(np.int64), share, shape) + (rng.random(shape) < part * share)
-    logs[found] = _log(kept.astype(np.float64)).mean(axis=0)
+    logs: Floats = _log(kept.astype(np.float64)).mean(axis=0)
     return logs
 
 
@@ -70,10 +72,9 @@ def _clr(values: Floats, block: Block, growth: float) -> Floats:
 
 def _highest(values: Floats, most: float | None) -> Floats:
     """A sample with more loaded has more features detected, so all keep no more than the same number."""
-    known = values[values == values]
-    if not most or len(known) <= most:
+    if not (most and len(known := values[values > 0])):
         return values
-    return np.where(values >= np.sort(known)[-math.ceil(most)], values, np.nan)
+    return np.where(values >= np.sort(known)[-min(math.ceil(most), len(known))], values, np.nan)
 
 
 def _total(values: Floats, block: Block) -> float:

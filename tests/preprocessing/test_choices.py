@@ -71,6 +71,9 @@ TABLES = {
     },
     Scale.UNEVEN: {
         "loading": lambda rng: intensities(rng, loading=0.4),
+        "zero for missing, and loading": lambda rng: np.nan_to_num(
+            censored(intensities(rng, loading=0.4), 0.3)
+        ),
         "filtered counts": lambda rng: counts(rng, level=14),
     },
     Scale.READY: {
@@ -84,6 +87,9 @@ TABLES = {
         "genotypes": lambda rng: rng.binomial(2, rng.uniform(0.01, 0.5, 400), (60, 400)),
         "dosages": lambda rng: (rng.binomial(2, 0.2, (60, 400)) + rng.normal(0, 0.05, (60, 400))).clip(0, 2),
         "mutations": lambda rng: rng.random((60, 400)) < 0.02,
+        "mutations by gene": lambda rng: rng.poisson(
+            rng.lognormal(-2, 1, 400) * rng.lognormal(0, 0.7, (60, 1))
+        ),
         "ratings": lambda rng: (rng.normal(3, 3, (60, 1)) + rng.normal(0, 2, (60, 40))).round().clip(0, 10),
         "ct values": lambda rng: rng.normal(rng.uniform(18, 35, 96), 1.5, (60, 96)),
         "clinical": clinical,
@@ -126,7 +132,7 @@ def test_the_choice_is_plain_settings_and_needs_no_outcome(rng):
 
 
 def test_the_offset_follows_the_units(rng):
-    X = metaphlan(rng)
+    X = closed(counts(rng, level=-1) * rng.lognormal(0, 1.5, (60, 400)), 100)
     assert decided(X)[0].offset == pytest.approx(100 * decided(X / 100)[0].offset)
     assert 0.005 < np.mean(X[X > 0] < decided(X)[0].offset) < 0.04
 

@@ -53,7 +53,8 @@ def test_a_sample_has_the_same_values_in_any_company(name, seed):
     values = counts(rng, 6, 30, level=1)
     values[rng.random(values.shape) < 0.1] = values[0] = np.nan
     values[1] = 0
-    whole, part = (transformed(name, own, offset=0.5, depth=200) for own in (values, values[:2:-1]))
+    depth = 200 if name == "rarefy" else None
+    whole, part = (transformed(name, own, offset=0.5, depth=depth) for own in (values, values[:2:-1]))
     assert np.array_equal(whole[:2:-1], part, equal_nan=True)
     assert np.array_equal(np.isfinite(whole), np.isfinite(values))
 
@@ -90,10 +91,11 @@ def test_each_block_has_its_own_and_a_named_feature_none():
     np.testing.assert_allclose(result[0], [np.log2(250_001), -9, np.log2(750_001), 3, 4])
 
 
-def test_loading_cannot_be_told_from_what_was_detected():
+@pytest.mark.parametrize("undetected", [np.nan, 0])
+def test_loading_cannot_be_told_from_what_was_detected(undetected):
     sample = np.exp(np.random.default_rng(0).normal(15, 1.5, 200))
     values = np.array([sample, 3 * sample])
-    values[values < np.quantile(sample, 0.3)] = np.nan
+    values[values < np.quantile(sample, 0.3)] = undetected
     faint, bright = transformed("clr", values, offset=1e-6, depth=130)
     np.testing.assert_allclose(faint, bright)
     assert np.isfinite(bright).sum() == 130
