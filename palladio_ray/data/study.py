@@ -17,7 +17,12 @@ from palladio_ray.data.inference.features import Levels, levels_of
 from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
 from palladio_ray.data.inference.placeholders import without_placeholders
-from palladio_ray.data.inference.survival import choose_endpoint, follow_up_columns, read_survival
+from palladio_ray.data.inference.survival import (
+    check_not_censored,
+    choose_endpoint,
+    follow_up_columns,
+    read_survival,
+)
 from palladio_ray.data.inference.tissues import check_one_tissue
 from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
 from palladio_ray.data.others import unused_columns
@@ -66,6 +71,7 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
     if endpoint:
         kept, outcome = read_survival(endpoint, joined.ids, settings, notes)
     else:
+        check_not_censored(target, settings)
         kept, outcome = read_outcome(target, joined.ids, settings, notes)
     status = outcome.spelling[:1]
     roles = [outcome_name, *status, *settings.covariates]

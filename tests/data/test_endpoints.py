@@ -41,6 +41,9 @@ def coded(event, censored):
         ("OS.time", "OS", "1", "0"),
         ("OS_MONTHS", "OS_STATUS", "1:DECEASED", "0:LIVING"),
         ("DFS_MONTHS", "DFS_STATUS", "Recurred/Progressed", "DiseaseFree"),
+        ("PFS", "PFS_event", "1", "0"),
+        ("time", "outcome", "died", "survived"),
+        ("Follow-up\n(days)", "Status", "1", "0"),
         ("futime", "fustat", "1", "0"),
         ("Overall Survival (Months)", "Vital status", "Dead", "Alive"),
         ("survivalTime", "death", "yes", "no"),
@@ -95,6 +98,8 @@ def test_another_outcome_stays_what_it_is(load):
 def test_a_censored_time_is_a_regression_only_for_who_insists(load):
     columns = {"time": TIMES, "event": coded(1, 0)}
     assert load(columns, target="time").outcome.task == "survival"
+    with pytest.raises(InputError, match="looks like a time to an event"):
+        load({"OS_MONTHS": TIMES})
     study = load(data=columns, target="time", task="regression")
     assert (study.outcome.task, study.features.names) == ("regression", tuple(GENES))
 

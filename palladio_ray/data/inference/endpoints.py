@@ -5,20 +5,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from palladio_ray.data.inference.names import class_key
 from palladio_ray.data.tables.samples import Column, Samples
 
+MOST_STATES = 12
 _ENDPOINTS = (
-    "dss|css|bcss|dfs|dfi|pfs|pfi|rfs|rfi|efs|d?mfs|drfs|lrfs|ttp|bcr|tdm"
+    "dss|css|bcss|dfs|dfi|pfs|pfi|rfs|rfi|efs|mfs|dmfs|drfs|lrfs|ttp|bcr|tdm"
     "|relapse|recurrence|progression|metastasis"
 )
 _SURVIVAL = (
     "os|overall|surv|survival|follow|followup|up|fu|futime|fustat|survtime|vital|death|dead|died|deceased"
 )
 _TIME = "time|times|futime|survtime|duration|followup|follow|months?|mo|mos|days?|weeks?|years?|yrs?"
-_STATUS = "status|events?|fustat|cens|censor|censored|censoring|ind|indicator"
+_STATUS = "status|events?|fustat|cens|censor|censored|censoring|ind|indicator|outcome"
 _FILLERS = "to|in|of|from|until|last|free|ch1"
-_HINT = re.compile(f"time|status|event|cens|month|day|week|year|surv|follow|dea[td]|died|os|fu|{_ENDPOINTS}")
+# Parts of the names that are worth parsing. Searching for each is far quicker than a look at every gene.
+_HINTS = (
+    *("time", "month", "day", "week", "year", "yr", "follow", "duration", "surv", "stat", "event", "cens"),
+    *("_mo", "_ind", "dea", "died", "decea", "vital", "outcome"),
+    *(f"\n{name}\n" for name in ("os", *_ENDPOINTS.split("|"))),
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _HAPPENED = re.compile(
     r"true|t|yes|y|event|dead|d|death|died|deceased|expired|failed|failure|(dead|died) .*|dod|relapsed?"
@@ -59,24 +67,37 @@ def _parsed(name: str) -> _Name | None:
     return None
 
 
+def _hinted(names: Sequence[str]) -> list[int]:
+    text = "\n".join(["", *names, ""]).lower()
+    if text.count("\n") != len(names) + 1:  # a spreadsheet's heading may have several lines
+        return _hinted([name.replace("\n", " ") for name in names])
+    starts = np.flatnonzero(np.frombuffer(text.encode("ascii", "replace"), np.uint8) == ord("\n"))
+    found = [match.start() for hint in _HINTS for match in re.finditer(hint, text)]
+    return sorted(set((starts.searchsorted(found, side="right") - 1).tolist()))
+
+
 def _named(tables: Iterable[Samples]) -> Iterator[tuple[Column, _Name]]:
     for samples in tables:
-        for position, name in enumerate(samples.names):
-            if len(name) < 60 and _HINT.search(name.lower()) and (parsed := _parsed(name)):
-                column = Column(samples, position)
-                if not (parsed.is_time and column.declared == "nominal"):  # as a word of a text is, in ARFF
-                    yield column, parsed
+        for position in _hinted(samples.table.names):
+            column = Column(samples, position)
+            # In ARFF, a nominal "months" is a word of a text.
+            if (name := _parsed(column.name)) and not (name.is_time and column.declared == "nominal"):
+                yield column, name
 
 
 def _paired(named: Iterable[tuple[Column, _Name]]) -> list[Endpoint]:
-    times: dict[str, dict[str, Column]] = defaultdict(dict)
-    statuses: dict[str, dict[str, Column]] = defaultdict(dict)
+    """A bare OS or PFS is the status if it has few values, and else the time if there is no other."""
+    times, statuses, bare = (defaultdict[str, dict[str, Column]](dict) for _ in range(3))
     for column, name in named:
-        if name.is_time or len(column.text().levels) <= 12:
-            (times if name.is_time else statuses)[name.stem].setdefault(column.name, column)
+        if name.is_time:
+            times[name.stem].setdefault(column.name, column)
+        elif len(column.text().levels) <= MOST_STATES:
+            statuses[name.stem].setdefault(column.name, column)
+        elif re.fullmatch(f"os|survival|{_ENDPOINTS}", column.name.lower()):
+            bare[name.stem].setdefault(column.name, column)
     return [
         Endpoint(time, status)
-        for stem, own in times.items()
+        for stem, own in (bare | times).items()
         for time in own.values()
         for status in statuses[stem].values()
     ]
@@ -98,9 +119,14 @@ def endpoint_columns(tables: Sequence[Samples], target: str) -> set[str]:
     named = list(_named(tables))
     found = {column.name for pair in _paired(named) for column in pair}
     found |= {column.name for column, name in named if name.is_clinical}
-    if _parsed(target):
+    if (own := _parsed(target)) and not own.is_time:
         found |= {column.name for column, name in named if name.is_time and not name.stem}
     return found
+
+
+def is_follow_up(name: str) -> bool:
+    """Whether the name alone says that it is a time to an event."""
+    return bool((parsed := _parsed(name)) and parsed.is_clinical)
 
 
 def happened(value: str) -> bool | None:
@@ -116,4 +142,6 @@ def code_of(value: str) -> str:
 
 def _says_events(status: Column) -> bool:
     levels = status.text().levels
+    if status.name.lower() == "outcome":  # as likely any other outcome, unless its words tell
+        return any(happened(level) and len(level) > 3 and level.lower() != "true" for level in levels)
     return any(happened(level) is not None or code_of(level) in ("0", "1", "2") for level in levels)

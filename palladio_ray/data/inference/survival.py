@@ -7,7 +7,15 @@ import numpy as np
 
 from palladio_ray.arrays import Floats
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data.inference.endpoints import Endpoint, code_of, endpoint_columns, endpoints, happened
+from palladio_ray.data.inference.endpoints import (
+    MOST_STATES,
+    Endpoint,
+    code_of,
+    endpoint_columns,
+    endpoints,
+    happened,
+    is_follow_up,
+)
 from palladio_ray.data.inference.names import OUTCOME_NAME, any_of, class_key
 from palladio_ray.data.inference.outcome import Labelled
 from palladio_ray.data.inference.placeholders import without_placeholders
@@ -90,6 +98,15 @@ def _only(found: Sequence[Endpoint]) -> Endpoint:
         listed = "; ".join(map(str, found[:8]))
         raise InputError(f"{found[0].time.source} has several endpoints: {listed}. {_NAME_BOTH}.")
     return found[0]
+
+
+def check_not_censored(target: Column, settings: DataSettings) -> None:
+    """For an outcome that has no status beside it."""
+    if settings.task == "auto" and is_follow_up(target.name) and len(target.text().levels) > MOST_STATES:
+        raise InputError(
+            f"{target.name!r} looks like a time to an event, which for some samples may not have come. "
+            f'{_NAME_BOTH}; or if none is censored, set data.task = "regression".'
+        )
 
 
 def follow_up_columns(
