@@ -67,7 +67,7 @@ def agreement():
         for step in range(len(path.alphas)):
             used, ours[used, step : step + 1], _ = path.solution(scaling.refit, step)
         gap = np.abs(ours - _glmnet_path(X, study.outcome, strata, path.alphas, path.l1_ratio)).max()
-        counts = np.unique_counts(study.outcome.quantity[study.outcome.events]).counts
+        counts = np.unique_counts(study.outcome.times[study.outcome.events]).counts
         print(f"| {name} | {counts[counts > 1].sum()} | {gap:.0e} |", flush=True)
 
 

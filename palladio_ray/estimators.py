@@ -28,7 +28,6 @@ from palladio_ray.models.linear import LinearFit
 from palladio_ray.outcomes import Outcome, Prediction, Regression, Survival, classified
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.methods import draw_folds
-from palladio_ray.splits.stratified import events_apart
 from palladio_ray.training import Training
 
 __all__ = [
@@ -76,9 +75,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Floats, outcome: Outcome, groups: Any) -> Self:
         settings = self._settings()
-        labels = outcome.labels
-        if outcome.events is not None:
-            labels = events_apart(labels, np.arange(len(X)) if groups is None else column_or_1d(groups))
+        subjects = np.arange(len(X)) if groups is None else column_or_1d(groups)
+        check_consistent_length(X, subjects)
+        labels = outcome.kept_apart(outcome.labels, subjects)
         folds = self._draw_folds(labels, settings.cv.folds, groups)
         training = Training(X, Columns.plain(X.shape[1]), np.arange(len(X)), outcome, folds)
         fit = build_model(settings, type(outcome)).fit(training)
@@ -98,7 +97,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         if groups is None:
             return draw_folds("scv", labels, min(count, len(labels)), rng)
-        check_consistent_length(labels, groups)
         names, groups = np.unique(column_or_1d(groups), return_inverse=True)
         if Groups(groups, labels).per_class.min() < 2:
             raise InputError("Cross-validation needs at least 2 groups, of each class if there are classes.")
@@ -186,7 +184,7 @@ class ElasticNetCox(_ElasticNet, _Estimator):
         """Samples of one group stay in one inner fold."""
         X, outcome = validate_data(self, X, ensure_min_samples=2, **_INPUT), _survival(y)
         check_consistent_length(X, outcome.values)
-        if outcome.events.sum() < 2:
+        if outcome.shortage:
             raise InputError("y has fewer than 2 events, so there is nothing to cross-validate.")
         self._fit(X, outcome, groups)
         self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]

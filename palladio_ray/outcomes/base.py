@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values
+from palladio_ray.errors import examples
 from palladio_ray.metrics.metric import Metric
 from palladio_ray.metrics.sets import TestSets
 
@@ -68,18 +69,13 @@ class Outcome(ABC):
     # What the study is
 
     @property
-    def quantity(self) -> Floats | None:
-        """The number that was measured, if there is one."""
-        return None
-
-    @property
-    def events(self) -> Mask | None:
-        """Which samples were followed to the end, if some may not have been."""
-        return None
+    def quantities(self) -> list[Floats]:
+        """The numbers that were measured, which a feature might copy."""
+        return []
 
     @property
     def n_events(self) -> int | None:
-        return None if self.events is None else int(self.events.sum())
+        return None
 
     @property
     def positive(self) -> str | None:
@@ -112,6 +108,21 @@ class Outcome(ABC):
     def labels(self) -> Ints:
         """What splits are stratified by, as codes from 0."""
         return np.zeros(len(self), np.int64)
+
+    @staticmethod
+    def kept_apart(labels: Ints, subjects: Ints) -> Ints:
+        """Those of some `labels` that every split of these subjects has to hold."""
+        return labels
+
+    @property
+    def shortage(self) -> str | None:
+        """What these samples have too few of to train on."""
+        scarce = [name for name, count in self.class_counts.items() if count < 2]
+        return f"samples of {examples(scarce)}" if scarce else None
+
+    def check_enough(self, subjects: Ints, least: int) -> tuple[str, ...]:
+        """Refuse a study in which under `least` subjects teach anything, and warn of barely enough."""
+        return ()
 
     @property
     @abstractmethod

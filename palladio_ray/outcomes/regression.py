@@ -18,8 +18,8 @@ class Regression(Outcome):
         return {"Range": f"{self.values.min():g} to {self.values.max():g}"}
 
     @property
-    def quantity(self) -> Floats:
-        return self.values.astype(np.float64)
+    def quantities(self) -> list[Floats]:
+        return [self.values.astype(np.float64)]
 
     @property
     def columns(self) -> Floats:

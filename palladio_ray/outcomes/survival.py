@@ -8,13 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values, standardised
+from palladio_ray.errors import InputError
 from palladio_ray.metrics import survival_metrics
 from palladio_ray.metrics.hazards import RiskSets
 from palladio_ray.metrics.sets import TestSets
 from palladio_ray.metrics.survival_metrics import FollowedSets
 from palladio_ray.metrics.tables import FLAG, REAL, TEXT, column
 from palladio_ray.outcomes.base import Link, Outcome, Prediction
+from palladio_ray.wording import count
 
+FEWEST_APART, FEW_EVENTS = 4, 20  # subjects
 EVENTS_FOR_THIRDS = 45  # with fewer, the risk groups are halves
 
 
@@ -47,7 +50,7 @@ class Survival(Outcome):
 
     def __post_init__(self) -> None:
         if self.horizon is None and self.values[:, 1].any():
-            object.__setattr__(self, "horizon", float(np.median(self.quantity[self.events])))
+            object.__setattr__(self, "horizon", float(np.median(self.times[self.events])))
 
     def __getitem__(self, rows: Ints | Mask) -> Self:
         strata = None if self.strata is None else self.strata[rows]
@@ -57,16 +60,24 @@ class Survival(Outcome):
         return replace(self, strata=strata)
 
     @property
-    def quantity(self) -> Floats:
+    def times(self) -> Floats:
         return self.values[:, 0].astype(np.float64)
 
     @property
     def events(self) -> Mask:
         return np.asarray(self.values[:, 1] > 0)
 
+    @property
+    def quantities(self) -> list[Floats]:
+        return [self.times]
+
+    @property
+    def n_events(self) -> int:
+        return int(self.events.sum())
+
     @cached_property
     def risk_sets(self) -> RiskSets:
-        return RiskSets(self.quantity, self.strata)
+        return RiskSets(self.times, self.strata)
 
     @property
     def positive(self) -> str | None:
@@ -81,19 +92,39 @@ class Survival(Outcome):
         which = " ({} = {})".format(*self.spelling) if self.spelling else ""
         return {
             "Events": f"{self.events.sum():,} events{which} and {(~self.events).sum():,} censored",
-            "Times": f"{self.quantity.min():g} to {self.quantity.max():g}",
+            "Times": f"{self.times.min():g} to {self.times.max():g}",
         }
 
     def data_keys(self, name: str) -> dict[str, str]:
         return {"time": name, "event": self.spelling[0]}
 
     def written(self, name: str) -> dict[str, Floats]:
-        return {name: self.quantity, "event": self.events.astype(np.float64)}
+        return {name: self.times, "event": self.events.astype(np.float64)}
 
     @property
     def labels(self) -> Ints:
         """The events are 0, so that a study without censoring has no empty label."""
         return np.asarray(~self.events, np.int64)
+
+    @staticmethod
+    def kept_apart(labels: Ints, subjects: Ints) -> Ints:
+        """Unlike a class, the censored need not be in every training set."""
+        fewest = min(len(np.unique(subjects[labels == label])) for label in (0, 1))
+        return labels if fewest >= FEWEST_APART else np.zeros_like(labels)
+
+    @property
+    def shortage(self) -> str | None:
+        return "events" if self.n_events < 2 else None
+
+    def check_enough(self, subjects: Ints, least: int) -> tuple[str, ...]:
+        n = len(np.unique(subjects[self.events]))
+        has = f"The study has {count(n, 'event')}" + ", counting each subject once" * (n < self.n_events)
+        if n < least:
+            raise InputError(
+                f"{has}, and these splits need {least}: one in each test set and in each inner fold. Use an "
+                "endpoint with more events, or change cv.folds or experiments.test_size."
+            )
+        return (f"{has}. Only events tell samples apart, so little can be found.",) * (n < FEW_EVENTS)
 
     @property
     def columns(self) -> Floats:
@@ -120,7 +151,7 @@ class Survival(Outcome):
     def for_estimators(self) -> Any:
         """As scikit-survival takes it."""
         records = np.empty(len(self), [("event", "?"), ("time", "f8")])
-        records["event"], records["time"] = self.events, self.quantity
+        records["event"], records["time"] = self.events, self.times
         return records
 
     def estimator_prediction(self, fitted: Any, X: Floats) -> Prediction:
@@ -158,7 +189,7 @@ class Survival(Outcome):
         places = np.concatenate([own.percentiles for own in sets if isinstance(own, FollowedSets)])
         counts = np.bincount(tested, minlength=len(self))
         mean = np.bincount(tested, places, len(self)) / np.where(counts, counts, np.nan)
-        return {"risk_percentile": mean, "risk_group": risk_groups(mean, int(self.events.sum()))}
+        return {"risk_percentile": mean, "risk_group": risk_groups(mean, self.n_events)}
 
 
 def orientation(estimator: Any) -> int:

@@ -21,7 +21,7 @@ def kaplan_meier(outcome: Survival, groups: Sequence[str | None], target: str, t
     """With a tick for each censoring, and the numbers at risk beneath."""
     members = {name: np.array([own == name for own in groups]) for name in _GROUPS}
     members = {name: rows for name, rows in members.items() if rows.any()}
-    floor, end = 0.3 + _ROW * len(members), outcome.quantity.max() or 1.0
+    floor, end = 0.3 + _ROW * len(members), outcome.times.max() or 1.0
     axes = style.new_axes(style.WIDTH, 3.5 + floor, (1.05, 0.5 + floor, 0.3, 0.56))
     ticks = np.array(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, end))
     ticks = ticks[(ticks >= 0) & (ticks <= end)]
@@ -29,7 +29,7 @@ def kaplan_meier(outcome: Survival, groups: Sequence[str | None], target: str, t
     beside = beneath | {"xycoords": "axes fraction", "ha": "left"}
     axes.annotate("Number at risk", (0, 0), (-68, -42), **beside)  # type: ignore[arg-type]
     for place, (name, rows) in enumerate(members.items(), 1):
-        curve, (colour, dashes) = KaplanMeier.of(outcome.quantity[rows], outcome.events[rows]), _GROUPS[name]
+        curve, (colour, dashes) = KaplanMeier.of(outcome.times[rows], outcome.events[rows]), _GROUPS[name]
         label = f"{name.capitalize()} risk" if len(members) > 1 else "All alike"
         line = np.append(0, curve.times), np.append(1, curve.survival)
         events = count(int(curve.events.sum()), "event")
@@ -51,7 +51,7 @@ def kaplan_meier(outcome: Survival, groups: Sequence[str | None], target: str, t
 def time_auc(outcome: Survival, aucs: Callable[[float], Floats], target: str, title: str) -> Figure:
     """Over the middle of the event times: at either end, one side of the comparison is nearly empty."""
     axes = style.new_axes(style.WIDTH, 2.4, (1.05, 0.52, 0.3, 0.31))
-    times = np.unique(np.quantile(outcome.quantity[outcome.events], np.linspace(0.1, 0.9, 33)))
+    times = np.unique(np.quantile(outcome.times[outcome.events], np.linspace(0.1, 0.9, 33)))
     means = np.ma.masked_invalid([aucs(time) for time in times.tolist()]).mean(axis=1).filled(np.nan)
     axes.axhline(0.5, color=style.GREY, linewidth=0.7, linestyle=":")
     axes.plot(times, means, "o-", color=style.BLUE, markersize=2.5)

@@ -13,15 +13,13 @@ from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.splits.grouped import Groups
 from palladio_ray.splits.methods import DISTANCE_METHODS, can_split, draw_folds
-from palladio_ray.splits.stratified import events_apart, held_out_counts, shuffle_round
-from palladio_ray.wording import count
+from palladio_ray.splits.stratified import held_out_counts, shuffle_round
 
 if TYPE_CHECKING:
     from palladio_ray.splits.distance import Space
 
 _CHOOSE_CLASSES = "Leave such classes out with data.drop_classes, or name those to keep in data.classes"
 _NO_SUBJECTS = 'If these groups are not subjects, set data.groups to the column that is, or to "none"'
-FEW_EVENTS = 20  # subjects
 
 
 class Design:
@@ -39,12 +37,14 @@ class Design:
         self.round_size = math.floor(per_round + 1e-9) if self._shuffles else max(2, round(per_round))
         self._own_space: Space | None = None
         self._check_methods()
-        few_events = self._check_events()
+        self._subjects = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+        least = max(self.round_size, math.ceil(self._inner.folds / (1 - self._outer.test_size) - 1e-9))
+        barely = dataset.outcome.check_enough(self._subjects, least)
         labels = self._usable(dataset.outcome.labels)
         self.warnings = self._check_sizes(np.bincount(labels, minlength=len(dataset.outcome.classes)))
         if dataset.groups is not None:
             self.warnings = self._check_groups(dataset.groups, labels)
-        self.warnings += few_events
+        self.warnings += barely
 
     def outer(self, labels: Ints, rng: Generator, X: Floats | None = None) -> list[Ints]:
         """One round of splits: each one's test rows, ascending."""
@@ -75,28 +75,7 @@ class Design:
         return draw_folds(method, labels, int(n_groups), rng, groups=groups[rows])
 
     def _usable(self, labels: Ints, rows: Ints | slice = slice(None)) -> Ints:
-        return labels if self._dataset.outcome.events is None else events_apart(labels, self._subjects[rows])
-
-    @property
-    def _subjects(self) -> Ints:
-        return np.arange(len(self._dataset.y)) if self._dataset.groups is None else self._dataset.groups
-
-    def _check_events(self) -> tuple[str, ...]:
-        """Refuse too few events, and return the warning about barely enough."""
-        if (events := self._dataset.outcome.events) is None:
-            return ()
-        n, share = len(np.unique(self._subjects[events])), self._outer.test_size
-        least = max(self.round_size, math.ceil(self._inner.folds / (1 - share) - 1e-9))
-        has = (
-            f"{self._dataset.target!r} has {count(n, 'event' if self._dataset.groups is None else 'subject')}"
-        )
-        has += " with an event" * (self._dataset.groups is not None)
-        if n < least:
-            raise InputError(
-                f"{has}, and these splits need {least}: one in each test set and in each inner fold. Use an "
-                "endpoint with more events, or change cv.folds or experiments.test_size."
-            )
-        return (f"{has}. Only events tell samples apart, so little can be found.",) * (n < FEW_EVENTS)
+        return self._dataset.outcome.kept_apart(labels, self._subjects[rows])
 
     def _space(self, method: str, X: Floats | None = None) -> "Space | None":
         if method not in DISTANCE_METHODS:

@@ -7,14 +7,6 @@ from numpy.random import Generator
 
 from palladio_ray.arrays import Ints
 
-FEWEST_APART = 4  # subjects
-
-
-def events_apart(labels: Ints, subjects: Ints) -> Ints:
-    """The labels of events and of the censored, unless there are too few of either to be in every split."""
-    fewest = min(len(np.unique(subjects[labels == label])) for label in (0, 1))
-    return labels if fewest >= FEWEST_APART else np.zeros_like(labels)
-
 
 def shuffled_by_class(labels: Ints, rng: Generator) -> Ints:
     """The rows class by class, in random order within each class."""

@@ -29,7 +29,7 @@ def followed_up(training, strata=0, grain=0.2):
 
 def at_risk(outcome):
     """By sample: which samples are in its risk set."""
-    time = outcome.quantity
+    time = outcome.times
     return (time >= time[:, None]) & (
         True if outcome.strata is None else outcome.strata == outcome.strata[:, None]
     )

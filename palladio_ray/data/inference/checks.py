@@ -53,10 +53,10 @@ def remarks(dataset: Dataset) -> Iterator[str]:
 
 def copies_of_outcome(dataset: Dataset, *, ranked: bool) -> Ints:
     """The variables that are the outcome in another coding, counting features and then covariates."""
-    quantity, everything = dataset.outcome.quantity, np.arange(dataset.X.shape[1])
+    quantities, everything = dataset.outcome.quantities, np.arange(dataset.X.shape[1])
     finders = [partial(_constant_within, dataset.outcome.labels)] * bool(dataset.outcome.labels.any())
-    finders += [] if quantity is None else [partial(_linear_in, quantity)]
-    copies = [_ranked_like_outcome(dataset.X, quantity)] if ranked and quantity is not None else []
+    finders += [partial(_linear_in, own) for own in quantities]
+    copies = [_ranked_like_outcome(dataset.X, own) for own in quantities if ranked]
     for find in finders:
         columns = everything[find(dataset.X, everything, _PROBE)]
         copies.append(columns[find(dataset.X, columns, len(dataset.X))])

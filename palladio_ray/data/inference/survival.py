@@ -150,14 +150,14 @@ def read_survival(pair: Endpoint, ids: Sequence[str], settings: DataSettings, no
         events = f", {gaps[1].sum():,} of them with the event" * bool(gaps[1].any())
         notes.append(f"Left out {(~known).sum():,} sample(s) without a time or a status{events}: {listed}.")
     outcome = Survival(values[known], spelling=spelling)
-    if np.ptp(outcome.quantity) == 0:
+    if np.ptp(outcome.times) == 0:
         raise InputError(
-            f"{pair.time.name!r} is {outcome.quantity[0]:g} for every sample. To predict the status alone, "
+            f"{pair.time.name!r} is {outcome.times[0]:g} for every sample. To predict the status alone, "
             f"name {pair.event.name!r} in data.target."
         )
     others = f", and {examples(spelling[2:])} is censored" * (len(spelling) > 2)
     notes.append(
-        f"In {pair.event.name!r}, {spelling[1]!r} is the event ({count(outcome.n_events or 0, 'sample')})"
+        f"In {pair.event.name!r}, {spelling[1]!r} is the event ({count(outcome.n_events, 'sample')})"
         f"{others}; data.positive names another."
     )
     return Labelled(np.flatnonzero(known), outcome)

@@ -4,7 +4,7 @@ import numpy as np
 
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
-from palladio_ray.errors import InputError, examples
+from palladio_ray.errors import InputError
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds.base import Kind
 from palladio_ray.experiments.plan import joined
@@ -34,10 +34,8 @@ class Site(Kind):
         def fit() -> Fit:
             if len(train) < bench.settings.cv.folds:
                 raise InputError("Too few other subjects are left to train on.")
-            if scarce := [name for name, count in outcome[train].class_counts.items() if count < 2]:
-                raise InputError(f"The other sites have too few samples of {examples(scarce)} to train on.")
-            if outcome[train].n_events in (0, 1):
-                raise InputError("The other sites have too few events to train on.")
+            if scarce := outcome[train].shortage:
+                raise InputError(f"The other sites have too few {scarce} to train on.")
             return bench.fit(("site", number), train, outcome[train])
 
         test = np.flatnonzero(inside)

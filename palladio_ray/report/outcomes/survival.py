@@ -33,7 +33,7 @@ class SurvivalResults(Results):
 
     @property
     def wording(self) -> Wording:
-        target, events = shorten(self.summary["target"]), count(int(self._study.events.sum()), "event")
+        target, events = shorten(self.summary["target"]), count(self._study.n_events, "event")
         return Wording(
             metric=self.metric_label,
             about=f"(survival, {events})",
