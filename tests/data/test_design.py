@@ -234,6 +234,16 @@ def test_rows_that_agree_by_chance_are_not_copies(n_columns):
         assert read(table, np.arange(300) % 2)[0].groups is None
 
 
+def test_patients_who_share_rare_answers_in_a_clinical_table_are_not_replicates():
+    rng = np.random.default_rng(0)
+    odds = 1 / np.arange(1, 9) ** 2
+    answers = rng.choice(list("abcdefgh"), (500, 8), p=odds / odds.sum()).repeat(
+        3, axis=1
+    )  # as T, N and stage
+    X = pd.DataFrame(np.where(rng.random(answers.shape) < 0.97, answers, "a")).add_prefix("q")
+    assert read(X.assign(age=rng.normal(60, 9, 500)), np.arange(500) % 2)[0].groups is None
+
+
 @given(st.lists(st.tuples(st.integers(0, 14), st.integers(0, 14)), min_size=1))
 def test_linked_rows_are_the_components_that_scipy_finds(pairs):
     pairs = np.array(pairs)

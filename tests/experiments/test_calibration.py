@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from benchmarks.designs import DESIGNS, experiments_of, frame, is_significant
+from benchmarks.designs import DESIGNS, VERDICT_ONLY, experiments_of, frame, is_significant
+from benchmarks.simulation import session_summary
 from palladio_ray import InputError
 from tests.support.studies import quick_session
 
@@ -24,6 +25,28 @@ def test_noise_is_seldom_significant():
     # At a level of 0.1, chance gives 5 of 10 once in 600 times, and 22 of 110 once in 1,000.
     assert max(counts.values()) < 5, counts
     assert sum(counts.values()) < 22, counts
+
+
+@pytest.mark.parametrize(
+    ("name", "unaware"), [("copies", "groups"), ("batch", "strata"), ("curved", "curves")]
+)
+def test_that_would_not_be_so_without_the_design(name, unaware):
+    studies = [DESIGNS[name](np.random.default_rng(seed), False) for seed in range(10)]
+    blind = (experiments_of(X, y, data | {unaware: "none"}, **QUICK) for X, y, data, _ in studies)
+    assert sum(map(is_significant, blind)) >= 5
+
+
+@pytest.mark.parametrize("name", ["subjects", "batch"])
+@pytest.mark.parametrize("signal", [0, 2.5])
+def test_a_whole_session_gives_the_verdict_that_is_counted_here(name, signal):
+    X, y, data, _ = DESIGNS[name](np.random.default_rng(0), signal)
+    quick = {
+        "experiments": QUICK["experiments"] | VERDICT_ONLY,
+        "significance": QUICK["significance"] | {"decoys": 0},
+    }
+    assert session_summary(X, y, **quick)["significant"] == is_significant(
+        experiments_of(X, y, data, **QUICK)
+    )
 
 
 @pytest.mark.parametrize("name", DESIGNS)

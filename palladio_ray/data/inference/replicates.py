@@ -32,7 +32,8 @@ def replicate_pairs(X: Floats, nominal: Mask, *, copies_only: bool = False) -> I
     below, upto, nominal = below[:, varies], upto[:, varies], nominal[columns[varies]]
     copies = [(own[0], other) for own in identical_rows(X) if len(own) <= n / 4 for other in own[1:]]
     pairs = np.array(copies, np.int64).reshape(-1, 2)
-    tenths = np.where(nominal, 1, 10)  # what a column counts for
+    # What a column counts for. The levels of a nominal feature share its one tenth.
+    tenths = np.where(nominal, 1 - np.nanmax(below, axis=0), 10)
     if tenths.sum() >= 10 * _FEWEST_COLUMNS and 8 <= n <= MOST_SEARCHED:
         ranks = np.nan_to_num(below + upto - 1)
         plain = _unit_rows(ranks - ranks.mean(axis=1, keepdims=True))
