@@ -165,7 +165,7 @@ class Dataset:
     ordered_visits: bool = False  # significance.visits
     decided: dict[str, Any] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
-    shallow: dict[str, tuple[int, ...]] | None = None  # how far some samples lie below the common depth
+    shallow: dict[str, tuple[int, ...]] = field(default_factory=dict)  # far below the depth; by block
     others: dict[str, Values] = field(default_factory=dict)  # unused columns about the samples; not stored
 
     @property

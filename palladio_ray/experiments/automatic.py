@@ -32,9 +32,7 @@ def decide(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
         if "auto" in (given.values() if isinstance(given, dict) else [given]):
             value, notes = rule(dataset, settings)
             dataset, settings = replace(dataset, notes=(*dataset.notes, *notes)), _with(settings, name, value)
-    if dataset.shallow is None:
-        dataset = replace(dataset, shallow=automatic.shallow(dataset, settings))
-    return dataset, settings
+    return replace(dataset, shallow=automatic.shallow(dataset, settings)), settings
 
 
 def _with(settings: Settings, name: str, value: Any) -> Settings:

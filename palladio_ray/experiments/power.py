@@ -44,7 +44,7 @@ def confounded(dataset: Dataset, level: float) -> bool:
     if dataset.strata is None or not _blinded_by_strata(dataset, level):
         return False
     n, count = len(dataset.y), int(dataset.strata.max()) + 1
-    rows_alone = replace(dataset, groups=None, lacking={})
+    rows_alone = replace(dataset, groups=None, lacking={}, shallow={})
     explained = Exchange(rows_alone, np.arange(n), dataset.y).kept(dataset.outcome.columns)
     return count < n and 1 - (1 - explained) * (n - 1) / (n - count) > CONFOUNDED
 
@@ -67,11 +67,17 @@ def _refuse_idle_strata(experiments: Bench) -> None:
 
 
 def _telling_gaps(dataset: Dataset) -> Iterator[str]:
-    for block, measured in zip(dataset.features.blocks, dataset.measured.T, strict=True):
-        link = np.abs(normalised(measured[:, None] * 1.0).T @ normalised(dataset.outcome.columns)).max()
-        if link * math.sqrt(len(measured)) > LINKED:
+    gaps = {
+        f"has the block {block!r}": measured
+        for block, measured in zip(dataset.features.blocks, dataset.measured.T, strict=True)
+    }
+    if dataset.shallow:
+        gaps["is too shallow"] = np.isin(dataset.samples, list(dataset.shallow))
+    for wording, marked in gaps.items():
+        link = np.abs(normalised(marked[:, None] * 1.0).T @ normalised(dataset.outcome.columns)).max()
+        if link * math.sqrt(len(marked)) > LINKED:
             yield (
-                f"Whether a sample has the block {block!r} goes with the outcome (correlation {link:.2f}), "
+                f"Whether a sample {wording} goes with the outcome (correlation {link:.2f}), "
                 "and that alone can raise the score. The p-value and q-values allow for it: read the score "
                 "against the relabelled one."
             )
@@ -107,6 +113,11 @@ def _remedy(dataset: Dataset, level: float) -> str:
         return (
             "Shuffles stay among samples that have the same blocks. Leave out a block that few samples of "
             f"some outcome have ({examples(dataset.lacking)})."
+        )
+    if dataset.shallow and not blindness(replace(dataset, shallow={}), level):
+        return (
+            "Shuffles stay among samples of like depth, and the outcome goes with being too shallow "
+            f"({examples(dataset.shallow)}). Measure those again, or lower preprocess.depth to theirs."
         )
     if confounded(dataset, level):
         return (

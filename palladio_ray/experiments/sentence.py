@@ -46,6 +46,8 @@ def design_sentence(dataset: Dataset, settings: Settings) -> str:
             what = f"{what if groups is not None else count(len(strata), 'sample')} in "
             what += _counted(int(strata.max()) + 1, batch, settings.data.strata)
         how.append(f"{'only ' * bool(how)}within each {batch}")
+    if alike := ["the same blocks"] * bool(dataset.lacking) + ["a like depth"] * bool(dataset.shallow):
+        how.append(f"among samples with {' and '.join(alike)}")
     curves = dataset.covariates.knots
     adjusted = [shorten(name) + " (as a curve)" * (name in curves) for name in dataset.covariates.names]
     return f"{what}, shuffled {', '.join(how) or 'freely'}" + f", allowing for {listing(adjusted)}" * bool(

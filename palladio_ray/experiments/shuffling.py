@@ -27,7 +27,8 @@ class Exchange:
     Where outcomes differ within a group, its `Visits` take the place of its rows, and are also shuffled among
     themselves. So pairs are tested, and the order of the rows decides nothing.
 
-    Having the same blocks counts as a stratum, since who was measured may follow the outcome.
+    Having the same blocks counts as a stratum, since who was measured may follow the outcome. So does lying
+    equally far below the depth that samples are thinned to.
 
     A unit that lacks a covariate keeps its features. They stand in for the missing value, and a shuffle that
     took this from them would make them seem to add to the covariates.

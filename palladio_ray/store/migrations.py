@@ -62,6 +62,7 @@ ADDED_TO_DESCRIPTION: dict[str, Any] = {
     "strata_names": lambda study: [str(code + 1) for code in sorted(set(study["strata"] or ()))],
     "blocks": {},
     "lacking": {},
+    "shallow": {},
     "labels": {},
     "other_columns": [],
 }

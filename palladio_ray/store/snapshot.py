@@ -48,6 +48,7 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         "notes": dataset.notes,
         "blocks": dataset.features.blocks,
         "lacking": dataset.lacking,
+        "shallow": dataset.shallow,
         "labels": dataset.features.labels,
         "other_columns": associations(dataset),
     }
@@ -81,6 +82,7 @@ class Snapshot:
             target=stored["target"],
             notes=tuple(stored["notes"]),
             lacking={block: tuple(samples) for block, samples in stored["lacking"].items()},
+            shallow={sample: tuple(tiers) for sample, tiers in stored["shallow"].items()},
         )
 
     def columns(self, columns: Ints | slice, preprocess: PreprocessSettings | None = None) -> Floats:

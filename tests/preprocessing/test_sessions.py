@@ -47,6 +47,17 @@ def test_depth_is_no_signal(tmp_path):
     ]
 
 
+def test_a_shallow_run_of_controls_is_no_signal(tmp_path):
+    X = counts(
+        np.random.default_rng(0), p=2000, depth=np.where((Y == 0) & (np.arange(120) < 28), 0.03, 1)[:60]
+    )
+    summary = quick_session(X, Y[:60], tmp_path).summary
+    assert summary["score"] > 0.6
+    assert not summary["significant"]
+    assert summary["design"].endswith("shuffled among samples with a like depth")
+    assert "too shallow goes with the outcome" in " ".join(summary["warnings"])
+
+
 def test_the_stored_transform_serves_a_cohort_and_a_single_sample(sequenced):
     session, cohort = sequenced
     assert read_manifest(session.folder).settings["preprocess"]["transform"] == "rarefy"
