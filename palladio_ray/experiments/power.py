@@ -46,6 +46,13 @@ def confounded(dataset: Dataset, level: float) -> bool:
     n, count = len(dataset.y), int(dataset.strata.max()) + 1
     rows_alone = replace(dataset, groups=None, lacking={}, shallow={})
     explained = Exchange(rows_alone, np.arange(n), dataset.y).kept(dataset.outcome.columns)
+    if (groups := dataset.groups) is not None and determines(groups, dataset.y):
+        # A subject that spans batches has one outcome, and it is its shares of them that may tell it.
+        first, shares = np.unique(groups, return_index=True)[1], np.zeros((groups.max() + 1, count))
+        np.add.at(shares, (groups, dataset.strata), 1 / np.bincount(groups)[groups])
+        if shares.max(axis=1).min() < 1 - 1e-9:
+            outcome, n = normalised(dataset.outcome.columns[first]), len(first)
+            explained = float(((shares @ np.linalg.lstsq(shares, outcome)[0]) ** 2).sum(axis=0).mean())
     return count < n and 1 - (1 - explained) * (n - 1) / (n - count) > CONFOUNDED
 
 

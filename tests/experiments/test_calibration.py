@@ -62,6 +62,14 @@ def test_an_outcome_that_is_the_batch_cannot_be_told_from_it(tmp_path):
     assert summary["relabelled_score"] > 0.9
 
 
+def test_an_outcome_that_is_a_patients_share_of_a_batch_cannot_be_told_from_it(tmp_path):
+    y = ROW // 4 % 2
+    plate = (1 + 2 * y > ROW % 4) * 1
+    X = np.random.default_rng(0).normal(size=(60, 20)) + plate[:, None]
+    summary = quick_session(frame(X, patient=ROW // 4, plate=plate), y, tmp_path).summary
+    assert "the outcome cannot be told from the plate" in summary["verdict"]
+
+
 def test_batches_too_fine_to_shuffle_in_are_asked_about(tmp_path):
     rng = np.random.default_rng(0)
     table = frame(rng.normal(size=(60, 20)), plate=rng.integers(12, size=60), lane=rng.integers(12, size=60))

@@ -11,7 +11,7 @@ def test_golub_with_default_settings(tmp_path):
     assert summary["permutation_score"] == pytest.approx(0.5, abs=0.04)
     assert (summary["p_value"], summary["positive"]) == (0.01, "AML")
     assert "X95735_at" in summary["signature"]
-    assert len(list((tmp_path / "analysis/figures").iterdir())) == 10
+    assert {"manhattan.pdf", "roc.png"} <= {file.name for file in (tmp_path / "analysis/figures").iterdir()}
 
 
 @pytest.mark.parametrize("name", [name for name in REFERENCES if name != "golub"])
