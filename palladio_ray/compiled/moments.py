@@ -64,13 +64,15 @@ def weighted_moments(
             mean, reach, squares = block_of(0.0), block_of(TINY), block_of(0.0)
             for i in range(len(rows)):
                 if weights[fit, i] != 0:
-                    offset = filled(load_block(tile, (i, 0)), fill) - origin
+                    x = load_block(tile, (i, 0))
+                    offset = (filled(x, fill) if impute else x) - origin
                     mean = fma(offset, weights[fit, i], mean)
                     reach = larger(reach, magnitude(offset))
             centre, per_reach = origin + mean, block_of(1.0) / reach
             for i in range(len(rows)):
                 if weights[fit, i] != 0:
-                    offset = (filled(load_block(tile, (i, 0)), fill) - centre) * per_reach
+                    x = load_block(tile, (i, 0))
+                    offset = ((filled(x, fill) if impute else x) - centre) * per_reach
                     squares = fma(offset * weights[fit, i], offset, squares)
             store(moments, (CENTRE, fit, start), centre)
             store(moments, (SPREAD, fit, start), root(squares) * reach)

@@ -23,6 +23,7 @@ class ModelSettings(Section):
     alphas: Several[Positive] = Field(default=(), max_length=1000)
     alpha_min_ratio: Fraction = 0.01
     patience: int = Field(default=4, ge=0, le=1000)
+    inner_tolerance: float = Field(default=3e-5, ge=0, le=1e-3)  # not of l1l2
 
     # l1l2
     ridge: Several[Positive] = Field(default=(0.001, 0.01, 0.1, 1.0, 10.0), min_length=1, max_length=100)

@@ -16,9 +16,11 @@ from palladio_ray.preprocessing.scaling import Scaling
 from palladio_ray.training import Training
 from palladio_ray.wording import count, numbers, percent
 
+PATH_KEYS = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio", "patience", "max_features")
+
 
 class ElasticNet:
-    keys = ("l1_ratio", "n_alphas", "alphas", "alpha_min_ratio", "patience", "max_features")
+    keys = (*PATH_KEYS, "inner_tolerance")
     selects = True
 
     def __init__(self, settings: Settings) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
 from palladio_ray.config.model import ModelSettings
-from palladio_ray.models.elastic_net import ElasticNet, describe_path, unconverged
+from palladio_ray.models.elastic_net import PATH_KEYS, describe_path, unconverged
 from palladio_ray.models.linear import LinearFit, refitted
 from palladio_ray.models.path.path import Path
 from palladio_ray.models.path.patience import followed
@@ -22,9 +22,12 @@ from palladio_ray.preprocessing.scaling import Scaling
 from palladio_ray.training import Training
 from palladio_ray.wording import numbers
 
+# A feature enters the second stage unshrunk, so the loss jumps, and often falls again after a plain rise.
+DOUBT = 3.0
+
 
 class L1L2:
-    keys = (*ElasticNet.keys, "ridge")
+    keys = (*PATH_KEYS, "ridge")
     selects = True
     tasks = ("binary", "multiclass", "regression")
 
@@ -44,7 +47,7 @@ class L1L2:
             return errors
 
         parts = [
-            followed(paths, self.settings, partial(_held_out, scaling, paths, ridges), losses)
+            followed(paths, self.settings, partial(_held_out, scaling, paths, ridges), losses, DOUBT)
             for paths in families
         ]
         tried = np.concatenate([np.arange(len(families[0][0].alphas)) < len(part) for part in parts])

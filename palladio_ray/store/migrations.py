@@ -22,6 +22,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "data.outcome_copies": "linear",
     "significance.visits": "in_order",
     "model.patience": lambda settings: 0 if settings["model"]["name"] in ("elastic_net", "l1l2") else 4,
+    "model.inner_tolerance": lambda settings: 0.0 if settings["model"]["name"] == "elastic_net" else 3e-5,
     "data.blocks": {},
     "data.feature_label": None,
     "experiments.ties": "positive",

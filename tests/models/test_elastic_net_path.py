@@ -14,7 +14,6 @@ from benchmarks.glmnet_peer import glmnet_path, row_weights
 from palladio_ray.config.settings import Settings
 from palladio_ray.models.path import solver
 from palladio_ray.models.path.newton import RIDGE
-from palladio_ray.models.path.walk import LENIENT
 from palladio_ray.preprocessing.scaling import Scaling
 from tests.support.solver import simulated, whole_path
 
@@ -137,8 +136,14 @@ def test_every_solution_is_optimal(
     with patch.multiple(solver, LARGE=0, MANY_ROWS=0) if large else nullcontext():
         scaling, path = solved(training, scale, l1_ratio=l1_ratio, n_alphas=8, alpha_min_ratio=lowest)
     assert path.certified.all()
-    assert worst_breach(training, scaling, path) < (1.01 * LENIENT if large else 2e-7)
+    assert worst_breach(training, scaling, path) < (3.03e-5 if large else 2e-7)
     assert worst_breach(training, scaling, path, [scaling.refit]) < 2e-7
+
+
+def test_without_an_inner_tolerance_large_folds_are_exact():
+    training = simulated(2, 400, 300, 4, correlation=0.3)
+    scaling, path = solved(training, n_alphas=15, inner_tolerance=0)
+    assert worst_breach(training, scaling, path) < 2e-7
 
 
 @pytest.mark.parametrize(("classes", "n", "p"), [(0, 500, 700), (2, 900, 300), (4, 400, 300)])
@@ -146,7 +151,7 @@ def test_a_large_refit_is_exact_and_its_folds_are_closer_than_glmnets_default(cl
     training = simulated(2, n, p, classes, correlation=0.3)
     scaling, path = solved(training, n_alphas=15)
     assert path.certified.all()
-    assert 2e-7 < worst_breach(training, scaling, path) < 1.01 * LENIENT
+    assert 2e-7 < worst_breach(training, scaling, path) < 3.03e-5
     assert worst_breach(training, scaling, path, [scaling.refit]) < 2e-7
     X, y, weights, spread = own_rows(training, 0)
     answers = []

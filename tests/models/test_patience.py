@@ -28,7 +28,7 @@ def row_losses(training, model, monkeypatch):
     return seen[0]
 
 
-def length(rows, weights, cost, alphas, patience, squared):
+def length(rows, weights, cost, alphas, patience, doubt):
     rows = rows[np.arange(len(rows)), (rows @ weights).argmin(axis=1)]
     loss = rows @ weights
     loss, cost = loss.round(10), cost.round(10)
@@ -36,7 +36,7 @@ def length(rows, weights, cost, alphas, patience, squared):
         best = max(step - loss[step::-1].argmin(), cost[: step + 1].argmin())
         past = step - best >= patience and alphas[step] / alphas[best] <= 0.86**patience
         rises = rows[step] - rows[step - loss[step::-1].argmin()]
-        clear = not squared or (rises @ weights) ** 2 > weights**2 @ (rises - rises @ weights) ** 2
+        clear = (rises @ weights) ** 2 >= (doubt * weights) ** 2 @ (rises - rises @ weights) ** 2
         if past and clear and loss[step] > 1.02 * loss[: step + 1].min():
             return step + 1
     return len(loss)
@@ -49,6 +49,8 @@ def length(rows, weights, cost, alphas, patience, squared):
 )
 def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes, scoring, grid, monkeypatch):
     real, ended_early = simulated(3, 50, 120, classes), False
+    monkeypatch.setattr(l1l2, "DOUBT", 1.1)  # so few samples seldom give a rise of three standard errors
+    doubt = l1l2.DOUBT if name == "l1l2" else not classes
     for training in (real, shuffled(real)):
         model = {"name": name, **grid}
         rows, weights = row_losses(training, model, monkeypatch)
@@ -58,7 +60,7 @@ def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes,
         expected, alphas = whole.search.scores.copy().reshape(shape), whole.search.grid["alpha"]
         for own, losses, path in zip(expected, rows.reshape(*shape, 50), alphas.reshape(shape), strict=True):
             cost = (-own if scoring == "auc" else own).min(axis=1)
-            own[length(losses, weights, cost, path[:, 0], 3, name == "l1l2" or not classes) :] = np.nan
+            own[length(losses, weights, cost, path[:, 0], 3, doubt) :] = np.nan
         ended_early |= np.isnan(expected).any()
         assert np.array_equal(ended.search.grid["alpha"], alphas)
         np.testing.assert_allclose(ended.search.scores, expected.ravel(), rtol=1e-4)
@@ -71,3 +73,10 @@ def test_the_search_is_the_whole_one_up_to_where_the_rule_ends_it(name, classes,
 def test_shuffled_labels_end_early_by_default():
     search = fitted(shuffled(simulated(1, 50, 500))).search
     assert search.chosen + 4 < np.isfinite(search.scores).sum() < 15
+
+
+def test_l1l2_keeps_the_whole_paths_choice_despite_its_rough_loss():
+    for seed in range(15):
+        training = simulated(seed, 40, 200, correlation=0.3)
+        ended, whole = (fitted(training, model={"name": "l1l2", **m}).search for m in ({}, {"patience": 0}))
+        assert ended.chosen == whole.chosen

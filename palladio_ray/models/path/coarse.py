@@ -62,7 +62,10 @@ def _correlate(fit: Slot, first: int, end: int, field: int) -> None:
 @inner_kernel
 def _combine(fit: Slot, amounts: int, first: int, end: int) -> None:
     codes, singles, table, height = fit.codes, fit.singles, fit.table, fit.state.height
-    for output in range(len(singles)):
+    alone = end == first + 1  # as when a variable is pinned: the other classes do not change
+    lowest = fit.labels[OUTPUT, first] if alone else 0
+    outputs = range(lowest, lowest + 1 if alone else len(singles))
+    for output in outputs:
         for i in range(0, height, BLOCK):
             store(singles, (output, i), singles_of(0.0))
     j = first
@@ -77,7 +80,7 @@ def _combine(fit: Slot, amounts: int, first: int, end: int) -> None:
         a, output = singles_of(table[amounts, k] * table[GRAIN, k]), fit.labels[OUTPUT, k]
         for i in range(0, height, BLOCK):
             store(singles, (output, i), fma(a, load_block(codes, (k, i)), load_block(singles, (output, i))))
-    for output in range(len(singles)):
+    for output in outputs:
         for i in range(0, height, ROWS):
             at = (CHANGE, output, i)
             store(fit.samples, at, load_rows(fit.samples, at) + load_rows(singles, (output, i)))

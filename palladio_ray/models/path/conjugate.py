@@ -1,6 +1,6 @@
 """A Newton step: conjugate gradients on the quadratic model, with every free variable kept to its sign.
 
-With signs fixed the l1 term is linear, so the model is smooth. Each line search is exact, and lowers it.
+With signs fixed the l1 term is linear, so the model is smooth and a line search can be exact.
 """
 
 import math
@@ -21,7 +21,7 @@ from palladio_ray.compiled.lanes import (
 from palladio_ray.models.path.coarse import add_change, correlate_roughly
 from palladio_ray.models.path.inverse import extend, freeze, multiply
 from palladio_ray.models.path.loss import bend
-from palladio_ray.models.path.products import clear
+from palladio_ray.models.path.products import clear, combine
 from palladio_ray.models.path.state import (
     BATCH,
     BENT,
@@ -42,6 +42,7 @@ from palladio_ray.models.path.state import (
 from palladio_ray.models.path.working_set import pin
 
 MOST_ITERATIONS = 500
+LEAP = 0.5  # of the way to the minimum along a direction
 FEW = 0.02  # pinning this share of a large fit leaves the earlier directions nearly conjugate
 
 
@@ -116,7 +117,13 @@ def _search(fit: Slot) -> None:
         curvature += total(ridge)
         if not (slope > 0 and curvature < math.inf):
             return
-        length, blocking = _first_zero(fit, slope / max(curvature, 1e-20 * slope))
+        whole = slope / max(curvature, 1e-20 * slope)
+        length, blocking = _first_zero(fit, whole)
+        # Each stop costs a pass over every class, and with many classes there are many stops. So these fits
+        # leap, and set back the variables that overshoot.
+        leaps = state.coarse and samples.shape[1] > 1 and not state.inverted
+        if leaps:
+            length = max(length, LEAP * whole)
         for j in range(0, state.free, ROWS):
             store(
                 table, (BETA, j), fma(load_rows(table, (DIRECTION, j)), length, load_rows(table, (BETA, j)))
@@ -127,9 +134,14 @@ def _search(fit: Slot) -> None:
                 store(samples, (MOVED, c, i), moved)
         if blocking < 0:
             return
-        table[DIRECTION, blocking] *= -1
-        add_change(fit, DIRECTION, blocking, blocking + 1)
-        pin(fit, blocking)
+        for j in range(state.free - 1, -1, -1) if leaps else range(blocking, blocking - 1, -1):
+            if j == blocking or table[SIGN, j] * table[BETA, j] < 0:
+                if leaps:
+                    table[BETA, j] *= -1
+                    combine(fit, BETA, j, j + 1, MOVED, 0, state.height)
+                table[DIRECTION, j] *= -1
+                add_change(fit, DIRECTION, j, j + 1)
+                pin(fit, j)
 
 
 @hot_kernel

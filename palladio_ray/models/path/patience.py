@@ -19,11 +19,13 @@ def followed(
     settings: Settings,
     held_out: Callable[[slice], Floats],
     losses: Callable[[Floats], Floats],
+    doubt: float = 1.0,
 ) -> Floats:
     """Walk paths that share their alphas, and return `held_out` of the alphas up to where they end.
 
     `held_out` is by alpha, candidate at that alpha, training row and output. The loss is always watched,
-    since it is smoother than any metric; `cv.scoring` must have passed its best too.
+    since it is smoother than any metric; `cv.scoring` must have passed its best too. A squared error
+    must have risen by `doubt` standard errors.
     """
     scaling, alphas = paths[0].solver.scaling, paths[0].alphas.tolist()
     patience, metric = settings.model.patience, settings.cv.scoring
@@ -49,14 +51,14 @@ def followed(
             past = step - max(best) >= patience > 0 and alphas[step] <= FALL**patience * alphas[max(best)]
             if past and now[0] > (1 + scaling.training.outcome.rise) * lowest[0]:
                 walked = np.concatenate(parts)[: step + 1]
-                if capped or _clearly_worse(losses(walked[step]), losses(walked[best[0]]), weights):
+                if capped or _clearly_worse(losses(walked[step]), losses(walked[best[0]]), weights, doubt):
                     return walked
         done = goal
     return np.concatenate(parts)
 
 
-def _clearly_worse(now: Floats, before: Floats, weights: Floats) -> bool:
-    """Whether the best candidate's loss has risen by more than a standard error of the rows' rises."""
+def _clearly_worse(now: Floats, before: Floats, weights: Floats, doubt: float) -> bool:
+    """Whether the best candidate's loss has risen by more than `doubt` standard errors of the rows' rises."""
     rises = now[(now @ weights).argmin()] - before[(before @ weights).argmin()]
     mean = rises @ weights
-    return bool(mean > np.linalg.norm(weights * (rises - mean)))
+    return bool(mean > doubt * np.linalg.norm(weights * (rises - mean)))

@@ -67,15 +67,16 @@ def encode(problem: Problem, eligible: Mask, screen: Screen, tile: Floats) -> No
             unit = problem.units[fit]
             divisor = block_of(unit) if unit else load_block(problem.moments, (SPREAD, fit, start))
             store(screen.bars, (fit, start), divisor * per_step)
-            penalty = problem.penalty[min(fit, len(problem.penalty) - 1)]
-            for j in range(start, start + BLOCK):
-                if j >= problem.n_features or not eligible[fit, j]:
-                    screen.bars[fit, j] = math.inf
-                elif penalty[j] != 1:
-                    screen.bars[fit, j] *= penalty[j]
             if len(screen.fills):
                 code = fma(load_block(problem.moments, (FILL, fit, start)) - low, per_step, -LARGEST_CODE)
                 store(screen.fills, (fit, start), code)
+    for fit in range(len(eligible)):
+        bars, penalty = screen.bars[fit], problem.penalty[min(fit, len(problem.penalty) - 1)]
+        for j in range(np.uint64(problem.n_features)):  # an index that cannot be negative lets LLVM vectorise
+            bar = bars[j] * penalty[j]
+            bars[j] = bar if eligible[fit, j] else math.inf
+        for j in range(problem.n_features, len(bars)):
+            bars[j] = math.inf
 
 
 @inner_kernel

@@ -57,12 +57,11 @@ class Solver:
             aims = [(np.tile(outcome.targets.T > 0, (fits, 1)), np.zeros(fits), np.ones(fits))]
         shared = (scaling.X, scaling.rows, *_copies(scaling, self.budget), scaling.moments, scaling.weights)
         penalty = np.array(scaling.penalty, np.float64, ndmin=2, order="C")
+        leniency = float(model.inner_tolerance if squared is None else 0)
         self.responses = []
         for aim, mean, deviation in aims:
             targets = np.ascontiguousarray(aim, np.float64).reshape(fits, -1, n)
-            problem = Problem(
-                *shared, targets, units, penalty, scaling.n_features, loss, LARGE, squared is None
-            )
+            problem = Problem(*shared, targets, units, penalty, scaling.n_features, loss, LARGE, leniency)
             self.responses.append(Response(problem, mean, deviation))
         self.outputs = targets.shape[1]
 

@@ -87,7 +87,7 @@ class Problem(NamedTuple):
     n_features: int
     loss: int
     large: int  # a fit is large once its free columns hold this many values
-    lenient: bool  # whether large inner folds may take the looser certificate
+    leniency: float  # the looser certificate of a large inner fold, which only helps to choose a penalty
 
 
 class Slot(NamedTuple):

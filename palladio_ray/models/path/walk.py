@@ -32,7 +32,6 @@ from palladio_ray.models.path.working_set import admit, pin, swap
 
 # The certificate: no optimality condition is breached by more than this share of l1, within these bounds.
 TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
-LENIENT = 3e-5  # for a large inner fold, which only helps to choose a penalty; at most a 20th of l1
 DONE, NO_ROOM, NO_ENTRIES = range(3)  # how a walk ends
 
 
@@ -93,8 +92,8 @@ def _aim(problem: Problem, trace: Trace, screen: Screen, fit: Slot, slot: int) -
     step, l1 = state.step, trace.l1[state.index]
     state.l1, state.l2 = l1[step], trace.l2[state.index, step]
     state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else TIGHTEST
-    if problem.lenient and step and state.free >= state.large and state.index < len(trace.l1) - 1:
-        state.tolerance = max(state.tolerance, min(LENIENT, state.l1 / 20))
+    if step and state.free >= state.large and state.index < len(trace.l1) - 1:
+        state.tolerance = max(state.tolerance, min(problem.leniency, state.l1 / 20))
     order.index, order.l1 = state.index, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
