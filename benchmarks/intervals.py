@@ -1,6 +1,6 @@
 """How often the 95% interval holds the final model's true score, and how wide it is.
 
-python -m benchmarks.intervals [STUDIES [PATTERN]]. The constants were chosen on seeds from 1,000.
+python -m benchmarks.intervals [STUDIES [PATTERN]]. The constants were chosen on seeds below 2,000.
 """
 
 import re
@@ -59,10 +59,11 @@ def study(population: Population, seed: int, **sections) -> dict[str, tuple[floa
 
 
 def main(studies: int = 200, pattern: str = "") -> None:
+    seeds = range(2000, 2000 + studies)
     print("| design | of | truth | estimate | covered | width | to the narrowest fixed width |")
     print("|---|---|---|---|---|---|---|")
     for design, population in DESIGNS.items():
-        found = [study(population, seed) for seed in range(studies)] if re.search(pattern, design) else [{}]
+        found = [study(population, seed) for seed in seeds] if re.search(pattern, design) else [{}]
         for name in found[0]:
             score, low, high, truth = np.transpose([own[name] for own in found])
             covered, width = np.mean((low <= truth) & (truth <= high)), np.mean(high - low)

@@ -73,7 +73,9 @@ class Intervals:
         if metric.has_floor:
             outcome = self.study.outcome
             chance = 1 - _score(outcome, np.zeros((len(outcome), outcome.n_outputs)), name)
-            most, least = min(most, max(short, chance + NEAR_CHANCE)), min(least, chance - NEAR_CHANCE)
+            # No model is much worse than a constant one, so a score below that is bad luck.
+            most = min(most, max(short + NEAR_CHANCE / 2, chance + NEAR_CHANCE))
+            least = min(least, chance - NEAR_CHANCE)
         low, high = sorted((perfect - sign * most, perfect - sign * least))
         return min(low, score), max(high, score)
 

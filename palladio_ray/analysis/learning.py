@@ -24,7 +24,8 @@ def learning_curve(
     half = min(sizes, key=lambda size: abs(size - n_training / 2))
     changes, rise = by_size[half].changes, score - by_size[half].score
     margin = 2 * changes.std(ddof=1) / math.sqrt(len(changes)) if len(changes) > 1 else math.inf
-    trend = "rising" if rise > max(margin, LEAST_RISE) else "unclear"
+    goes_on = score - by_size[sizes[-1]].score > LEAST_RISE / 2
+    trend = "rising" if goes_on and rise > max(margin, LEAST_RISE) else "unclear"
     if rise < LEAST_RISE and rise + margin < 2 * LEAST_RISE and half <= 0.6 * n_training:
         trend = "level"
     return rows, Learning(from_n=half, to_n=n_training, rise=rise, trend=trend)

@@ -20,6 +20,13 @@ def predict(
     labels: o.Labels = None,
     config: o.ConfigAgain = None,
     assignments: o.Assignments = None,
+    panel: Annotated[
+        int | None, Option(metavar="N", min=1, help="Apply the panel of N features, not the whole model.")
+    ] = None,
+    prevalence: Annotated[
+        list[str] | None,
+        Option(metavar="P", help="Give risks at this prevalence, not the study's. Several classes: CLASS=P."),
+    ] = None,
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Use training medians for features that DATA lacks.")
     ] = False,
@@ -37,6 +44,7 @@ def predict(
     \b
     Example:
       palladio-ray predict results cohort.csv --labels cohort_labels.csv --out predictions.csv
+      palladio-ray predict results assay.csv --panel 5 --prevalence 0.02 --out risks.csv
     """
     from palladio_ray.config.load import given_values, load_settings
     from palladio_ray.evaluation.result import replaceable, withdraw
@@ -53,9 +61,16 @@ def predict(
     own = given_values(config, assignments=assignments or ())
     if "model" not in own:
         start_quickly()
-    model = FinalModel(Folder(session), own, allow_no_signal=allow_no_signal)
+    model = FinalModel(
+        Folder(session),
+        own,
+        allow_no_signal=allow_no_signal,
+        panel=panel,
+        prevalence=_shares(prevalence or []),
+    )
     export.check_target(out)
     predicted, evaluation = model.predict_files(files, allow_missing=allow_missing), None
+    predicted.notes.extend(model.about)
     try:
         if predicted.cohort.outcomes is not None:
             evaluation = predicted.evaluation(
@@ -88,3 +103,16 @@ def predict(
         say_json(told | {"out": public(out), "n_samples": len(cohort.samples), "missing": cohort.missing})
     else:
         say("\n".join(lines))
+
+
+def _shares(typed: list[str]) -> float | dict[str, float] | None:
+    shares = {}
+    for text in typed:
+        name, _, share = text.rpartition("=")
+        try:
+            shares[name] = float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+        except ValueError:
+            raise InputError(f"--prevalence cannot be {text!r}. Give a share, such as 0.05 or 5%.") from None
+    if len(shares) < len(typed) or ("" in shares and len(shares) > 1):
+        raise InputError("Give --prevalence once, or once for each class as CLASS=P.")
+    return shares.get("", shares or None)

@@ -1,6 +1,6 @@
 """Cases with a known class and a classifier's scores, and how rows of a sequence become one case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.metrics.calibration import Calibration, calibration
+from palladio_ray.metrics.risks import risks
 from palladio_ray.metrics.roc import Roc, count_at_thresholds
 
 Combine = Literal["max", "mean", "last"]
@@ -21,6 +22,7 @@ class Cases:
     actual: Ints
     scores: Floats
     probabilities: bool = True
+    risk_offsets: Floats | None = None  # with them, it is the risks whose calibration is judged
 
     @property
     def scored(self) -> tuple[str, ...]:
@@ -30,6 +32,11 @@ class Cases:
     def even_odds(self) -> float:
         """The score that favours neither a state nor the rest."""
         return 0.5 if self.probabilities else 0.0
+
+    @property
+    def calibrated(self) -> str:
+        """What `calibrations` are of."""
+        return "probability" if self.risk_offsets is None else "risk"
 
     @cached_property
     def counts(self) -> Ints:
@@ -46,7 +53,10 @@ class Cases:
 
     @cached_property
     def calibrations(self) -> dict[str, Calibration]:
-        return {state: calibration(*self.against_rest(state)) for state in self.scored if self.probabilities}
+        own = (
+            self if self.risk_offsets is None else replace(self, scores=risks(self.scores, self.risk_offsets))
+        )
+        return {state: calibration(*own.against_rest(state)) for state in self.scored if self.probabilities}
 
     def against_rest(self, state: str) -> tuple[Mask, Floats]:
         """Which cases are of `state`, and each case's score for it."""

@@ -29,6 +29,7 @@ class Classifier:
 
     `single` gives each case one of all the states, for the multi-state matrix. `rule` adds the choice of
     sequence rule to that matrix. `intervals` are for the AUCs, where the cases are independent.
+    `aucs` stand in for the curves' own, where those pool several test sets.
     `samples` is how many each state has, where a sample is many cases.
     """
 
@@ -43,6 +44,7 @@ class Classifier:
     intervals: Mapping[str, tuple[float, float] | None] = field(default_factory=dict)
     most_points: int = 48_000  # over all curves
     samples: Ints | None = None
+    aucs: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -82,10 +84,12 @@ class Classifier:
         if self.samples is not None:
             about["samples"] = int(self.samples[position])
         if curve:
-            about |= {"auc": curve.auc, "interval": self.intervals.get(name), "ap": curve.average_precision}
+            about |= {"auc": self.aucs.get(name, curve.auc), "interval": self.intervals.get(name)}
+            about["ap"] = curve.average_precision
         if calibration:
             bins = (calibration.predicted.tolist(), calibration.observed.tolist(), calibration.count.tolist())
             about |= {"brier": calibration.brier, "calibration": list(zip(*bins, strict=True))}
+            about["calibrated"] = cases.calibrated
         return about | self._points(cases.counted[name])
 
     def _points(self, curve: Roc) -> dict[str, Any]:

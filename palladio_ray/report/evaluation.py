@@ -36,7 +36,7 @@ def classes_report(
             "confusion": draw.confusion(assignment, pooled + cut),
         }
         if cases.probabilities:
-            figures["calibration"] = draw.calibration(cases.calibrations, pooled)
+            figures["calibration"] = draw.calibration(cases.calibrations, pooled, cases.calibrated)
         files = [style.figure_files(figure, f"figures/{name}") for name, figure in figures.items()]
     data = {"classifier": classifier.for_script()}
     if len(data["classifier"]["cases"]) < len(cases.actual):  # the page sends its reader here for the rest

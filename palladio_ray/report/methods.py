@@ -7,6 +7,7 @@ from palladio_ray.models.registry import describe_model
 from palladio_ray.preprocessing.imputation import STEP
 from palladio_ray.preprocessing.transforms import describe_transform
 from palladio_ray.report.blocks import block_methods
+from palladio_ray.report.questions import question_methods
 from palladio_ray.report.results import Results
 from palladio_ray.wording import count, listing, percent, shorten
 
@@ -28,13 +29,14 @@ _REFERENCES = {
     "Learning 46, 389-422.",
     "Boulesteix et al. 2017": "IPF-LASSO: integrative L1-penalized regression with penalty factors for "
     "prediction based on multi-omics data. Computational and Mathematical Methods in Medicine, 7691937.",
+    "Nadeau and Bengio 2003": "Inference for the generalization error. Machine Learning 52, 239-281.",
     "Nogueira et al. 2018": "On the stability of feature selection algorithms. JMLR 18(174), 1-54.",
 }
 
 
 def methods(results: Results) -> str:
     settings = results.settings
-    parts = (_data, _blocks, _splits, _preprocessing, _model, _significance, _signature)
+    parts = (_data, _blocks, _splits, _preprocessing, _model, _significance, _signature, _questions)
     version = results.manifest["versions"]["palladio-ray"]
     closing = f"The analysis used palladio-ray {version} with random seed {settings.seed}."
     return " ".join([*(sentence for part in parts for sentence in part(results, settings)), closing])
@@ -57,6 +59,10 @@ def _data(results: Results, settings: Settings) -> list[str]:
 
 def _blocks(results: Results, settings: Settings) -> list[str]:
     return block_methods(results.summary, settings)
+
+
+def _questions(results: Results, settings: Settings) -> list[str]:
+    return question_methods(results.summary, settings)
 
 
 def _splits(results: Results, settings: Settings) -> list[str]:

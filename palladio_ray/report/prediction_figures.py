@@ -24,10 +24,12 @@ _UNIT_TICKS = (0, 0.25, 0.5, 0.75, 1)
 Line = tuple[str, Floats, Floats]
 
 
-def roc(curves: Mapping[str, Roc | None], pooled: str) -> Figure:
+def roc(curves: Mapping[str, Roc | None], pooled: str, aucs: Mapping[str, float] = {}) -> Figure:
+    """`aucs` stand in for the curves' own."""
+    areas = [aucs.get(state, curve.auc) for state, curve in curves.items() if curve]
     lines = [
-        (f"{state} (AUC {curve.auc:.3f})", curve.fpr[points], curve.tpr[points])
-        for state, curve, points in _thinned(curves)
+        (f"{state} (AUC {area:.3f})", curve.fpr[points], curve.tpr[points])
+        for (state, curve, points), area in zip(_thinned(curves), areas, strict=True)
     ]
     axes = _unit_square(lines, len(curves), pooled, "lower right", diagonal=True)
     style.label_axes(
@@ -47,13 +49,13 @@ def precision_recall(curves: Mapping[str, Roc | None], pooled: str) -> Figure:
     return style.figure_of(axes)
 
 
-def calibration(by_state: Mapping[str, Calibration], pooled: str) -> Figure:
+def calibration(by_state: Mapping[str, Calibration], pooled: str, of: str = "probability") -> Figure:
     lines = [
         (f"{state} (Brier {c.brier:.3f})", c.predicted, c.observed)
         for state, c in zip(literals(by_state, 24), by_state.values(), strict=True)
     ]
     axes = _unit_square(lines, len(lines), pooled, "upper left", diagonal=True, marker="o")
-    style.label_axes(axes, "Mean predicted probability", "Share observed")
+    style.label_axes(axes, f"Mean predicted {of}", "Share observed")
     return style.figure_of(axes)
 
 

@@ -80,7 +80,7 @@ def equation(terms: list[dict[str, Any]], labels: list[str]) -> list[str]:
     intercept = terms[0]["slope"] - sum(term["slope"] * term["centre"] for term in terms[1:])
     summands = [f"{intercept:.6g}"]
     for term, label in zip(terms[1:], labels, strict=True):
-        name = label if term["level"] is None else f"[{label} is {shorten(term['level'])}]"
+        name = label if term["level"] is None else f"[{label}: {shorten(term['level'])}]"
         summands.append(f"{'-' if term['slope'] < 0 else '+'} {abs(term['slope']):.6g} \u00d7 {name}")
     return summands
 

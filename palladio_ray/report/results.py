@@ -122,6 +122,9 @@ class Results(ABC):
             *["top_values"] * bool(self.top_features),
             "score_distribution",
             *self.own_figures,
+            *["panels"] * bool(self.summary["panel_sizes"] and not self.negative),
+            *["sites"] * any(site["score"] is not None for site in self.summary["sites"]),
+            *["learning"] * bool(self.summary["learning"]),
         )
 
     @property

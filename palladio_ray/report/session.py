@@ -28,9 +28,11 @@ def session_report(
 
 
 def _files(results: Results, name: str) -> Files:
-    from palladio_ray.report import session_figures, style, verdict_figure
+    from palladio_ray.report import question_figures, session_figures, style, verdict_figure
 
     with style.styled():
-        module = verdict_figure if hasattr(verdict_figure, name) else session_figures
+        module = next(
+            (own for own in (verdict_figure, question_figures) if hasattr(own, name)), session_figures
+        )
         figure = results.draw(name) if name in results.own_figures else getattr(module, name)(results)
         return style.figure_files(figure, f"figures/{name}")

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from palladio_ray.report import search
+from palladio_ray.report import questions, search
 from palladio_ray.report.methods import methods, references
 from palladio_ray.report.page import Files, render
+from palladio_ray.report.panel import shown_panel
 from palladio_ray.report.results import Results
 from palladio_ray.report.session_tables import session_tables
 from palladio_ray.report.top_values import plotted_values
@@ -12,7 +13,9 @@ from palladio_ray.report.top_values import plotted_values
 
 def session_page(results: Results) -> Files:
     summary, classifier = results.summary, results.classifier()
-    values, curves, tables = plotted_values(results), search.curves(results), session_tables(results)
+    panel = shown_panel(results)
+    values, curves = plotted_values(results), search.curves(results)
+    tables = session_tables(results, panel.terms if panel else None)
     data = {"classifier": classifier and classifier.for_script(), "values": values, "curves": curves}
     return render(
         "session.html",
@@ -24,6 +27,8 @@ def session_page(results: Results) -> Files:
         metrics=results.outcome.metrics,
         statistics=results.tables["statistics"].to_pylist(),
         classifier=classifier,
+        questions=questions,
+        panel=panel,
         values=values,
         curves=curves,
         choices=search.choices(results),

@@ -16,17 +16,19 @@ _MOST_ROWS, _BYTES = 2000, 120_000
 _MOST_TERMS_PRINTED = 100
 
 
-def session_tables(results: Results) -> dict[str, dict[str, Any]]:
+def session_tables(results: Results, panel: pa.Table | None) -> dict[str, dict[str, Any]]:
     """Those that have rows."""
-    terms = _final_model(results)
+    terms = _terms(results, results.tables["final_model"])
     tables = {
         "final_model": terms | {"whole": not results.negative and terms["total"] <= _MOST_TERMS_PRINTED}
     }
     tables["other_columns"] = _other_columns(results) | {"whole": True}
     if results.summary["selects"]:
         tables["frequencies"] = _features(results, results.tables["frequencies"], _FEATURE_BYTES)
+    if panel is not None:
+        tables["panel"] = _terms(results, panel) | {"whole": True, "source": "panel_models"}
     if results.confirmed:
-        confirmed = results.tables["frequencies"].filter(pc.field("confirmed"))
+        confirmed = results.tables["frequencies"].filter(results.tables["frequencies"]["confirmed"])
         shown = _features(results, confirmed, _BYTES, hidden=("confirmed", "permutation_frequency"))
         tables["confirmed"] = shown | {"whole": True, "source": "frequencies"}
     if not results.negative:  # without a signal, these are lists of accidents
@@ -123,8 +125,7 @@ def _labels(results: Results, features: pa.ChunkedArray) -> pa.ChunkedArray:
     return table["label"].take(pc.index_in(features, table["feature"]))
 
 
-def _final_model(results: Results) -> dict[str, Any]:
-    table = results.tables["final_model"]
+def _terms(results: Results, table: pa.Table) -> dict[str, Any]:
     table = table.append_column("label", _labels(results, table["feature"]))
     columns = [
         Heading("feature", "Term", "term"),

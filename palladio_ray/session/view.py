@@ -2,6 +2,7 @@
 
 import html
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -25,17 +26,31 @@ class Session:
         return self.tables[name.removesuffix(".parquet")]
 
     def predict(
-        self, X: Any, *, estimator: Any = None, allow_missing: bool = False, allow_no_signal: bool = False
+        self,
+        X: Any,
+        *,
+        estimator: Any = None,
+        allow_missing: bool = False,
+        allow_no_signal: bool = False,
+        panel: int | None = None,
+        prevalence: float | Mapping[str, float] | None = None,
     ) -> pa.Table:
         """The final model's predictions for new samples, in rows; a data frame's columns match by name.
 
         A session of a custom model needs its `estimator` again. With `allow_missing`, a feature that the
         model needs and X lacks takes its training median. A session that showed no signal is refused,
-        unless `allow_no_signal` is given.
+        unless `allow_no_signal` is given. `panel` is a size in the table `panels`. Risks are at the study's
+        prevalence, or at `prevalence`: that of the positive class, or a share by class.
         """
         from palladio_ray.session.use.predict import FinalModel
 
-        model = FinalModel(self.folder, estimator=estimator, allow_no_signal=allow_no_signal)
+        model = FinalModel(
+            self.folder,
+            estimator=estimator,
+            allow_no_signal=allow_no_signal,
+            panel=panel,
+            prevalence=prevalence,
+        )
         return model.predict_arrays(X, allow_missing=allow_missing)
 
     def __repr__(self) -> str:

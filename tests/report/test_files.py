@@ -34,13 +34,19 @@ def drawn(figure, *inputs):
 @pytest.mark.parametrize(
     ("kind", "names"),
     [
-        ("binary", {*SELECTION, "score_distribution", "roc", "confusion", "calibration"}),
-        ("regression", {*SELECTION, "score_distribution", "predicted_actual", "residuals"}),
+        (
+            "binary",
+            {*SELECTION, "panels", "learning", "score_distribution", "roc", "confusion", "calibration"},
+        ),
+        (
+            "regression",
+            {*SELECTION, "panels", "learning", "score_distribution", "predicted_actual", "residuals"},
+        ),
         (
             "noise",
             {"manhattan", "signature_frequencies", "score_distribution", "roc", "confusion", "calibration"},
         ),
-        ("unselective", {"score_distribution", "roc", "confusion", "calibration"}),
+        ("unselective", {"learning", "score_distribution", "roc", "confusion", "calibration"}),
     ],
 )
 def test_each_figure_is_a_png_and_a_pdf_with_truetype_text(sessions, kind, names):

@@ -76,15 +76,21 @@ def test_it_opens_with_the_answer_and_ends_with_how_to_reproduce_it(show, sessio
             assert text in page.inner_text("#provenance")
 
 
-def test_the_threshold_pools_the_regular_batch_and_gives_no_interval(show):
+def mean_auc(predictions, state, scores):
+    sets = predictions.groupby("experiment").actual
+    return f"{np.mean([metrics.roc_auc_score(own == state, scores[own.index]) for _, own in sets]):.3f}"
+
+
+def test_the_threshold_pools_the_regular_batch(show):
     with show("binary") as (session, page):
         predictions = frame(session, "predictions", regular=True)
         is_positive = predictions.actual == session.summary["positive"]
         assert re.search("48 samples in 12 test sets.*144 predictions", page.inner_text("#pooled"))
         shown = np.array(page.locator("#explorer .matrix b").all_inner_texts(), float).reshape(2, 2)
         assert shown == pytest.approx(np.array(stored_matrix(session)) / 3, abs=0.051)
-        assert page.inner_text("#auc").endswith(
-            f"AUC {metrics.roc_auc_score(is_positive, predictions.score):.3f}."
+        assert (
+            f"AUC {mean_auc(predictions, session.summary['positive'], predictions.score)} ("
+            in page.inner_text("#auc")
         )
         assert matrix(page, "#explorer") == stored_matrix(session)
         page.fill("#threshold [type=number]", "0.2")
@@ -197,8 +203,9 @@ def test_multiclass(show):
         assert matrix(page, "#states") == stored_matrix(session)
         for position, state in enumerate(session.summary["classes"]):
             page.select_option("#state", index=position)
-            curve = frame(session, "roc").set_index("state").loc[state]
-            assert page.inner_text("#auc").endswith(f"AUC {metrics.auc(curve.fpr, curve.tpr):.3f}.")
+            predictions = frame(session, "predictions", regular=True)
+            scores = predictions.probabilities.map(dict).str[state]
+            assert page.inner_text("#auc").endswith(f"AUC {mean_auc(predictions, state, scores)}.")
 
 
 def test_a_feature_that_only_counts_against_a_class_has_a_direction(show):

@@ -48,7 +48,7 @@ def test_features_are_matched_by_name_and_labels_give_an_external_validation(tra
     flags = write_study(tmp_path, X[:, ::-1], y, prefix="N", names=NAMES[::-1])
     summary = cli_json("predict", trained.folder, *flags[1:], "--out", tmp_path / "p.csv", "--no-report")
     written = pd.read_csv(tmp_path / "p.csv")
-    assert list(written.columns) == ["sample", "predicted", "score"]
+    assert list(written.columns) == ["sample", "predicted", "score", "risk"]
     np.testing.assert_allclose(written.score, trained.predict(pd.DataFrame(X, columns=NAMES))["score"])
     assert summary["auc"]["case"] == pytest.approx(roc_auc_score(y == "case", written.score))
     assert (tmp_path / "p-evaluation/roc.parquet").exists()

@@ -107,8 +107,8 @@ function thresholdExplorer({ states, start, threshold, probabilities, unit, samp
   showState();
 }
 
-function showCalibration({ name, calibration, brier }, unit) {
-  const plot = chart(find("#calibration"), unitAxis("Mean predicted probability"), unitAxis("Share observed"));
+function showCalibration({ name, calibration, calibrated, brier }, unit) {
+  const plot = chart(find("#calibration"), unitAxis(`Mean predicted ${calibrated}`), unitAxis("Share observed"));
   const largest = extent(calibration.map(([, , n]) => n))[1];
   plot.line([[0, 0], [1, 1]], "chance");
   plot.line(calibration, "curve thin");

@@ -11,7 +11,10 @@ import pyarrow as pa
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.metrics.assignment import Assignment, as_chosen, given
 from palladio_ray.metrics.cases import Cases
+from palladio_ray.metrics.class_metrics import auc
+from palladio_ray.metrics.sets import TestSets
 from palladio_ray.report.classifier import Classifier
+from palladio_ray.report.questions import within
 from palladio_ray.report.results import Heading, Results, Wording, encode, numbers
 from palladio_ray.wording import count, exact, number, percent, shorten, shorten_all
 
@@ -54,7 +57,21 @@ class ClassResults(Results):
     def cases(self) -> Cases:
         """The regular batch's predictions, pooled."""
         actual = self.outcomes(self.predictions["actual"])
-        return Cases(tuple(self.summary["classes"]), actual, self._scores(), self.summary["probabilities"])
+        offsets = np.array(self.summary["risk_offsets"]) if self.summary["risk_offsets"] else None
+        return Cases(
+            tuple(self.summary["classes"]), actual, self._scores(), self.summary["probabilities"], offsets
+        )
+
+    @cached_property
+    def aucs(self) -> dict[str, float]:
+        """Each class's mean over the test sets, as the summary has it: a pooled curve mixes the models."""
+        sizes, found = np.unique_counts(self.predicted_numbers("experiment")).counts, {}
+        for state in self.cases.scored:
+            is_state, score = self.cases.against_rest(state)
+            codes = is_state.astype(np.int64)
+            if not np.isnan(areas := auc(TestSets(sizes, codes, codes, score[:, None], 2))).all():
+                found[state] = float(np.nanmean(areas))
+        return found
 
     @cached_property
     def assignment(self) -> Assignment:
@@ -70,6 +87,7 @@ class ClassResults(Results):
     def classifier(self) -> Classifier:
         cases, own = as_chosen(self.cases, self.assignment.predicted)
         names, state = self.predictions["sample"], self.cases.scored[0]
+        ends = self.summary["auc_interval"] if self.summary["positive"] else None
         return Classifier(
             cases,
             lambda rows: names.take(rows).to_pylist(),
@@ -80,15 +98,17 @@ class ClassResults(Results):
             own,
             most_points=_MOST_ROC_POINTS,
             samples=self.tested,
+            aucs=self.aucs,
+            intervals=dict.fromkeys(cases.scored, (ends[0], ends[1])) if ends else {},
         )
 
     def draw(self, name: str) -> "Figure":
         from palladio_ray.report import prediction_figures
 
         if name == "roc":
-            return prediction_figures.roc(self.cases.curves, self.pooled)
+            return prediction_figures.roc(self.cases.curves, self.pooled, self.aucs)
         if name == "calibration":
-            return prediction_figures.calibration(self.cases.calibrations, self.pooled)
+            return prediction_figures.calibration(self.cases.calibrations, self.pooled, self.cases.calibrated)
         title = f"{count(int(self.tested.sum()), 'sample')}, averaged over the splits"
         return prediction_figures.confusion(self.assignment, title, self.tested)
 
@@ -113,12 +133,10 @@ class ClassResults(Results):
                 f"Above threshold {exact(summary['threshold'])}, {n['wrong_only']:,} got one wrong class, "
                 f"{n['several_with_right'] + n['several_all_wrong']:,} several and {n['none']:,} none."
             )
-        for (state, auc), label in list(
+        for (state, area), label in list(
             zip(summary["auc"].items(), shorten_all(summary["auc"]), strict=True)
         )[:20]:
-            interval = summary["auc_interval"][state]
-            within = f" (95% interval {number(interval[0])} to {number(interval[1])})" if interval else ""
-            lines.append(f"AUC of {label}: {number(auc)}{within}")
+            lines.append(f"AUC of {label}: {number(area)}{within(summary['auc_interval'][state])}")
         if len(summary["auc"]) > 20:
             lines.append(f"{count(len(summary['auc']) - 20, 'more state')} in summary.json.")
         return lines

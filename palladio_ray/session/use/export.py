@@ -60,8 +60,9 @@ def check_target(url: str) -> None:
         raise InputError(f"--out must end in .csv, .tsv or .parquet, and {name!r} does not.")
     if folder.exists(name):
         columns = _columns_in(folder, name)
+        ours = {"blocks", "risk", "risks", *(f"risk_{own[2:]}" for own in columns if own.startswith("p_"))}
         added = [
-            own for own in columns[3:] if own != "blocks" and not own.startswith(("p_", "probabilities"))
+            own for own in columns[3:] if own not in ours and not own.startswith(("p_", "probabilities"))
         ]
         if columns[:3] != ("sample", "predicted", "score") or added:
             raise InputError(
@@ -80,16 +81,18 @@ def _columns_in(folder: Folder, name: str) -> tuple[str, ...]:
 
 
 def save(table: pa.Table, url: str) -> None:
-    """As Parquet, or as text with a column `p_CLASS` for each of several classes."""
+    """As Parquet, or as text with columns `p_CLASS` and `risk_CLASS` for each of several classes."""
     folder, name = _place(url)
     if name.lower().endswith(".parquet"):
         with folder.writing(name) as file:
             pq.write_table(table, file)
         return
-    if "probabilities" in table.column_names:
-        maps, table = table["probabilities"], table.drop_columns("probabilities")
-        for state, _ in maps[0].as_py():
-            table = table.append_column(f"p_{state}", pc.map_lookup(maps, state, "first"))
+    for column, prefix in (("probabilities", "p"), ("risks", "risk")):
+        if column in table.column_names:
+            place, maps = table.column_names.index(column), table[column]
+            table = table.remove_column(place)
+            for at, (state, _) in enumerate(maps[0].as_py(), place):
+                table = table.add_column(at, f"{prefix}_{state}", pc.map_lookup(maps, state, "first"))
     text = io.StringIO()
     write_csv(table, text, "\t" if name.lower().endswith(".tsv") else ",")
     folder.write(name, text.getvalue().encode())

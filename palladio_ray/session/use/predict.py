@@ -4,12 +4,14 @@ import copy
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
+from palladio_ray.arrays import Floats
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
@@ -29,11 +31,13 @@ from palladio_ray.preprocessing.adjustment import Adjustment
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.session.use import blocks
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
+from palladio_ray.session.use.choices import Prevalence, model_item, risk_scale, stored_model
 from palladio_ray.session.use.preparation import Preparation
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
 from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
+from palladio_ray.wording import count
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +49,14 @@ class Predicted:
     prediction: Prediction
     notes: list[str]
     cautions: Cautions
+    risk_offsets: Floats | None = None
 
     @property
     def table(self) -> pa.Table:
-        columns = self.study.outcome.predicted_columns(self.prediction.predicted, self.prediction.scores)
+        outcome, predicted, scores = self.study.outcome, self.prediction.predicted, self.prediction.scores
+        columns = outcome.predicted_columns(predicted, scores)
+        if self.risk_offsets is not None:
+            columns |= outcome.risk_columns(predicted, scores, self.risk_offsets)
         if self.study.features.blocks:
             columns["blocks"] = blocks.blocks_had(self.cohort, self.study)
         return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
@@ -91,6 +99,7 @@ class Predicted:
             actual[known].astype(np.int64),
             prediction.scores[known],
             prediction.probabilities,
+            self.risk_offsets,
         )
         predicted = prediction.predicted[known].astype(np.int64)
         return evaluate_classes(
@@ -99,7 +108,10 @@ class Predicted:
 
 
 class FinalModel:
-    """A built-in model is read from the session. A custom one is fitted again, from the caller's code."""
+    """A built-in model is read from the session. A custom one is fitted again, from the caller's code.
+
+    `about` tells which model it is, and which prevalence its risks are for.
+    """
 
     def __init__(
         self,
@@ -108,6 +120,8 @@ class FinalModel:
         estimator: object = None,
         *,
         allow_no_signal: bool = False,
+        panel: int | None = None,
+        prevalence: Prevalence = None,
     ) -> None:
         self._manifest = manifest = read_manifest(folder)
         self._settings, self._custom = restore_settings(folder, manifest, validate(given or {}), estimator)
@@ -119,7 +133,12 @@ class FinalModel:
         self._warnings = verdict_warnings(folder, manifest, allowed=allow_no_signal)
         self._snapshot = Snapshot(folder)
         self._study = self._snapshot.outline
-        final = next(read_results(folder, parts, "final", self._study))
+        results = partial(read_results, folder, parts, study=self._study)
+        self._panel, self._item = panel, model_item(self._study, self._settings, panel)
+        final = stored_model(results, self._item)
+        self._offsets, self.about = risk_scale(results, self._study, self._settings, panel, prevalence)
+        if panel:
+            self.about.insert(0, f"The predictions are those of the panel of {count(panel, 'feature')}.")
         self._linear, self._weights = final.linear, final.weights
         self._without: tuple[str, ...] = ()
 
@@ -166,7 +185,7 @@ class FinalModel:
         commonest = max(each, key=lambda own: len(own.cohort.samples))
         cautions = replace(commonest.cautions, warnings=list(warnings))
         prediction = blocks.gathered(parts, [own.prediction for own in each])
-        return Predicted(self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions)
+        return Predicted(self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, self._offsets)
 
     def _lacking(self, without: tuple[str, ...]) -> "FinalModel":
         """The same model, fitted without some blocks."""
@@ -174,7 +193,7 @@ class FinalModel:
         other._without = without
         if without and self._linear:
             with threadpool_limits(1):
-                final = KINDS["final"].run(other._bench(), 0)
+                final = KINDS[self._item[0]].run(other._bench(), self._item[1])
             assert final.selection is not None
             other._linear, other._weights = final.linear, final.selection.weights
         return other
@@ -187,7 +206,7 @@ class FinalModel:
         study, estimates = self._study, self._manifest.first_format > 1
         preparation = Preparation(cohort, self._snapshot, self._settings.preprocess, estimates=estimates)
         filled, unused = self._missing_notes(cohort, preparation.divided_by, allow_missing)
-        notes = [*cohort.notes, *unused]
+        notes = [*cohort.notes, *([] if self._panel else unused)]
         for name, levels in cohort.unseen.items():
             notes.append(
                 f"{name!r} has levels that training did not ({examples(levels)}); they count as missing."
@@ -195,7 +214,7 @@ class FinalModel:
         try:
             with threadpool_limits(1):
                 model, adjustment = self._fitted()
-                X = preparation.values(adjustment)
+                X = preparation.values(adjustment, targeted=bool(self._panel))
                 prediction = model.predict(X, np.arange(len(X)))
         except PalladioError:
             raise
@@ -235,6 +254,9 @@ class FinalModel:
         cause = f"The cohort lacks {examples(lacking, 20)}, which the model needs."
         if divided_by:
             cause += " Each sample is normalised over all features, and too many are lacking to do that."
+            cause += " So a panel needs them all too, unless the study is run without that." * bool(
+                self._panel
+            )
         if lacking and not allow_missing:
             remedy = "Add what is missing"
             if set(lacking) & set(self._study.covariates.names):

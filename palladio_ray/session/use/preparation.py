@@ -48,7 +48,8 @@ class Preparation:
                 )
             self._growth[block.name] = growth
 
-    def values(self, adjustment: Adjustment | None) -> Floats:
+    def values(self, adjustment: Adjustment | None, *, targeted: bool = False) -> Floats:
+        """In a `targeted` assay of a few features, a sample without any value was measured all the same."""
         cohort, remedy = self._cohort, "Give raw values, as in training."
         X = transform(cohort.X, self._features, self._preprocess, self._growth, remedy)
         if adjustment is None:
@@ -62,4 +63,6 @@ class Preparation:
                 )
         # A feature that the cohort lacks was not too low to detect.
         low = np.where(self._lacking, np.nan, adjustment.low)
+        if targeted and self._lacking.any() and not self._features.blocks:
+            X = np.where(np.isnan(X), low, X)
         return replace(adjustment, low=low).apply(X, np.arange(len(X)), self._batches)
