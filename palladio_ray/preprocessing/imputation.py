@@ -1,10 +1,8 @@
-"""What stands in for a missing value."""
+"""What stands in for a missing value. The kernels load when needed, so that a report does without numba."""
 
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values, normalised
-from palladio_ray.compiled.kernels import entry_kernel
-from palladio_ray.compiled.moments import read_only
 
 CELLS_AT_ONCE = 2**17  # this much of the matrix is copied at a time
 STEP = 8
@@ -34,9 +32,9 @@ def low_values(X: Floats, rows: Ints, columns: Mask) -> Floats:
     The more often a feature is missing, the further below the limit of detection it typically lies. So the
     value is its minimum, less `STEP` x the share missing x its standard deviation.
     """
-    sums = np.zeros((4, X.shape[1]))
-    _above_minimum(read_only(X), np.array(rows, np.int64), sums)
-    lowest, known, first, second = sums[:, columns]
+    from palladio_ray.compiled.gaps import above_minimum
+
+    lowest, known, first, second = above_minimum(X, rows)[:, columns]
     missing, count = len(rows) - known, np.maximum(known, 1)
     spread = np.sqrt(np.maximum(second / count - (first / count) ** 2, 0))
     low: Floats = lowest - STEP * missing / max(len(rows), 1) * np.where(spread > 0, spread, 1.0)
@@ -48,34 +46,9 @@ def low_values(X: Floats, rows: Ints, columns: Mask) -> Floats:
 
 def filled(X: Floats, rows: Ints, low: Floats) -> Floats:
     """A copy of the rows, with its column's `low` for a missing value."""
-    values = np.empty((len(rows), X.shape[1]))
-    _fill(read_only(X), np.array(rows, np.int64), low, values)
-    return values
+    from palladio_ray.compiled.gaps import fill
 
-
-@entry_kernel
-def _above_minimum(X: Floats, rows: Ints, sums: Floats) -> None:
-    """By column: the minimum, and the sums of (x - minimum) to the powers 0, 1 and 2, where x is known."""
-    lowest, known, first, second = sums[0], sums[1], sums[2], sums[3]
-    lowest[:] = np.inf
-    for row in rows:
-        for j in range(X.shape[1]):
-            lowest[j] = X[row, j] if X[row, j] < lowest[j] else lowest[j]
-    for row in rows:
-        for j in range(X.shape[1]):
-            above = X[row, j] - lowest[j]
-            known[j] += 1.0 if above >= 0 else 0.0
-            above = above if above >= 0 else 0.0
-            first[j] += above
-            second[j] += above * above
-
-
-@entry_kernel
-def _fill(X: Floats, rows: Ints, low: Floats, values: Floats) -> None:
-    for i, row in enumerate(rows):
-        for j in range(X.shape[1]):
-            x, instead = X[row, j], low[j]
-            values[i, j] = instead if np.isnan(x) else x
+    return fill(X, rows, low)
 
 
 def missing_when_low(values: Floats) -> bool:
