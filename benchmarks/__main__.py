@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 MODULES = (
-    *("solver", "cox", "commands", "models", "loading", "long_table"),
+    *("solver", "cox", "commands", "models", "loading", "long_table", "cells"),
     *("partitioning", "evaluation", "cluster", "latency"),
 )
 

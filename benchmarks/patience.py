@@ -18,7 +18,7 @@ DESIGNS = {
     "labor_cytof": {"metadata": str(OMICS / "labor_cytof/groups.csv"), "groups": "group"},
     "labor_multi": {"groups": "patient"},
     "kostic_crc_16s": {"groups": "patient"},
-    "ipf_single_cell": {"labels": None, "target": "disease", "groups": "subject"},
+    "ipf_single_cell": {"labels": None, "target": "disease", "groups": "subject", "pool": "none"},
     "tcga_acc_multi": {"target": "C1A.C1B"},
 }
 

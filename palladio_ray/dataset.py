@@ -164,6 +164,7 @@ class Dataset:
     strata_names: tuple[str, ...] = ()  # by code
     ordered_visits: bool = False  # significance.visits
     decided: dict[str, Any] = field(default_factory=dict)
+    counted: tuple[str, ...] = ()  # the blocks that are known to hold counts, being sums of cells; not stored
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by block, the samples without it
     shallow: dict[str, tuple[int, ...]] = field(default_factory=dict)  # far below the depth; by block
     others: dict[str, Values] = field(default_factory=dict)  # unused columns about the samples; not stored

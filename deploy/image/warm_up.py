@@ -70,6 +70,7 @@ def run_large_inputs(folder: str) -> None:
     from palladio_ray.config.data import DataSettings
     from palladio_ray.data import load_dataset
     from palladio_ray.data.formats.grid import COMPILED_FROM_BYTES
+    from palladio_ray.data.tables.entries import Entries, row_sums
     from palladio_ray.splits import DOBSCV
     from palladio_ray.splits.distance import MOST_TABULATED, Space
     from palladio_ray.splits.shift import covariate_shift
@@ -85,6 +86,7 @@ def run_large_inputs(folder: str) -> None:
     path = Path(folder, "large.csv")
     path.write_text("\n".join([header, *rows]))
     load_dataset(DataSettings(path=str(path), target="status"))
+    row_sums("cells", lambda: (Entries(y, y, np.ones(n, kind)) for kind in (np.float32, float)), y, 2)
 
 
 def kernel_names() -> dict[Any, str]:

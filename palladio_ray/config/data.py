@@ -52,6 +52,8 @@ class DataSettings(Section):
     drop_classes: Several[ClassName] = ()
     groups: ColumnNames | None = "auto"
     strata: ColumnNames | None = "auto"
+    pool: ColumnNames = "auto"
+    min_cells: Annotated[int, Field(ge=1)] = 1
     covariates: Several[str] = ()
     curves: Literal["auto", "none"] | dict[str, Annotated[int, Field(ge=1, le=100)]] = "auto"
 
@@ -137,6 +139,10 @@ class DataSettings(Section):
         """For finding the table, and the side of it, that has the outcome: a time serves as a target."""
         name = self.target or self.time or self.event
         return self if name == self.target else self.model_copy(update={"target": name})
+
+    @property
+    def pool_columns(self) -> list[str]:
+        return [] if self.pool in ("auto", "none") else self.pool.split(JOINER)
 
     @property
     def paths(self) -> dict[str, str]:

@@ -17,6 +17,7 @@ from palladio_ray.data.inference.orientation import feature_ids
 from palladio_ray.data.inference.placeholders import without_placeholders
 from palladio_ray.data.joined import Inputs, Joined, join_tables, of_blocks, read_tables
 from palladio_ray.data.measured import Block, lacking_blocks, matrix_of
+from palladio_ray.data.pooling import pooled
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table, missing_words
 from palladio_ray.dataset import Variables
@@ -49,13 +50,15 @@ def load_cohort(
     classes: Sequence[str] = (),
     target: str | None = None,
     strata: str | None = None,
+    trained: DataSettings | None = None,
 ) -> Cohort:
     """The samples of `settings.path`, all of them, whether they have an outcome or not.
 
     `classes`, `target` and `strata` are as in training. The outcome is the column `settings.target`, else
     the one named `target`, else that of the labels file. Classes take their trained spelling.
+    Cells are pooled as the `trained` settings did.
     """
-    return _cohort(read_tables(settings), settings, features, covariates, classes, target, strata)
+    return _cohort(read_tables(settings), settings, features, covariates, classes, target, strata, trained)
 
 
 def cohort_from_arrays(
@@ -65,6 +68,7 @@ def cohort_from_arrays(
     missing: tuple[str, ...] = (),
     strata: str | None = None,
     by_block: dict[str, Any] | None = None,
+    trained: DataSettings | None = None,
 ) -> Cohort:
     """The same for an array or data frame with samples in rows, or a dict of them, and no outcomes."""
     blocks = {
@@ -73,7 +77,7 @@ def cohort_from_arrays(
     }
     tables = blocks.get("") or of_blocks(blocks)
     settings = DataSettings(samples_on="rows", missing=missing, blocks=by_block or {})
-    return _cohort(tables, settings, features, covariates, (), None, strata)
+    return _cohort(tables, settings, features, covariates, (), None, strata, trained)
 
 
 def _cohort(
@@ -84,8 +88,11 @@ def _cohort(
     classes: Sequence[str],
     target: str | None,
     strata: str | None,
+    trained: DataSettings | None,
 ) -> Cohort:
     notes: list[str] = []
+    cells = pooled(tables, settings, notes, trained or DataSettings(pool="none"))
+    tables, settings = cells.tables, cells.settings
     files = tables.blocks or {"": tables}
     assigned = assign({name or _stem(own.data): own.data for name, own in files.items()}, features)
     parts, read_by = {}, {}
@@ -112,9 +119,9 @@ def _cohort(
             blocks.append(Block(block, joined.data, np.arange(0), nowhere, {}, settings))
         missing += [features.names[feature] for feature in within.tolist()]
 
-    def meant(column: Column | None, trained: Sequence[str]) -> Column | None:
+    def meant(column: Column | None, levels: Sequence[str]) -> Column | None:
         """What training took for a value stays one."""
-        insisting = settings.model_copy(update={"classes": tuple(trained)})
+        insisting = settings.model_copy(update={"classes": tuple(levels)})
         return column and without_placeholders(column, insisting, notes)
 
     known = {name: covariates.levels.get(name, ()) for name in covariates.names}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from palladio_ray.arrays import Ints
+from palladio_ray.arrays import Ints, Mask
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats import read_table
 from palladio_ray.data.inference.ids import check_distinct, join, join_metadata
@@ -83,6 +83,7 @@ class Joined:
 
 
 def read_tables(settings: DataSettings) -> Inputs:
+    """A sparse matrix stays in its file, until `pooling.pooled` knows which of its rows to add up."""
     if isinstance(settings.path, dict):
         return of_blocks({name: read_tables(settings.of_block(name)) for name in settings.path})
     if settings.path is None:
@@ -93,7 +94,10 @@ def read_tables(settings: DataSettings) -> Inputs:
     labels = None if settings.labels is None else _read_beside(settings.labels, own, settings.decimal)
     # Ids that look like numbers, such as 1.10 and 2E5, keep their spelling.
     ids = [settings.id_column, settings.labels_id_column, *(labels.names[:-1][:1] if labels else ())]
-    data = read_table(settings.path, settings, verbatim=[name for name in ids if name is not None])
+    ids += settings.pool_columns
+    data = read_table(
+        settings.path, settings, verbatim=[name for name in ids if name is not None], streamed=True
+    )
     if settings.labels is not None and labels is not None:
         # A first line such as "S1,case" passes for a header, until the other file shows S1 to be a sample.
         if _header_is_a_sample(labels, data):
@@ -175,15 +179,18 @@ def join_tables(tables: Inputs, settings: DataSettings, notes: list[str]) -> Joi
     return _wanted(Joined(numbered, replace(data, ids=ids), labels, tuple(others)), settings.samples, notes)
 
 
+def has_value(column: Column, pattern: str) -> Mask:
+    codes, levels = column.text()
+    return np.append(picked("samples", [pattern.strip()], levels, repr(column.name)), False)[codes]
+
+
 def _wanted(joined: Joined, patterns: Sequence[str], notes: list[str]) -> Joined:
     """The samples that data.samples picks, by their ids or as COLUMN=VALUE."""
     chosen = np.full(len(joined.ids), not patterns)
     for pattern in patterns:
         name, equals, value = pattern.partition("=")
         if equals and pattern not in joined.ids:
-            column = joined.column("samples", name.strip())
-            codes, levels = column.text()
-            chosen |= np.append(picked("samples", [value.strip()], levels, repr(column.name)), False)[codes]
+            chosen |= has_value(joined.column("samples", name.strip()), value)
         else:
             chosen |= picked("samples", [pattern], joined.ids, joined.data.table.source)
     if chosen.all():

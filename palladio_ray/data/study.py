@@ -26,6 +26,7 @@ from palladio_ray.data.inference.survival import (
 from palladio_ray.data.inference.tissues import check_one_tissue
 from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
 from palladio_ray.data.others import unused_columns
+from palladio_ray.data.pooling import pooled
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table
@@ -58,9 +59,13 @@ def load_study(settings: DataSettings) -> Study:
 
 def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None) -> Study:
     notes: list[str] = []
+    if given and settings.pool_columns:
+        raise InputError(f"With data.pool, {' and '.join(given)} must name a column of X. Put it there.")
+    cells = pooled(tables, settings, notes)
+    tables, settings = cells.tables, cells.settings
     check_not_swapped(tables, settings.locating)
     joined = join_blocks(tables, settings.locating, notes)
-    side: Literal["rows", "columns"] = "columns" if joined.data.transposed else "rows"
+    side: Literal["rows", "columns"] = "columns" if joined.data.transposed or cells.transposed else "rows"
     endpoint = choose_endpoint(joined, settings, notes)
     target = endpoint.time if endpoint else joined.target(settings)
     # V1 in a labels file without a header has nothing to do with V1 among the features.
@@ -125,6 +130,7 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
         dataset = build(blocks := measured.without(blocks, leaks))
     features = replace(dataset.features, labels=feature_labels(blocks, tables, dataset.features.names))
     dataset = replace(dataset, features=features, others=unused_columns(joined, blocks, target, named))
+    dataset = replace(dataset, decided=dataset.decided | cells.decided, counted=cells.counted)
     dataset = with_design(dataset, subjects, batches, notes)
     notes += measured.remarks(blocks, dataset.features, dataset.lacking)
     if data.id_column is None and data.table.format and not data.transposed:

@@ -68,7 +68,8 @@ def partition_files(
 def _load(name: str, settings: DataSettings, request: PartitionOptions) -> Study:
     # Folds follow the published methods, which know only the groups that they are told of.
     untold = {key: None for key in ("groups", "strata") if key not in settings.model_fields_set}
-    study = load_study(settings.model_copy(update=untold | {"curves": "none"}))
+    pool = "none" if settings.pool == "auto" else settings.pool
+    study = load_study(settings.model_copy(update=untold | {"curves": "none", "pool": pool}))
     dataset = study.dataset
     logger.info("%s: %s", name, dataset.headline)
     try:

@@ -62,7 +62,7 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
 
 def transform(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
-        scale = scale_of(dataset.X, block.columns)
+        scale = Scale.COUNTS if block.name in dataset.counted else scale_of(dataset.X, block.columns)
         if _custom(settings) and scale is Scale.COUNTS:
             raise InputError(
                 f"{_values(block)} look like raw counts, in which a difference in sequencing depth would "

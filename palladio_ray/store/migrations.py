@@ -44,6 +44,8 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "data.time": None,
     "data.event": None,
     "data.overlap": False,
+    "data.pool": "none",
+    "data.min_cells": 1,
     "data.samples": ["*"],
 }
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.

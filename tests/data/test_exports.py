@@ -230,6 +230,8 @@ def _huge_r(folder):
 def _huge_10x(folder):
     path = FORMS["10x"](small_study(), folder)["path"]
     write(path / "matrix.mtx", "%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 1 1\n")
+    for names in path.glob("*.tsv*"):
+        names.write_text("".join(f"n{number}\n" for number in range(100_000)))
     return path
 
 

@@ -1,17 +1,24 @@
 """HDF5, which holds AnnData's .h5ad, version 2 of BIOM, and formats that are not read."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from palladio_ray.data.formats import biom
 from palladio_ray.data.formats.optional import dense, library
 from palladio_ray.data.formats.refused import refusal
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.columnar import from_pandas
-from palladio_ray.data.tables.source import Source
+from palladio_ray.data.tables.entries import Entries, unread
+from palladio_ray.data.tables.source import Source, opened
 from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, examples, suggest
+from palladio_ray.filesystem import is_local
 
+AT_ONCE = 2**20  # values of a matrix that is streamed
 # By a name at the top of the file.
 _OTHERS = {
     "row_attrs": ("a loom file", "Save it as .h5ad: anndata.io.read_loom(FILE).write_h5ad(NEW)."),
@@ -66,8 +73,11 @@ def _anndata(source: Source, file: Any, content: Any) -> Table:
         source.notes.append(f"{name}: read X, and not {examples(places)}. data.layer chooses another.")
     place = "X" if layer is None else places[layer]
     node, is_raw = file[place], place.startswith("raw")
-    limits.check_shape(name, *map(int, getattr(node, "shape", node.attrs.get("shape", (1, 1)))))
-    if hasattr(file["obs"], "shape"):  # before anndata 0.7, whose files can only be read whole
+    shape = tuple(map(int, getattr(node, "shape", node.attrs.get("shape", (1, 1)))))
+    is_old = hasattr(file["obs"], "shape")  # before anndata 0.7, whose files can only be read whole
+    streamed = not is_old and (not hasattr(node, "shape") or source.settings.pool_columns)
+    limits.check_shape(name, 1 if streamed else shape[0], *shape[1:])
+    if is_old:
         _check_size(name, file)
         whole = anndata.read_h5ad(content)
         obs, var = whole.obs, whole.raw.var if is_raw else whole.var
@@ -76,12 +86,58 @@ def _anndata(source: Source, file: Any, content: Any) -> Table:
         nodes = node, file["obs"], file["raw/var" if is_raw else "var"]
         for own in nodes:
             _check_size(name, own)
-        matrix, obs, var = map(anndata.io.read_elem, nodes)
+        obs, var = map(anndata.io.read_elem, nodes[1:])
+        matrix = unread(*shape) if streamed else anndata.io.read_elem(node)
     if matrix.shape != (len(obs), len(var)):
         raise ValueError("the sizes of X, obs and var differ")
     samples, features = (tuple(str(own).strip() for own in frame.index) for frame in (obs, var))
     annotations = replace(from_pandas(name, obs), row_names=samples) if obs.size else None
-    values = dense(name, matrix)
     return Table(
-        name, features, values, format="h5ad", samples_on="rows", row_names=samples, annotations=annotations
+        name,
+        features,
+        matrix if streamed else dense(name, matrix),
+        format="h5ad",
+        samples_on="rows",
+        row_names=samples,
+        annotations=annotations,
+        stream=partial(_entries, source, place) if streamed else None,
     )
+
+
+def _entries(first: Source, place: str) -> Iterator[Entries]:
+    import h5py
+
+    # Few enough to stay in the processor's cache; but on a store each jump between two arrays is a request.
+    step = AT_ONCE if is_local(first.url) else 16 * AT_ONCE
+    with (
+        opened(first.url, first.settings) as source,
+        library(source.name, "HDF5", "h5ad"),
+        h5py.File(source.seekable(), "r") as file,
+    ):
+        node = file[place]
+        yield from _of_dense(node, step) if hasattr(node, "shape") else _of_sparse(node, step)
+
+
+def _of_dense(node: Any, step: int) -> Iterator[Entries]:
+    height = max(1, step // node.shape[1])
+    for start in range(0, len(node), height):
+        block = node[start : start + height]
+        rows, columns = np.nonzero(block)
+        yield Entries(rows + start, columns, block[rows, columns])
+
+
+def _of_sparse(node: Any, step: int) -> Iterator[Entries]:
+    """A line is a row of CSR, or a column of CSC. Line i has the entries from edges[i] to edges[i + 1]."""
+    by_row = {"csr_matrix": True, "csc_matrix": False}[node.attrs["encoding-type"]]
+    edges, indices, values = node["indptr"][:].astype(np.int64), node["indices"], node["data"]
+    n_lines = node.attrs["shape"][0 if by_row else 1]
+    whole = len(edges) == n_lines + 1 and edges[0] == 0 and edges[-1] <= len(values) == len(indices)
+    if not whole or (np.diff(edges) < 0).any():
+        raise ValueError("the arrays of its sparse matrix do not fit together")
+    for start in range(0, edges[-1], step):
+        stop = min(start + step, edges[-1])
+        first, last = np.searchsorted(edges, [start, stop - 1], "right") - 1
+        lengths = np.diff(edges[first : last + 2].clip(start, stop))
+        lines, within = np.repeat(np.arange(first, last + 1, dtype=np.int32), lengths), indices[start:stop]
+        rows, columns = (lines, within) if by_row else (within, lines)
+        yield Entries(rows, columns, values[start:stop])

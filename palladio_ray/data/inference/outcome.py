@@ -25,7 +25,7 @@ _CONTROLS = re.compile(
 _CODE_NAME = re.compile(
     r"(.*[ _.])?(class|cluster|(sub)?type|category|group|diagnosis)([ _.]?(id|code))?", re.IGNORECASE
 )
-_BACKGROUND = re.compile(
+BACKGROUND = re.compile(
     r"age|bmi|sex|gender|race|ethnicity|country|batch|plate|site|cent(er|re)", re.IGNORECASE
 )
 
@@ -69,7 +69,7 @@ def guess_target(samples: Samples, settings: DataSettings, *, among_features: bo
 def _beside_design(names: Sequence[str], found: list[int]) -> list[int]:
     """Without the subjects and batches. But beside age and sex alone, a `cohort` may well be the outcome."""
     others = [own for own in found if not any(like.fullmatch(names[own]) for like in DESIGN_NAMES.values())]
-    telling = [own for own in others if not _BACKGROUND.fullmatch(names[own])]
+    telling = [own for own in others if not BACKGROUND.fullmatch(names[own])]
     if len(telling) == 1 and OUTCOME_NAME.fullmatch(names[telling[0]]):
         return telling
     return others if telling else found
@@ -91,7 +91,7 @@ def _among_features(samples: Samples, free: list[int]) -> list[int]:
     ]
     found = [position for position in nominal[:100] if _varies(Column(samples, position))]
     # Sex as the only text says that the outcome is among the numbers, or in another file.
-    return [] if all(_BACKGROUND.fullmatch(table.names[position]) for position in found) else found
+    return [] if all(BACKGROUND.fullmatch(table.names[position]) for position in found) else found
 
 
 def _varies(column: Column) -> bool:

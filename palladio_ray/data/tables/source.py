@@ -4,9 +4,12 @@ import bz2
 import gzip
 import io
 import lzma
+import posixpath
 import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -18,6 +21,7 @@ from palladio_ray.config.data import DataSettings
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.encoding import decoded
 from palladio_ray.errors import InputError, examples
+from palladio_ray.filesystem import open_file, public
 
 BLOCK_BYTES = 2**20
 _HEAD_BYTES = 2**16
@@ -25,6 +29,17 @@ _FIRST_BLOCK_LINES = 8
 # What an archive holds beside its table.
 _PAPERWORK = re.compile(
     r"__MACOSX/|(.*/)?($|\.|read_?me|licen[cs]e|[^/]*(checksum|md5|sha256))", re.IGNORECASE
+)
+# zipfile raises RuntimeError for an encrypted archive, or a method of compression that it lacks.
+_DAMAGE = (
+    OSError,
+    EOFError,
+    UnicodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    RuntimeError,
+    pa.ArrowException,
 )
 
 
@@ -166,6 +181,23 @@ class Source:
                 f"{self.name} holds {len(names)} files ({examples(names)}). Unpack the one to read."
             )
         return cast(BinaryIO, archive.open(names[0]))
+
+
+@contextmanager
+def opened(
+    url: str, settings: DataSettings, verbatim: Collection[str] | Literal[True] = ()
+) -> Iterator[Source]:
+    """Explains damage, and a lack of memory, for as long as the file is read."""
+    with open_file(url) as file:
+        source = Source(posixpath.basename(public(url)), file, settings, verbatim, url)
+        try:
+            yield source
+        except MemoryError:
+            raise limits.out_of_memory(source.name) from None
+        except _DAMAGE as error:
+            raise InputError(
+                f"{source.name} cannot be read ({error}). If damaged or cut short, copy or save it again."
+            ) from None
 
 
 class _LeftOpen(io.RawIOBase):

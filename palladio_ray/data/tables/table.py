@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.data.tables.cells import MISSING, Strings, among, is_number, parse_numbers, spell, strings
 from palladio_ray.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from palladio_ray.data.tables.entries import Stream
 
 ColumnType = Literal["numeric", "integer", "nominal", "string", "date"]
 Positions = NDArray[np.integer]
@@ -83,6 +86,7 @@ class Table:
     is_wide: bool = False  # its reader has seen to it that no row is a single measurement
     row_names: tuple[str, ...] | None = None  # kept apart from the columns, as a data frame's index is
     annotations: "Table | None" = None  # a row for each sample, with its id first or as its name
+    stream: "Stream | None" = None  # the values, if they are still in the file; see `filled`
     relation: str = ""
     preamble: str = ""  # an ARFF or KEEL header as written, through its @data line
     outputs: tuple[str, ...] = ()
@@ -91,6 +95,15 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.values)
+
+    def filled(self) -> "Table":
+        """With its values in memory."""
+        if self.stream is None:
+            return self
+        from palladio_ray.data.tables.entries import row_sums
+
+        values = row_sums(self.source, self.stream, np.arange(self.n_rows), len(self.names))
+        return replace(self, values=values, stream=None)
 
     def position(self, name: str) -> int:
         found = self.names.count(name)
