@@ -100,6 +100,34 @@ def test_unknown_names_are_asked_for_and_never_read_as_many_samples(tmp_path):
     assert load_dataset(load_settings(data=str(path), assignments=typed).data).X.shape == (12, 30)
 
 
+@pytest.mark.parametrize("names", [("who", "what"), ("patient", "name"), ("Mouse", "Target")])
+def test_so_is_a_panel_of_few_assays(tmp_path, names):
+    rows = frame(12, 4).rename(columns=dict(zip(("who", "what"), names, strict=True)))
+    rows.assign(age=np.repeat(range(40, 52), 4)).to_csv(path := tmp_path / "x.csv", index=False)
+    with pytest.raises(InputError, match='sample = "{}", feature = "{}", value = "x" '.format(*names)):
+        load(path, target="status")
+
+
+def test_visits_at_which_several_things_are_measured_are_samples(tmp_path):
+    rows = frame(12, 4).set_axis(["patient", "visit", "x", "status"], axis=1)
+    rows.assign(z=rows.x[::-1].to_numpy()).to_csv(path := tmp_path / "x.csv", index=False)
+    assert len(load(path).samples) == 48
+
+
+def test_a_qpcr_export(tmp_path):
+    rows = frame(12, 4).set_axis(["Sample Name", "Target Name", "CT", "status"], axis=1)
+    assert load(write(tmp_path / "x.csv", rows.to_csv(index=False))).X.shape == (12, 4)
+
+
+@pytest.mark.parametrize("block", [200, 2**20])
+def test_a_control_on_every_plate_leaves_the_others_their_plates(tmp_path, monkeypatch, block):
+    monkeypatch.setattr("palladio_ray.data.tables.source.BLOCK_BYTES", block)
+    rows = frame(14, 4).assign(PlateID=np.repeat([*"AAAAAAABBBBBBB"], 4))
+    rows.loc[rows.who.isin(["s0", "s13"]), ["who", "status"]] = "CONTROL_SAMPLE", ""
+    dataset = load(write(tmp_path / "x.csv", rows.to_csv(index=False)), long=COLUMNS, strata="PlateID")
+    assert dataset.strata.tolist() == [0] * 6 + [1] * 6
+
+
 def test_a_column_that_varies_within_a_sample_is_no_outcome(tmp_path):
     rows = frame(6, 4)
     rows.loc[[1, 2, 3, 4], "status"] = ""  # stated once is enough

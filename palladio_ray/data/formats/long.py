@@ -16,7 +16,7 @@ from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data.formats.instruments import assay_names
 from palladio_ray.data.formats.long_layout import Layout, Start, long_layout
-from palladio_ray.data.inference.names import CONTROL_SAMPLE, class_key
+from palladio_ray.data.inference.names import CONTROL_SAMPLE, DESIGN_NAMES, class_key
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.cells import MISSING, Strings, among, is_number, parse_numbers, strings
 from palladio_ray.data.tables.columnar import as_text
@@ -123,7 +123,8 @@ class _Pivot:
         values = self._numbers(columns(layout.value), samples, features)
         described, owners = {}, np.asarray(samples.indices)
         for column in sorted(set(range(len(self.names))) - {*layout[:4]} - self.varying):
-            described[column], differs = _first(owners, as_text(columns(column)))
+            cells = as_text(columns(column))
+            described[column], differs = _first(owners, cells, self._excused(column, samples.dictionary))
             if differs is not None:
                 self._varies(column, samples[differs].as_py())
         assays = None
@@ -155,6 +156,12 @@ class _Pivot:
         for marker in filter(is_number, self.settings.missing):  # before any mean is taken
             values[values == float(marker)] = np.nan
         return values
+
+    def _excused(self, column: int, samples: Strings) -> Mask | None:
+        """Controls are run on every plate under one id. The other samples still have one plate each."""
+        if not DESIGN_NAMES["strata"].fullmatch(self.names[column]):
+            return None
+        return _are_controls(samples.to_pylist())
 
     def _varies(self, column: int, sample: str) -> None:
         self.varying.add(column)
@@ -188,8 +195,7 @@ class _Pivot:
             how = "their mean was taken" if differing.any() else "their values agree"
             self.notes.append(f"{self.source} repeats some pairs of sample and feature: {how}.")
             return np.ones(len(samples), bool)
-        is_control = np.array([CONTROL_SAMPLE.search(name) is not None for name in samples])
-        dropped: Mask = is_control & differing.any(axis=1)
+        dropped: Mask = _are_controls(samples) & differing.any(axis=1)
         differing[dropped] = False
         if differing.any():
             row, column = divmod(int(differing.argmax()), len(features))
@@ -222,7 +228,8 @@ class _Pivot:
     def _annotations(self, parts: list[_Part], owners: Ints, samples: list[str]) -> Table | None:
         described = {}
         for column in sorted(set(parts[0].described) - self.varying):
-            cells, differs = _first(owners, pa.concat_arrays([part.described[column] for part in parts]))
+            cells = pa.concat_arrays([part.described[column] for part in parts])
+            cells, differs = _first(owners, cells, self._excused(column, strings(samples)))
             if differs is None:
                 described[column] = [
                     own.replace(",", ".") if self.decimal == "," and is_number(own.replace(",", ".")) else own
@@ -250,14 +257,20 @@ def _united(lists: Sequence[Strings]) -> tuple[list[str], list[Ints]]:
     return encoded.dictionary.to_pylist(), np.split(np.asarray(encoded.indices, np.int64), ends[:-1])
 
 
-def _first(owners: Ints, cells: Strings) -> tuple[Strings, int | None]:
-    """Each owner's first cell that is not empty, and a row at which an owner has another."""
+def _are_controls(samples: Sequence[str]) -> Mask:
+    return np.array([CONTROL_SAMPLE.search(name) is not None for name in samples], bool)
+
+
+def _first(owners: Ints, cells: Strings, excused: Mask | None = None) -> tuple[Strings, int | None]:
+    """Each owner's first cell that is not empty, and a row at which one that is not `excused` has another."""
     filled = np.flatnonzero(~among(cells, [""]))[::-1]
     rows = np.empty(owners.max(initial=-1) + 1, np.int64)
     rows[owners] = np.arange(len(owners))
     rows[owners[filled]] = filled
     firsts = cells.take(rows)
     differing = filled[np.asarray(pc.not_equal(firsts.take(owners), cells))[filled]][::-1]
+    if excused is not None:
+        differing = differing[~excused[owners[differing]]]
     for row in map(int, differing):  # Case and case are one value
         if class_key(cells[row].as_py()) != class_key(firsts[int(owners[row])].as_py()):
             return firsts, row

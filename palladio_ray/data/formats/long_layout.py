@@ -27,7 +27,7 @@ _NAMES = {
     "feature": (
         rf"(assay|feature|analyte|variable){_ID}|olinkid",
         r"(gene|protein|metabolite|compound|probe|transcript|peptide|marker|taxon|otu|asv|lipid|mirna"
-        rf"|cytokine|biomarker|species){_ID}|symbol|(pg\.)?protein\.?groups?",
+        rf"|cytokine|biomarker|species){_ID}|symbol|(pg\.)?protein\.?groups?|target[ _.]name",
     ),
     "value": (
         "npx",
@@ -132,16 +132,24 @@ def _ask_if_grid(start: Start, settings: DataSettings) -> None:
     keys = {
         own: start.codes(own) for own in sorted({*words, *samples}) if start.names[own] != settings.groups
     }
-    if pairs := [(one, other) for one, other in permutations(keys, 2) if _fills_grid(keys[one], keys[other])]:
-        pair = next((own for own in pairs if own[0] in samples or own[1] in features), pairs[0])
-        raise _in_doubt(start, pair[:1], pair[1:], [own for own in numeric if own not in pair])
+    pairs = [(one, other) for one, other in permutations(keys, 2) if _fills_grid(keys[one], keys[other])]
+    for pair in sorted(pairs, key=lambda own: own[0] not in samples and own[1] not in features):
+        least, most = sorted(int(keys[own].max()) + 1 for own in pair)
+        # An age goes with the sample alone, and a gene's length with the feature.
+        measured = [
+            column
+            for column in numeric
+            if all(_n_pairs(keys[own], start.codes(column)) > keys[own].max() + 1 for own in pair)
+        ]
+        # Patients have few visits, as a panel has few assays; but at each visit several things are measured.
+        if measured and (least >= 10 or most > 2000 or (least >= 3 and most >= 6 and len(measured) == 1)):
+            raise _in_doubt(start, pair[:1], pair[1:], measured)
 
 
 def _fills_grid(one: Ints, other: Ints) -> bool:
-    """Whether the rows are most of the pairs of two long lists, once each. Visits of patients are fewer."""
+    """Whether the rows are most of the pairs of two lists, once each."""
     least, most = sorted([int(one.max()) + 1, int(other.max()) + 1])
-    are_long = least >= 10 or (least >= 2 and most > 2000)
-    return are_long and max(most, least * most / 2) < len(one) == _n_pairs(one, other)
+    return max(most, least * most / 2) < len(one) == _n_pairs(one, other)
 
 
 def _n_pairs(one: Ints, other: Ints) -> int:
