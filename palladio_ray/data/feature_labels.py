@@ -8,8 +8,10 @@ from palladio_ray.data.measured import Block
 from palladio_ray.data.tables.table import Table
 from palladio_ray.errors import InputError, suggest
 
-_GENE_NAME = re.compile(
-    r"(pg\.|external_)?(gene[ _.]?(names?|symbols?)|genes?|(hgnc|hugo|mgi)?[ _.]?symbol)", re.IGNORECASE
+_LABEL_NAME = re.compile(
+    r"(pg\.|external_)?(gene[ _.]?(names?|symbols?)|genes?|(hgnc|hugo|mgi)?[ _.]?symbol)"
+    r"|(metabolite|compound)[ _.]?(name|identification)",
+    re.IGNORECASE,
 )
 
 
@@ -30,7 +32,7 @@ def _column(block: Block, table: Table) -> int | None:
     if wanted == "none" or (wanted is None and not block.data.transposed):
         return None
     if wanted is None:
-        named = (column for column, name in enumerate(table.names) if _GENE_NAME.fullmatch(name))
+        named = (column for column, name in enumerate(table.names) if _LABEL_NAME.fullmatch(name))
         ids = list(block.data.table.names)
         return next(
             (column for column in named if table.n_words[column] and table.strings(column) != ids), None

@@ -93,3 +93,6 @@ def test_a_second_column_labels_the_features(tmp_path):
     assert features(feature_label="none").labels == {}
     with pytest.raises(InputError, match="Did you mean 'Kind'"):
         features(feature_label="kin")
+    path = tmp_path / "data.csv"
+    path.write_text(path.read_text().replace("Gene names", "metabolite_identification"))
+    assert features().labels == {"P04637": "TP53", "P38398": "BRCA1"}

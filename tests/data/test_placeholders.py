@@ -10,6 +10,7 @@ from tests.data.test_meaning import noted, table
 from tests.data.test_misreads import NAMES, VALUES, Y, by_feature, by_sample
 
 WORDS = ["[Not Available]", "[Not Evaluated]", "Unknown", "not reported", "'--", "null", "[Discrepancy]"]
+WORDS += ["missing: not provided"]  # as the sequence archives and Qiita write it
 
 
 @pytest.mark.parametrize("word", [*WORDS, -9])
@@ -97,6 +98,7 @@ def test_many_codes_in_a_column_named_class_are_classes(study):
         ("tumor free", "recurrence"),
         ("ER-", "ER+"),
         ("living", "DOD"),
+        ("Survivor", "Non-survivor"),
         ("ALL", "AML"),
     ],
 )

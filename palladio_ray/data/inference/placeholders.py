@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(
     r"\[?(unk|unkn?own|missing|no data|n\.a|pending|undetermined|unspecified|prefer not to (say|answer)"
     r"|not[ _-]?(available|applicable|evaluated|reported|known|specified|recorded|provided|collected|assessed"
     r"|determined|done|tested|performed|stated|allowed to collect)|null|nan|n/a)\]?"
-    r"|\[(discrepancy|completed)\]"
+    r"|\[(discrepancy|completed)\]|missing: .*|restricted access"
 )
 _DASHES = re.compile(r"'?-+|[.\u2013\u2014]")
 _GENOTYPE = re.compile(

@@ -13,7 +13,7 @@ _POSITIVE = re.compile(
 _NEGATIVE = re.compile(
     r"0|-1|false|no|n|-|neg(ative)?|con(trols?)?|ctr?l|normal|healthy|h[cdev]|[cn]n|nc|nl|benign|alive|living"
     r"|censored|wt|wild.?type|placebo|vehicle|sham|mock|baseline|reference|adjacent|absent|low|good|mild"
-    r"|un(affected|treated|infected|exposed|stimulated)"
+    r"|un(affected|treated|infected|exposed|stimulated)|surviv(ors?|ed)"
 )
 _DENIED = re.compile(r"(no|not|without)[ _-].*|non[ _-]?.*|.*[ _-]free")
 
