@@ -45,7 +45,7 @@ ANSWERS = {
             for name in ("expression_median", "clinical_patients", "clinical_samples")
         ],
         (524, 6),
-        {"0:LIVING": 461, "1:DECEASED": 63},
+        None,
         None,
     ),
     "UCSC Xena": ([("TCGA",), "xena/TCGA-COAD.survival.tsv"], None, None, None),
@@ -102,7 +102,7 @@ def test_xena_gives_a_patients_outcome_to_the_tumour_only(tmp_path):
     with pytest.raises(InputError, match=r"tumour and normal.*data\.samples"):
         load(**typed | {"samples": ()})
     everything = load(**typed | {"samples": "*"})
-    assert (everything.y.sum(), len(everything.y), len(set(everything.groups))) == (113, 530, 437)
+    assert (everything.y[:, 1].sum(), len(everything.y), len(set(everything.groups))) == (113, 530, 437)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,8 @@ def test_missing_values_and_clinical_tables():
     assert count_missing(load(real("spectronaut/APMS.csv"), real("spectronaut/made_labels.csv"))) == 7257
     assert count_missing(load(real("plink/plink.raw"), real("plink/made_labels.csv"))) == 1661
     for name, counts in (("patient", (232, 342)), ("patients", (721, 87))):
-        outcome = load(real(f"cbioportal/data_clinical_{name}.txt"), target="OS_STATUS").outcome
+        path = real(f"cbioportal/data_clinical_{name}.txt")
+        outcome = load(path, target="OS_STATUS", keep=["*", "OS_MONTHS"]).outcome
         assert list(outcome.class_counts.items()) == list(
             zip(("0:LIVING", "1:DECEASED"), counts, strict=True)
         )
