@@ -21,7 +21,7 @@ INPUT = "input"
 def default_out(settings: Settings, config: str | None) -> str:
     """Beside the config file and named after it; without one, here, named after the data."""
     source = public(config or next(iter(settings.data.paths.values()), ""))
-    folder, name = posixpath.split(resolve(source)[1] if is_local(source) else source)
+    folder, name = posixpath.split(resolve(source)[1] if is_local(source) else source.rstrip("/"))
     return posixpath.join(folder if config else "", f"{name.partition('.')[0]}-session")
 
 

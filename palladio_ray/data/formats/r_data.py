@@ -30,8 +30,9 @@ def read(source: Source) -> Table:
     with library(source.name, "R data", "r"):
         import rdata
 
+        lengths: list[int] = []
         compact = {
-            name: _limited(source.name, expand) if name.startswith(b"compact_") else expand
+            name: _limited(source.name, expand, lengths) if name.startswith(b"compact_") else expand
             for name, expand in rdata.parser.DEFAULT_ALTREP_MAP.items()
         }
         parsed = rdata.parser.parse_data(source.content(), altrep_constructor_dict=compact)
@@ -61,11 +62,12 @@ def read(source: Source) -> Table:
         )
 
 
-def _limited(source: str, expand: Any) -> Any:
-    """R stores 1:n as three numbers, whatever n is."""
+def _limited(source: str, expand: Any, lengths: list[int]) -> Any:
+    """R stores 1:n as three numbers, whatever n is. `lengths` are those of a file's sequences so far."""
 
     def checked(state: Any) -> Any:
-        limits.check_shape(source, int(state.value[0]), 1, limits.MOST_WORKBOOK_CELLS)
+        lengths.append(abs(int(state.value[0])))
+        limits.check_shape(source, sum(lengths), 1, limits.MOST_WORKBOOK_CELLS)
         return expand(state)
 
     return checked
