@@ -65,7 +65,7 @@ def test_the_null_genotype_is_a_level_however_the_file_is_cut(study, write_table
     assert study(data, missing="null").features.levels == {"GSTM1": ("present",)}
 
 
-@pytest.mark.parametrize("control", ["QC", "Pooled QC", "pool", "Blank", "QC_pool", "Calibrator"])
+@pytest.mark.parametrize("control", ["QC", "Pooled QC", "pool", "Blank", "QC_pool", "QC1", "Calibrator"])
 def test_pooled_controls_are_no_class(study, control):
     data = table(status=["a", "b", control] * 8, kind=["sample", "sample", "qc"] * 8)
     dataset = study(data)

@@ -39,6 +39,7 @@ def read(source: Source) -> Table:
 
         content = source.seekable()
         with h5py.File(content, "r") as file:
+            _check_self_contained(source.name, file)
             if "observation" in file:
                 _check_size(source.name, file)
                 return biom.from_hdf5(source.name, file)
@@ -46,6 +47,19 @@ def read(source: Source) -> Table:
                 return _anndata(source, file, content)
             unknown = f"HDF5 with {examples(file)}, so neither AnnData nor BIOM", "Save its table as CSV."
             raise refusal(source.name, *next((_OTHERS[key] for key in _OTHERS if key in file), unknown))
+
+
+def _check_self_contained(source: str, file: Any) -> None:
+    """HDF5 lets an array's values be those of any other file on the machine that reads it."""
+    import h5py
+
+    def outside(name: str, link: Any) -> str | None:
+        own = file[name] if isinstance(link, h5py.HardLink) else None
+        is_outside = isinstance(own, h5py.Dataset) and (own.external or own.is_virtual)
+        return name if is_outside or isinstance(link, h5py.ExternalLink) else None
+
+    if name := file.visititems_links(outside):
+        raise InputError(f"{source} keeps {name!r} in another file, which is not read. Save it as one file.")
 
 
 def _check_size(source: str, node: Any) -> None:

@@ -19,7 +19,7 @@ from palladio_ray.outcomes import Outcome, Regression, classified
 
 MOST_INFERRED_CLASSES = 10
 _CONTROLS = re.compile(
-    r"(pooled[ _-]?)?(s?qc|quality[ _-]control)([ _-]?(pool(ed)?|samples?))?|pool(ed)?([ _-]samples?)?"
+    r"(pooled[ _-]?)?(s?qc|quality[ _-]control)([ _-]?(pool(ed)?|samples?|\d+))?|pool(ed)?([ _-]samples?)?"
     r"|(\w+[ _-])?blanks?|calibrator|buffer|ntc"
 )
 _CODE_NAME = re.compile(

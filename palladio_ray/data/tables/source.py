@@ -28,7 +28,7 @@ _HEAD_BYTES = 2**16
 _FIRST_BLOCK_LINES = 8
 # What an archive holds beside its table.
 _PAPERWORK = re.compile(
-    r"__MACOSX/|(.*/)?($|\.|read_?me|licen[cs]e|[^/]*(checksum|md5|sha256))", re.IGNORECASE
+    r"__MACOSX/|(.*/)?($|\.|(read_?me|licen[cs]e)(?![a-z])|[^/]*(checksum|md5|sha256))", re.IGNORECASE
 )
 # zipfile raises RuntimeError for an encrypted archive, or a method of compression that it lacks.
 _DAMAGE = (
