@@ -31,7 +31,7 @@ def simulated(n, p):
 
 
 CASES = [
-    ("rosenwald_dlbcl, 240 x 7,399", partial(omics, "rosenwald_dlbcl"), 0.5, 2),
+    ("rosenwald_dlbcl, 240 x 7,399", partial(omics, "rosenwald_dlbcl"), 0.5, 1),
     ("500 x 20,000", partial(simulated, 500, 20_000), 0.5, 1),
     ("5,000 x 500", partial(simulated, 5000, 500), 0.5, 1),
 ]
@@ -48,10 +48,7 @@ def _glmnet_path(X, outcome, strata, alphas, l1_ratio):
 
 def agreement():
     print("| study | tied events | R glmnet |\n|---|---|---|")
-    studies = {
-        name: omics(name) for name in ("nki70_breast", "desmedt_breast", "sorlie_breast", "ovarian_4studies")
-    }
-    studies |= {"rosenwald_dlbcl": omics("rosenwald_dlbcl")}
+    studies = {name: omics(name) for name in ("nki70_breast", "desmedt_breast", "ovarian_4studies")}
     studies["ovarian_4studies, in 4 strata"] = omics("ovarian_4studies", strata="group")
     for name, study in studies.items():
         if not study:

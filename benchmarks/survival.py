@@ -67,10 +67,11 @@ def scores():
             print(f"| {name} | {np.mean(own):.3f} | {reference:.3f} |", flush=True)
 
 
-def discoveries(seeds):
+def discoveries(seeds, designs=((0.3, 0), (0.3, 0.8), (0.8, 0))):
     """200 samples and 1,000 features in blocks of 10. One feature in each of 10 blocks sets the hazard."""
-    print("\n| censored | correlation | causes | false discoveries | recall |\n|---|---|---|---|---|")
-    for censored, correlation, causes in (0.3, 0, 10), (0.3, 0.8, 10), (0.8, 0, 10), (0.3, 0, 0):
+    print("\n| censored | correlation | false discoveries | recall |\n|---|---|---|---|")
+    causes = 10
+    for censored, correlation in designs:
         results, true = [], np.arange(causes) * 10
         null = np.arange(10 * causes, 1000) if correlation else np.delete(np.arange(1000), true)
         for seed in seeds:
@@ -80,7 +81,7 @@ def discoveries(seeds):
             y = follow_up(0.6 * X[:, true].sum(axis=1), rng, censored, 0.05)
             results.append(judged(confirmed(X, y, seed), true, null))
         cells = map(mean_and_error, np.transpose(results))
-        print(f"| {censored:.0%} | {correlation} | {causes} | {' | '.join(cells)} |", flush=True)
+        print(f"| {censored:.0%} | {correlation} | {' | '.join(cells)} |", flush=True)
 
 
 def main(count, names):
@@ -93,7 +94,7 @@ def main(count, names):
         signal = [verdict(name, 0.6, seed) for seed in seeds[: count // 5]]
         print(f"| {name} | {mean_and_error(noise)} | {mean_and_error(signal)} |", flush=True)
     if "discoveries" in names:
-        discoveries(seeds[: count // 4])
+        discoveries(seeds[: count * 3 // 20])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ labels.csv          status: case or control
 panel.csv           30 proteins x 54 of those samples; `planted_1` to `planted_3` are higher in cases
 subtypes.csv        subtype: three classes, marked by `marker_1` to `marker_12`
 cohort.csv          40 new samples of the same study, with cohort_labels.csv
+follow_up.csv       OS_MONTHS, OS_STATUS and age, which `planted_1` to `planted_5` of tumours.csv foretell
 visits.csv          30 patients x 3 visits x 300 proteins, with visit_outcomes.csv (score, patient, age)
 clinic.csv          150 patients with numeric and nominal columns, some missing; outcome: diagnosis
 probabilities.csv   a classifier's output: actual, p_A, p_B, p_C, in sequences of 4 rows
@@ -79,3 +80,16 @@ panel = rng.normal(5, 1, (54, 30))
 panel[:, :3] += 1.5 * (np.arange(54)[:, None] % 2)
 measured = dict(zip(names("S", 54), panel.round(3), strict=True))
 write("panel.csv", protein=[*names("planted_", 3), *names("protein_", 27)], **measured)
+
+tumours, age = rng.normal(size=(500, 150)), rng.integers(40, 80, 150)
+log_hazard = np.array([0.7, 0.7, 0.7, -0.7, -0.7]) @ tumours[:5] + 0.03 * (age - 60)
+death, last_seen = rng.exponential(40 * np.exp(-log_hazard)), rng.uniform(24, 120, 150)
+named = zip([*names("planted_", 5), *names("gene_", 495)], tumours.round(3), strict=True)
+write("tumours.csv", sample=names("T", 150), **dict(named))
+write(
+    "follow_up.csv",
+    sample=names("T", 150),
+    OS_MONTHS=np.minimum(death, last_seen).round(1),
+    OS_STATUS=np.where(death < last_seen, "1:DECEASED", "0:LIVING"),
+    age=age,
+)

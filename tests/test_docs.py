@@ -69,6 +69,7 @@ def test_example_scripts_run(name, run):
         ("multiclass", "marker"),
         ("regression_with_groups", "planted"),
         ("several_omics", "planted"),
+        ("survival", "planted"),
     ],
 )
 def test_example_studies_find_what_was_planted(name, planted, run):

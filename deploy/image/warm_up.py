@@ -29,6 +29,7 @@ def run_sessions(folder: str) -> None:
     wide[:, :5] += 2 * (np.arange(48) % 2)[:, None]
     gappy = np.where(rng.random((48, 8)) < 0.05, np.nan, wide[:, :8])
     outcomes = {"binary": np.arange(48) % 2, "multiclass": np.arange(48) % 3, "regression": wide[:, 0] + 0.5}
+    outcomes["survival"] = np.rec.fromarrays([np.arange(48) % 4 > 0, np.exp(-wide[:, 0])])
 
     def run(X: np.ndarray, task: str, **sections: dict[str, object]) -> None:
         sections["experiments"] = {"regular": 4, "permutation": 4, **sections.get("experiments", {})}

@@ -33,6 +33,9 @@ def predict(
     allow_no_signal: Annotated[
         bool, Option("--allow-no-signal", help="Predict although the session showed no signal.")
     ] = False,
+    times: Annotated[
+        list[str] | None, Option(metavar="T,...", help="Survival: give each sample's chance at these times.")
+    ] = None,
     no_report: o.NoReport = False,
     as_json: o.Json = False,
 ) -> None:
@@ -67,6 +70,7 @@ def predict(
         allow_no_signal=allow_no_signal,
         panel=panel,
         prevalence=_shares(prevalence or []),
+        times=_times(times or []),
     )
     export.check_target(out)
     predicted, evaluation = model.predict_files(files, allow_missing=allow_missing), None
@@ -103,6 +107,13 @@ def predict(
         say_json(told | {"out": public(out), "n_samples": len(cohort.samples), "missing": cohort.missing})
     else:
         say("\n".join(lines))
+
+
+def _times(typed: list[str]) -> list[float]:
+    try:
+        return [float(time) for text in typed for time in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"--times cannot be {' '.join(typed)!r}. Give numbers, such as 12,36,60.") from None
 
 
 def _shares(typed: list[str]) -> float | dict[str, float] | None:

@@ -15,6 +15,7 @@ from palladio_ray.data.inference.ids import candidates, overlap, positions_of
 from palladio_ray.data.inference.names import class_key, composed, distinct
 from palladio_ray.data.inference.orientation import feature_ids
 from palladio_ray.data.inference.placeholders import without_placeholders
+from palladio_ray.data.inference.survival import followed_cohort
 from palladio_ray.data.joined import Inputs, Joined, join_tables, of_blocks, read_tables
 from palladio_ray.data.measured import Block, lacking_blocks, matrix_of
 from palladio_ray.data.pooling import pooled
@@ -29,7 +30,7 @@ class Cohort:
     """`X` has the columns of the training set's, with NaN for a missing variable or an unseen level.
 
     `outcomes` is None when the files have none. Else it has a class for each sample, None where unknown,
-    or for regression a value, NaN where unknown.
+    or else its row of `Outcome.values`, NaN where unknown.
     """
 
     X: Floats
@@ -48,17 +49,21 @@ def load_cohort(
     covariates: Variables,
     *,
     classes: Sequence[str] = (),
+    spelling: Sequence[str] = (),
     target: str | None = None,
     strata: str | None = None,
     trained: DataSettings | None = None,
 ) -> Cohort:
     """The samples of `settings.path`, all of them, whether they have an outcome or not.
 
-    `classes`, `target` and `strata` are as in training. The outcome is the column `settings.target`, else
-    the one named `target`, else that of the labels file. Classes take their trained spelling.
-    Cells are pooled as the `trained` settings did.
+    The keywords are as in training. The outcome is the column `settings.target`, else the one named
+    `target`, else that of the labels file. Classes take their trained spelling, and cells are pooled as the
+    `trained` settings did.
     """
-    return _cohort(read_tables(settings), settings, features, covariates, classes, target, strata, trained)
+    tables = read_tables(settings)
+    return _cohort(
+        tables, settings.locating, features, covariates, classes, target, strata, trained, spelling
+    )
 
 
 def cohort_from_arrays(
@@ -89,6 +94,7 @@ def _cohort(
     target: str | None,
     strata: str | None,
     trained: DataSettings | None,
+    spelling: Sequence[str] = (),
 ) -> Cohort:
     notes: list[str] = []
     cells = pooled(tables, settings, notes, trained or DataSettings(pool="none"))
@@ -138,10 +144,11 @@ def _cohort(
         if column is not None and own and (new := column.codes(own)[1])
     }
     missing += [name for name, (column, _) in zip(covariates.names, more, strict=True) if column is None]
-    outcome = _outcome(joined, settings.model_copy(update={"covariates": covariates.names}), target)
-    outcome = meant(outcome, classes)
     outcomes: tuple[str | None, ...] | Floats | None = None
-    if outcome is not None:
+    settings = settings.model_copy(update={"covariates": covariates.names})
+    if spelling:
+        outcomes = followed_cohort(joined, settings, target, spelling, notes)
+    elif (outcome := meant(_outcome(joined, settings, target), classes)) is not None:
         outcomes = _classes(outcome, classes, notes) if classes else outcome.numbers()
     X = matrix_of(blocks, covariates.repeated(more), joined)
     covariates.bend(X[:, features.n_columns :])

@@ -1,6 +1,7 @@
 """All that the rest of the package may ask of an outcome. The defaults suit one without classes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -61,6 +62,10 @@ class Outcome(ABC):
         """Outcomes of this type, from `values` as a part stores them: flat, and as floats."""
         values: Any = stored.astype(self.values.dtype)
         return replace(self, values=values.reshape(-1, *self.values.shape[1:]))
+
+    def coded(self, read: Floats | Sequence[str | None]) -> Floats:
+        """A new cohort's outcomes as `restored` takes them, with NaN where one is not known."""
+        return np.asarray(read, np.float64)
 
     def within(self, strata: Ints) -> Self:
         """With each sample's stratum, for a loss that compares samples only within one."""

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from palladio_ray.arrays import Floats, Ints, Mask, Values, shares
+from palladio_ray.errors import InputError, examples
 from palladio_ray.metrics import class_metrics
 from palladio_ray.metrics.risks import risks
 from palladio_ray.metrics.sets import TestSets
@@ -25,6 +26,15 @@ class Classes(Outcome):
         column("risk", REAL, "`score` at the study's prevalence; null if shuffled, or not a probability"),
     )
     estimator_type, estimator_score = "classifier", "accuracy"
+
+    def coded(self, read: Any) -> Floats:
+        codes = {name: code for code, name in enumerate(self.classes)}
+        if strange := sorted({name for name in read if name and name not in codes}):
+            raise InputError(
+                f"The labels have {examples(strange)}, but the model knows only {examples(codes)}. Spell the "
+                "classes as in training, and leave the outcome empty for a sample of any other."
+            )
+        return np.array([codes.get(name, np.nan) for name in read], np.float64)
 
     @property
     def facts(self) -> dict[str, str]:

@@ -33,7 +33,7 @@ class Survival(Outcome):
     horizon: float | None = None
 
     task, metrics, value_type, least_tested = "survival", survival_metrics.METRICS, REAL, 2
-    loss, link, family = "partial_likelihood_deviance", "identity", "Cox proportional-hazards"
+    loss, link, family = "deviance", "identity", "Cox proportional-hazards"
     # An event adds about 2 log n to the deviance whatever the model, where a sample of a class adds 1.4.
     rise = 0.004
     estimator_type, estimator_score = "survival estimator", "c_index"

@@ -9,13 +9,22 @@ import pyarrow.parquet as pq
 from palladio_ray.arrays import Floats
 from palladio_ray.metrics.assignment import Assignment
 from palladio_ray.metrics.value_metrics import METRICS
+from palladio_ray.outcomes import Survival
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.page import Files, assemble, render
 from palladio_ray.wording import count, exact
 
 EVERY_CASE = "cases.parquet"
-FIGURES = ("roc", "confusion", "precision_recall", "calibration", "predicted_actual", "residuals")
+FIGURES: tuple[str, ...] = (
+    "roc",
+    "confusion",
+    "precision_recall",
+    "calibration",
+    "predicted_actual",
+    "residuals",
+)
+FIGURES += ("kaplan_meier", "time_auc")
 
 
 def classes_report(
@@ -58,6 +67,22 @@ def values_report(summary: dict[str, Any], actual: Floats, predicted: Floats) ->
         ]
     page = render("values.html", {}, s=summary, metrics=METRICS, headline=headline(summary))
     return assemble([*files, page])
+
+
+def survival_report(
+    summary: dict[str, Any], outcome: Survival, groups: list[str | None], aucs: Callable[[float], Floats]
+) -> Files:
+    from palladio_ray.report import style
+    from palladio_ray.report import survival_figures as draw
+
+    target, cases = summary["target"] or "time", count(summary["n_cases"], "case")
+    with style.styled():
+        figures = {
+            "kaplan_meier": draw.kaplan_meier(outcome, groups, target, f"Risk groups of {cases}"),
+            "time_auc": draw.time_auc(outcome, aucs, target, cases),
+        }
+        files = [style.figure_files(figure, f"figures/{name}") for name, figure in figures.items()]
+    return assemble([*files, render("survival.html", {}, s=summary, headline=headline(summary))])
 
 
 def headline(summary: dict[str, Any]) -> str:

@@ -23,6 +23,7 @@ _REFERENCES = {
     "Barbieri et al. 2016": "PALLADIO: a parallel framework for robust variable selection in "
     "high-dimensional data. PyHPC 2016, 19-26.",
     "Zou and Hastie 2005": "Regularization and variable selection via the elastic net. JRSS B 67, 301-320.",
+    "Breslow 1974": "Covariance analysis of censored survival data. Biometrics 30, 89-99.",
     "De Mol et al. 2009": "A regularized method for selecting nested groups of relevant genes from "
     "microarray data. Journal of Computational Biology 16, 677-690.",
     "Guyon et al. 2002": "Gene selection for cancer classification using support vector machines. Machine "

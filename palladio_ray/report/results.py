@@ -70,7 +70,7 @@ class Results(ABC):
     tables: Mapping[str, pa.Table]
     manifest: dict[str, Any]
 
-    sample_headings: ClassVar[tuple[Heading, Heading]]  # of a sample's outcome, and of its error
+    sample_headings: ClassVar[tuple[Heading, ...]]  # of a sample's outcome, and last of its error
     bounded: ClassVar[bool] = False  # whether the main metric lies between 0 and 1
 
     @property
@@ -96,6 +96,10 @@ class Results(ABC):
     def outcomes(self, column: pa.ChunkedArray) -> Values:
         """A column of outcomes as numbers to plot."""
         return numbers(column)
+
+    def plotted_against(self, table: pa.Table) -> tuple[Values, list[str]]:
+        """What the rows' values are plotted against: numbers, or positions among some names."""
+        return self.outcomes(table["actual"]), list(self.summary["classes"])
 
     def directions(self, features: dict[str, list[Any]]) -> list[Any]:
         """What each feature's high values point to, from the columns of `frequencies`."""

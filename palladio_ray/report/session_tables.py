@@ -72,6 +72,7 @@ def _features(
         Heading("q_value", "q\N{NON-BREAKING HYPHEN}value", "number"),
         Heading("confirmed", "Confirmed", "flag"),
         Heading("mean_weight", "Mean weight", "number"),
+        Heading("hazard_ratio", "Hazard ratio", "number"),
         Heading("toward", "High values point to"),
         Heading("away_from", "Low values point to"),
     ]
@@ -103,8 +104,8 @@ def _correlations(results: Results) -> dict[str, Any]:
 
 
 def _samples(results: Results) -> dict[str, Any]:
-    table, (actual, error) = results.tables["samples"], results.sample_headings
-    columns = [Heading("sample", "Sample"), actual, Heading("times_tested", "Times tested", "count"), error]
+    table, (*actual, error) = results.tables["samples"], results.sample_headings
+    columns = [Heading("sample", "Sample"), *actual, Heading("times_tested", "Times tested", "count"), error]
     return _sorted(table, columns, -numbers(table["error"]))
 
 

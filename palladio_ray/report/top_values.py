@@ -12,11 +12,11 @@ _MOST_SAMPLES, _MOST_CLASSES = 400, 8
 
 def plotted_values(results: Results) -> dict[str, Any] | None:
     """For each top feature, rows of sample, outcome and value. A class is its position."""
-    table, classes = results.tables["top_values"], list(results.summary["classes"])
+    table = results.tables["top_values"]
     if not results.top_features:
         return None
     (feature, features), (sample, samples) = encode(table["feature"]), encode(table["sample"])
-    value, outcome = numbers(table["value"]), results.outcomes(table["actual"])
+    value, (outcome, classes) = numbers(table["value"]), results.plotted_against(table)
     plotted = np.random.default_rng(0).permutation(len(samples)) < _MOST_SAMPLES
     usable = plotted[sample] & np.isfinite(value) & ~np.isin(outcome, range(_MOST_CLASSES, len(classes)))
     panels = []

@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -34,13 +34,15 @@ class Session:
         allow_no_signal: bool = False,
         panel: int | None = None,
         prevalence: float | Mapping[str, float] | None = None,
+        times: Sequence[float] | float | None = None,
     ) -> pa.Table:
         """The final model's predictions for new samples, in rows; a data frame's columns match by name.
 
         A session of a custom model needs its `estimator` again. With `allow_missing`, a feature that the
         model needs and X lacks takes its training median. A session that showed no signal is refused,
         unless `allow_no_signal` is given. `panel` is a size in the table `panels`. Risks are at the study's
-        prevalence, or at `prevalence`: that of the positive class, or a share by class.
+        prevalence, or at `prevalence`: that of the positive class, or a share by class. For survival,
+        each of the `times` gets a column of chances.
         """
         from palladio_ray.session.use.predict import FinalModel
 
@@ -50,6 +52,7 @@ class Session:
             allow_no_signal=allow_no_signal,
             panel=panel,
             prevalence=prevalence,
+            times=times,
         )
         return model.predict_arrays(X, allow_missing=allow_missing)
 

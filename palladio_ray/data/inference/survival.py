@@ -163,6 +163,24 @@ def read_survival(pair: Endpoint, ids: Sequence[str], settings: DataSettings, no
     return Labelled(np.flatnonzero(known), outcome)
 
 
+def followed_cohort(
+    joined: Joined, settings: DataSettings, time: str | None, spelling: Sequence[str], notes: list[str]
+) -> Floats | None:
+    """New samples' outcomes: in the columns that are named, else in training's, else in the labels' own."""
+    trained = [column for name in (time, spelling[0]) if name and (column := joined.find(name))]
+    if settings.target is None and len(trained) == 2:
+        pair = Endpoint(*trained)
+    elif settings.target is None and joined.labels is None:
+        return None
+    else:
+        pair = _stated(joined, settings)
+        if pair.time.name != time:
+            notes.append(f"Took {pair} as the outcome. Its times must be in the unit of {time!r}.")
+    values, own = times_and_events(pair, joined.ids, settings, notes, spelling)
+    notes.append(f"In {own[0]!r}, {own[1]!r} is the event.")
+    return values
+
+
 def times_and_events(
     pair: Endpoint, ids: Sequence[str], settings: DataSettings, notes: list[str], trained: Sequence[str] = ()
 ) -> tuple[Floats, tuple[str, ...]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from palladio_ray.arrays import Floats, Mask
+from palladio_ray.arrays import Floats, Ints, Mask
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.metrics.survival_metrics import FollowedSets
 from palladio_ray.outcomes import Survival
@@ -24,21 +24,23 @@ class SurvivalResults(Results):
     bounded = True
     sample_headings = (
         Heading("actual", "Time", "value"),
+        Heading("event", "Event", "flag"),
+        Heading("risk_group", "Risk group"),
         Heading("error", "Pairs in the wrong order", "bar"),
     )
 
     @property
     def own_figures(self) -> tuple[str, ...]:
-        return "predicted_actual", "residuals", *["hazard_ratios"] * bool(self._ratio_features)
+        return "kaplan_meier", "time_auc", *["hazard_ratios"] * bool(self._ratio_features)
 
     @property
     def wording(self) -> Wording:
         target, events = shorten(self.summary["target"]), count(self._study.n_events, "event")
         return Wording(
-            metric=self.metric_label,
+            metric=f"concordance ({self.metric_label})",
             about=f"(survival, {events})",
             output="log hazard",
-            values=f", against {target}",
+            values=f", by its state at the median event time, {target} = {self._study.horizon:.4g}",
             worst="Worst ranked",
             wrong="nearly always ranked on the wrong side of the others",
             statistics="Harrell's C is the share of pairs in which the sample with the earlier event was "
@@ -46,7 +48,7 @@ class SurvivalResults(Results):
             f"{target} = {self._study.horizon:.4g} against the samples followed beyond it.",
             weights="; a positive one means a higher risk, and a hazard ratio above 1",
             stratified=True,
-            built_in=f"There were {events}. Tied times were handled by Breslow's method"
+            built_in=f"There were {events}. Tied times were handled by Breslow's method (Breslow 1974)"
             f"{', each stratum had its own baseline hazard,' * bool(self.summary['n_strata'])} and the inner "
             "folds' held-out scores were pooled into one partial likelihood.",
         )
@@ -55,17 +57,24 @@ class SurvivalResults(Results):
         from palladio_ray.report import survival_figures
 
         target = self.summary["target"]
-        if name == "predicted_actual":
+        if name == "kaplan_meier":
             groups = self.tables["samples"]["risk_group"].to_pylist()
             title = f"Risk groups from held-out predictions{self._test}"
             return survival_figures.kaplan_meier(self._study, groups, target, title)
-        if name == "residuals":
+        if name == "time_auc":
             return survival_figures.time_auc(
                 self._study, self._sets.auc_at, target, f"Mean of {count(self.n_experiments(), 'test set')}"
             )
         return survival_figures.hazard_ratios(
             self.labelled(self._ratio_features), self._weights(), bool(self.confirmed)
         )
+
+    def plotted_against(self, table: pa.Table) -> tuple[Ints, list[str]]:
+        """Not the time, which would show a sample that was censored early as an early event."""
+        outcome, horizon = _outcomes(table), self._study.horizon or 0.0
+        states = np.where(outcome.times > horizon, 0, np.where(outcome.events, 1, 2))
+        names = [f"No event by {horizon:.4g}", f"Event by {horizon:.4g}", "Censored by then"]
+        return states, names[: max(states.max(), 1) + 1]
 
     @staticmethod
     def evaluated(summary: dict[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import io
 import math
 import posixpath
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import chain
@@ -16,6 +17,8 @@ from palladio_ray.data import read_table
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.spreadsheet import csv_cell
+
+_CHANCES = re.compile(r"survival_[\d.e+-]+")
 
 
 def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
@@ -61,6 +64,7 @@ def check_target(url: str) -> None:
     if folder.exists(name):
         columns = _columns_in(folder, name)
         ours = {"blocks", "risk", "risks", *(f"risk_{own[2:]}" for own in columns if own.startswith("p_"))}
+        ours.update(filter(_CHANCES.fullmatch, columns))
         added = [
             own for own in columns[3:] if own not in ours and not own.startswith(("p_", "probabilities"))
         ]

@@ -2,8 +2,8 @@
 
 import copy
 import logging
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -11,25 +11,25 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import validate
 from palladio_ray.config.data import DataSettings
 from palladio_ray.data import Cohort, cohort_from_arrays, load_cohort
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, PalladioError, examples
-from palladio_ray.evaluation import Evaluation, evaluate_classes, evaluate_values
+from palladio_ray.evaluation import Evaluation
+from palladio_ray.evaluation.predictions import Judged, evaluate_predictions
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.experiments.kinds.final import final_fit
 from palladio_ray.filesystem import Folder
-from palladio_ray.metrics.cases import Cases
-from palladio_ray.models.adjusted import unadjusted
+from palladio_ray.models.adjusted import AdjustedFit, unadjusted
 from palladio_ray.models.base import Fit
 from palladio_ray.models.linear import Linear
-from palladio_ray.outcomes import Prediction, Regression
+from palladio_ray.outcomes import Prediction
 from palladio_ray.preprocessing.adjustment import Adjustment
 from palladio_ray.session.restore import restore_settings
-from palladio_ray.session.use import blocks
+from palladio_ray.session.use import blocks, chances
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
 from palladio_ray.session.use.choices import Prevalence, model_item, risk_scale, stored_model
 from palladio_ray.session.use.preparation import Preparation
@@ -37,9 +37,10 @@ from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
 from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
-from palladio_ray.wording import count
+from palladio_ray.wording import count, exact
 
 logger = logging.getLogger(__name__)
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -50,36 +51,32 @@ class Predicted:
     notes: list[str]
     cautions: Cautions
     risk_offsets: Floats | None = None
+    times: Floats = field(default_factory=lambda: np.empty(0))  # of survival, whose chances are the `scores`
 
     @property
     def table(self) -> pa.Table:
         outcome, predicted, scores = self.study.outcome, self.prediction.predicted, self.prediction.scores
         columns = outcome.predicted_columns(predicted, scores)
-        if self.risk_offsets is not None:
+        if self.risk_offsets is not None or len(self.times):
             columns |= outcome.risk_columns(predicted, scores, self.risk_offsets)
+        columns |= {
+            f"survival_{exact(time)}": pa.array(own, from_pandas=True)
+            for time, own in zip(self.times, scores.T, strict=False)
+        }
         if self.study.features.blocks:
             columns["blocks"] = blocks.blocks_had(self.cohort, self.study)
         return pa.table({"sample": pa.array(self.cohort.samples, pa.string()), **columns})
 
     def evaluation(self, **about: object) -> Evaluation:
         """External validation, on the samples whose outcome is known. `about` adds to its summary."""
-        study, outcomes, prediction = self.study, self.cohort.outcomes, self.prediction
-        codes = {name: code for code, name in enumerate(study.outcome.classes)}
-        if isinstance(outcomes, np.ndarray):
-            actual = outcomes
-        elif strange := sorted({name for name in outcomes or () if name and name not in codes}):
-            raise InputError(
-                f"The labels have {examples(strange)}, but the model knows only {examples(codes)}. Spell the "
-                "classes as in training, and leave the outcome empty for a sample of any other."
-            )
-        else:
-            actual = np.array([codes.get(name or "", np.nan) for name in outcomes or ()])
-        known = np.flatnonzero(~np.isnan(actual))
-        if not len(known):
+        study, prediction, outcomes = self.study, self.prediction, self.cohort.outcomes
+        actual = study.outcome.coded(() if outcomes is None else outcomes)
+        unknown = np.isnan(actual).any(axis=tuple(range(1, actual.ndim)))
+        if not len(known := np.flatnonzero(~unknown)):
             raise InputError("No sample of the cohort has an outcome. Check its column and the ids.")
         names, notes = [self.cohort.samples[row] for row in known], list(self.notes)
         warnings = list(self.cautions.warnings)
-        if unlabelled := [self.cohort.samples[row] for row in np.flatnonzero(np.isnan(actual))]:
+        if unlabelled := [self.cohort.samples[row] for row in np.flatnonzero(unknown)]:
             notes.append(
                 f"{len(unlabelled):,} sample(s) without an outcome are not evaluated: {examples(unlabelled)}."
             )
@@ -91,20 +88,9 @@ class Predicted:
             )
         about |= {"target": study.target, "notes": warnings + notes, "warnings": warnings}
         about |= {"n_unlabelled": len(unlabelled), "shifted": self.cautions.shifted}
-        if isinstance(study.outcome, Regression):
-            values = prediction.predicted[known].astype(np.float64)
-            return evaluate_values(actual[known], values, names, about=about)
-        cases = Cases(
-            study.outcome.classes,
-            actual[known].astype(np.int64),
-            prediction.scores[known],
-            prediction.probabilities,
-            self.risk_offsets,
-        )
-        predicted = prediction.predicted[known].astype(np.int64)
-        return evaluate_classes(
-            cases, names, predicted=predicted, independent=study.groups is None, about=about
-        )
+        own = replace(prediction, predicted=prediction.predicted[known], scores=prediction.scores[known])
+        judged = Judged(names, own, about, study.groups is None, self.risk_offsets, self.times)
+        return evaluate_predictions(study.outcome.restored(actual[known]), judged)
 
 
 class FinalModel:
@@ -122,6 +108,7 @@ class FinalModel:
         allow_no_signal: bool = False,
         panel: int | None = None,
         prevalence: Prevalence = None,
+        times: Sequence[float] | float | None = None,
     ) -> None:
         self._manifest = manifest = read_manifest(folder)
         self._settings, self._custom = restore_settings(folder, manifest, validate(given or {}), estimator)
@@ -133,6 +120,7 @@ class FinalModel:
         self._warnings = verdict_warnings(folder, manifest, allowed=allow_no_signal)
         self._snapshot = Snapshot(folder)
         self._study = self._snapshot.outline
+        self._times = chances.chosen_times(self._study.outcome, times)
         results = partial(read_results, folder, parts, study=self._study)
         self._panel, self._item = panel, model_item(self._study, self._settings, panel)
         final = stored_model(results, self._item)
@@ -151,6 +139,7 @@ class FinalModel:
             study.features,
             study.covariates,
             classes=study.outcome.classes,
+            spelling=study.outcome.spelling,
             target=study.target,
             strata=self._settings.data.strata,
         )
@@ -185,7 +174,9 @@ class FinalModel:
         commonest = max(each, key=lambda own: len(own.cohort.samples))
         cautions = replace(commonest.cautions, warnings=list(warnings))
         prediction = blocks.gathered(parts, [own.prediction for own in each])
-        return Predicted(self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, self._offsets)
+        return Predicted(
+            self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, self._offsets, self._times
+        )
 
     def _lacking(self, without: tuple[str, ...]) -> "FinalModel":
         """The same model, fitted without some blocks."""
@@ -213,9 +204,13 @@ class FinalModel:
             )
         try:
             with threadpool_limits(1):
-                model, adjustment = self._fitted()
-                X = preparation.values(adjustment, targeted=bool(self._panel))
+                model, adjustment, taken = self._fitted()
+                X = preparation.values(adjustment, targeted=bool(self._panel))[:, taken]
                 prediction = model.predict(X, np.arange(len(X)))
+                if len(self._times):
+                    prediction = replace(
+                        prediction, scores=self._chances(model, X, prediction, cohort, notes)
+                    )
         except PalladioError:
             raise
         except Exception as error:
@@ -228,19 +223,29 @@ class FinalModel:
             study, cohort, prediction, notes + preparation.notes, replace(found, warnings=warnings)
         )
 
-    def _fitted(self) -> tuple[Linear | Fit, Adjustment | None]:
+    def _chances(
+        self, model: Any, X: Floats, prediction: Prediction, cohort: Cohort, notes: list[str]
+    ) -> Floats:
+        if not self._linear:
+            return chances.of_estimator(model.prepared, X, self._times, notes)
+        risks = prediction.predicted.astype(np.float64)
+        return chances.of_cox_model(self._linear, self._bench(), risks, cohort.strata, self._times, notes)
+
+    def _fitted(self) -> tuple[Linear | Fit, Adjustment | None, Ints | slice]:
+        """The model, what comes before it, and the columns that it takes: a user's has no curves."""
         if (linear := self._linear) is None:
-            return unadjusted(final_fit(self._bench()))
+            fit = final_fit(self._bench())
+            return *unadjusted(fit), fit.taken if isinstance(fit, AdjustedFit) else ALL
         if self._settings.preprocess.batches == "remove":
             bench = self._bench()
             study = bench.dataset
-            return linear, bench.adjuster.learn(study.X, np.arange(len(study.X)), study.columns)
+            return linear, bench.adjuster.learn(study.X, np.arange(len(study.X)), study.columns), ALL
         if linear.low is None:
-            return linear, None
+            return linear, None, ALL
         block = self._study.columns.block
         low = np.full(len(block), np.nan)
         low[linear.columns] = linear.low
-        return linear, Adjustment(block, low)
+        return linear, Adjustment(block, low), ALL
 
     def _missing_notes(
         self, cohort: Cohort, divided_by: set[str], allow_missing: bool
