@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.accuracy import REFERENCES, inputs
+from benchmarks.preprocessing import spiked_proteins
 from tests.support import cli_json, shared
 
 
@@ -24,3 +25,10 @@ def test_scores_match_glmnet(name, tmp_path):
     summary = cli_json("run", *inputs(name), *regular_only, "--out", tmp_path, "--no-report")
     assert summary["score"] >= REFERENCES[name] - (0.08 if summary["metric"] == "r2" else 0.03)
     assert not summary["warnings"]
+
+
+def test_the_maxquant_recipe_confirms_most_spiked_proteins(tmp_path):
+    shared("data/formats/proteinGroups.txt.gz")
+    confirmed, spiked = spiked_proteins(tmp_path)
+    assert len(spiked) == 43
+    assert len(confirmed & spiked) >= 30

@@ -98,7 +98,7 @@ def _near_pairs(plain: Floats) -> Ints:
     """The pairs in which each sample is far closer to the other than to the last of its nearest few."""
     n = len(plain)
     largest = min(max(6, n // 20), n // 4, 30)  # samples of one subject
-    found, most, best = [], max(_MANY * n, 8) - 1, None
+    found, most, best = [], max(math.ceil(_MANY * n), 8) - 1, None
     for place, view in enumerate(_views(plain)):
         neighbours, closeness = _nearest(view, largest)
         lead = closeness - closeness[:, -1:]
