@@ -67,13 +67,7 @@ def load_cohort(
 
 
 def cohort_from_arrays(
-    X: Any,
-    features: Variables,
-    covariates: Variables,
-    missing: tuple[str, ...] = (),
-    strata: str | None = None,
-    by_block: dict[str, Any] | None = None,
-    trained: DataSettings | None = None,
+    X: Any, features: Variables, covariates: Variables, trained: DataSettings | None = None
 ) -> Cohort:
     """The same for an array or data frame with samples in rows, or a dict of them, and no outcomes."""
     blocks = {
@@ -81,8 +75,9 @@ def cohort_from_arrays(
         for name, own in (blocks_of(X) or {"": X}).items()
     }
     tables = blocks.get("") or of_blocks(blocks)
-    settings = DataSettings(samples_on="rows", missing=missing, blocks=by_block or {})
-    return _cohort(tables, settings, features, covariates, (), None, strata, trained)
+    trained = trained or DataSettings()
+    settings = DataSettings(samples_on="rows", missing=trained.missing, blocks=trained.blocks)
+    return _cohort(tables, settings, features, covariates, (), None, trained.strata, trained)
 
 
 def _cohort(
@@ -97,7 +92,7 @@ def _cohort(
     spelling: Sequence[str] = (),
 ) -> Cohort:
     notes: list[str] = []
-    cells = pooled(tables, settings, notes, trained or DataSettings(pool="none"))
+    cells = pooled(tables, settings, notes, trained or DataSettings())
     tables, settings = cells.tables, cells.settings
     files = tables.blocks or {"": tables}
     assigned = assign({name or _stem(own.data): own.data for name, own in files.items()}, features)

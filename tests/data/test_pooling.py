@@ -21,6 +21,7 @@ from palladio_ray.data.tables import source
 from palladio_ray.experiments.automatic import decide
 from palladio_ray.filesystem import Folder
 from palladio_ray.session import steps
+from palladio_ray.session.use.predict import FinalModel
 from tests.support import shared
 from tests.support.studies import QUICK_FLAGS
 
@@ -299,7 +300,7 @@ def test_the_real_atlas_is_57_donors():
         assert dataset.outcome.class_counts == {"Control": 26, "IPF": 31}
 
 
-def test_a_session_stores_its_pooling(tmp_path):
+def test_a_session_stores_its_pooling_and_predicts_for_donors(tmp_path):
     path, folder = str(h5ad(tmp_path, *atlas(3000, 24))), Folder(tmp_path / "session")
     typed = ["data.target=disease", "data.samples=cell_type=T", *(flag[6:] for flag in QUICK_FLAGS)]
     for count in (12, 14):  # the second time, "auto" meets what it became
@@ -307,3 +308,10 @@ def test_a_session_stores_its_pooling(tmp_path):
         session = steps.run_files(folder, own, None, steps.RunOptions(workers=1, report=False))
         assert (session.summary["n_samples"], session.summary["experiments"]["regular"]) == (24, count)
     assert folder.read_json("session.json")["settings"]["data"]["pool"] == "donor"
+    counts, obs = atlas(600, 6, seed=1)
+    cohort = DataSettings(path=str(h5ad(tmp_path, counts, obs, name="new.h5ad")))
+    found = FinalModel(folder).predict_files(cohort).table
+    assert found["predicted"].to_pylist() == ["control", "case"] * 3
+    summed = counts[obs.cell_type == "T"].groupby(obs.donor).sum()
+    for X in (summed, counts.join(obs[["donor", "cell_type"]])):
+        assert session.predict(X).to_pylist() == found.to_pylist()

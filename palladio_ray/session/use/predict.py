@@ -142,14 +142,13 @@ class FinalModel:
             spelling=study.outcome.spelling,
             target=study.target,
             strata=self._settings.data.strata,
+            trained=self._settings.data,
         )
         return self._predict(cohort, allow_missing)
 
     def predict_arrays(self, X: Any, *, allow_missing: bool = False) -> pa.Table:
         study, data = self._study, self._settings.data
-        cohort = cohort_from_arrays(
-            X, study.features, study.covariates, data.missing, data.strata, data.blocks
-        )
+        cohort = cohort_from_arrays(X, study.features, study.covariates, data)
         predicted = self._predict(cohort, allow_missing)
         for note in predicted.notes:
             logger.warning(f"Note: {note}")
