@@ -3,7 +3,7 @@
 from palladio_ray.filesystem.access import open_file, resolve
 from palladio_ray.filesystem.folder import Folder, in_store
 from palladio_ray.filesystem.requests import concurrently
-from palladio_ray.filesystem.urls import file_name, is_local, public, scheme, without_secrets
+from palladio_ray.filesystem.urls import file_name, is_local, legible, public, scheme, without_secrets
 
 __all__ = [
     "Folder",
@@ -11,6 +11,7 @@ __all__ = [
     "file_name",
     "in_store",
     "is_local",
+    "legible",
     "open_file",
     "public",
     "resolve",

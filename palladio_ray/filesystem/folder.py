@@ -1,21 +1,25 @@
 """A folder on any store, written atomically."""
 
 import copy
+import errno
 import io
 import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from palladio_ray.errors import InputError
 from palladio_ray.filesystem.access import explained, open_file, reach, resolve
-from palladio_ray.filesystem.urls import OBJECT_STORES, is_local, public, scheme
+from palladio_ray.filesystem.urls import OBJECT_STORES, S3, is_local, legible, public, scheme
 
 _TEMPORARY = re.compile(r"\.tmp-[0-9a-f]{16}")
+_PAUSES = (0.1, 0.3, 1.0, 3.0)  # seconds, before a refused `create` is tried again
 
 
 class Folder:
@@ -48,7 +52,7 @@ class Folder:
         return scheme(self.url) == "memory"
 
     def __str__(self) -> str:
-        return public(self.url)
+        return legible(public(self.url))
 
     def __truediv__(self, name: str) -> "Folder":
         folder = copy.copy(self)
@@ -117,6 +121,12 @@ class Folder:
                 yield (buffer := io.BytesIO())
                 self.filesystem.pipe_file(self._path(name), buffer.getvalue())
                 return
+            if scheme(self.url) in set(OBJECT_STORES) - set(S3):  # adlfs commits whatever is closed
+                with TemporaryDirectory() as scratch:
+                    with (whole := Path(scratch, "file")).open("wb") as local:
+                        yield local
+                    self.filesystem.put_file(str(whole), self._path(name))
+                return
             file = self.filesystem.open(self._made(name), "wb", autocommit=False)
             try:
                 with file:
@@ -137,21 +147,30 @@ class Folder:
 
     def create(self, name: str, content: bytes) -> bool:
         """Write a file unless it exists. Of several who try at once with different content, one gets True."""
-        with explained("write to", self.url), suppress(OSError):
-            if is_local(self.url):
-                with self._temporary(name) as temporary:
-                    temporary.write_bytes(content)
-                    os.link(temporary, self._path(name))
-            else:
-                self.filesystem.pipe_file(self._made(name), content, mode="create")
-            return True
-        # Stores report a conflict in many ways, a repeated request conflicts with itself, and some stores
-        # have no such write at all.
-        try:
-            return self.read(name) == content
-        except FileNotFoundError:
-            self.write(name, content)
-            return True
+        pauses = list(_PAUSES)
+        with explained("write to", self.url):
+            while True:
+                try:
+                    self._create(name, content)
+                    return True
+                except OSError as refusal:
+                    # Stores report a conflict in many ways, and a repeated request conflicts with itself.
+                    with suppress(FileNotFoundError):
+                        return self.read(name) == content
+                    if scheme(self.url) not in OBJECT_STORES or refusal.errno in (errno.ENOSYS, errno.EINVAL):
+                        self.write(name, content)  # it has no such write at all
+                        return True
+                    if not pauses:
+                        raise
+                    time.sleep(pauses.pop(0))  # S3 answers 409 while a rival's write is still under way
+
+    def _create(self, name: str, content: bytes) -> None:
+        if is_local(self.url):
+            with self._temporary(name) as temporary:
+                temporary.write_bytes(content)
+                os.link(temporary, self._path(name))
+        else:
+            self.filesystem.pipe_file(self._made(name), content, mode="create")
 
     def write_json(self, name: str, value: object) -> None:
         self.write(name, json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")

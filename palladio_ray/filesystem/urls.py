@@ -7,7 +7,8 @@ import fsspec
 
 _SECRET_VARIABLE = re.compile(r".*(SECRET|PASSWORD|TOKEN|ACCOUNT_KEY)(?!.*_(PATH|FILE|DIR|NAME)$).*")
 S3 = ("s3", "s3a")
-OBJECT_STORES = (*S3, "gs", "gcs", "az", "abfs", "abfss")
+GOOGLE = ("gs", "gcs")
+OBJECT_STORES = (*S3, *GOOGLE, "az", "abfs", "abfss")
 
 
 def scheme(url: str) -> str:
@@ -24,6 +25,11 @@ def public(url: str) -> str:
     # Elsewhere than on the web, a name without a password is part of the place: abfs://container@account.
     login = "[^/]*@" if scheme(url).startswith("http") else "[^/]*:[^/]*@"
     return url if is_local(url) else re.sub(rf"(?<=://){login}|\?.*", "", url)
+
+
+def legible(path: str) -> str:
+    """With each byte that is not UTF-8, as a folder's name may have, spelled out: caf\\xe9."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def file_name(url: str) -> str:

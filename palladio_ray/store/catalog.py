@@ -1,7 +1,7 @@
 """Finding sessions."""
 
 from palladio_ray.errors import InputError, PalladioError
-from palladio_ray.filesystem import Folder, concurrently
+from palladio_ray.filesystem import Folder, concurrently, legible
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import MANIFEST
 
@@ -33,7 +33,7 @@ def find_sessions(root: Folder, *, unread: bool = False) -> dict[str, Folder]:
             if names is None:
                 found[path] = folder
             else:
-                below |= {f"{path}/{name}".removeprefix("./"): folder / name for name in names}
+                below |= {f"{path}/{legible(name)}".removeprefix("./"): folder / name for name in names}
         level = below
     if not found:
         raise InputError(

@@ -56,9 +56,9 @@ def beating(
 
     def keep_beating() -> None:
         while not ended.wait(INTERVAL):
-            with suppress(PalladioError):  # a missed beat harms no result
+            with suppress(Exception):  # a missed beat harms no result, whatever a store's library raises
                 attempt.here().write(folder.hasty)
-            with suppress(PalladioError):
+            with suppress(Exception):
                 if on_beat:
                     on_beat(folder.hasty)
 
@@ -73,7 +73,7 @@ def beating(
         yield
     except BaseException as error:
         cancelled = isinstance(error, KeyboardInterrupt)
-        with suppress(PalladioError):  # the store may be what failed
+        with suppress(Exception):  # the store may be what failed
             end(replace(attempt, state="cancelled") if cancelled else attempt.failed(error), folder.hasty)
         raise
     pending = attempt.state == "pending"

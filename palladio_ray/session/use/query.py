@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from palladio_ray.errors import InputError, PalladioError
-from palladio_ray.filesystem import Folder, concurrently, is_local
+from palladio_ray.filesystem import Folder, concurrently, is_local, legible
 from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.migrations import predates_table
@@ -88,7 +88,8 @@ def _local_files(
     def fetch(wanted: tuple[str, str]) -> str | None:
         table, name = wanted
         analysis, file = sessions[name] / ANALYSIS, f"{table}.parquet"
-        local = analysis if is_local(analysis.url) else copies[name]
+        in_place = is_local(analysis.url) and legible(analysis.url) == analysis.url  # DuckDB needs UTF-8
+        local = analysis if in_place else copies[name]
         try:
             if local is not analysis:
                 local.write(file, analysis.read(file))
