@@ -22,6 +22,10 @@ class _Group(TyperGroup):
             raise PalladioError(
                 "Interrupted. What was done is kept: the same command continues it."
             ) from None
+        except SystemExit as error:  # no command ends that way
+            raise PalladioError(
+                f"The model's code, or a library, called sys.exit({error.code!r}) before the work was done."
+            ) from None
 
 
 app = typer.Typer(

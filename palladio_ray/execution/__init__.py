@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
+from palladio_ray.errors import InputError
+
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Out = TypeVar("Out")
@@ -42,17 +44,36 @@ class Executor(Protocol):
 
 
 @contextmanager
-def executor(workers: int | None = None, ray: str | None = None) -> Iterator[Executor]:
-    """Ray tasks, if `ray` is "local" or an address; else the local cores."""
+def executor(
+    workers: int | None = None, ray: str | None = None, *, apart: bool = False
+) -> Iterator[Executor]:
+    """Ray tasks, if `ray` is "local" or an address; else the local cores.
+
+    One local worker is this process, unless it is kept `apart`, so that it can be stopped, or crash.
+    """
     if ray is None:
         from palladio_ray.execution.local import LocalCores
 
-        yield LocalCores(workers)
+        yield LocalCores(workers, apart=apart)
     else:
         from palladio_ray.execution.ray_tasks import RayTasks, connected
 
         with connected(ray, workers):
             yield RayTasks()
+
+
+@contextmanager
+def needing_ray() -> Iterator[None]:
+    """Around imports of Ray, which is not installed where it has no wheel."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] != "ray":
+            raise
+        raise InputError(
+            "This needs Ray, which is not installed, or not made for this system and Python. Try `pip "
+            "install 'ray[default]'`. `palladio-ray run` without --ray or --address needs no Ray."
+        ) from None
 
 
 def become_worker() -> None:

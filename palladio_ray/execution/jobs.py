@@ -10,16 +10,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
-from ray.exceptions import AuthenticationError
-from ray.job_submission import JobStatus, JobSubmissionClient
-
 from palladio_ray.errors import InputError, PalladioError
-from palladio_ray.execution import JOB_VARIABLE, shipped
+from palladio_ray.execution import JOB_VARIABLE, needing_ray, shipped
 from palladio_ray.execution.addresses import ADDRESS_VARIABLES, jobs_address, token_refused
 from palladio_ray.execution.packing import Command
 from palladio_ray.execution.shipping import runtime_env
 from palladio_ray.filesystem import public, without_secrets
+
+with needing_ray():
+    from ray.exceptions import AuthenticationError
+    from ray.job_submission import JobStatus, JobSubmissionClient
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.5
@@ -123,7 +123,11 @@ def new_job() -> str:
 def seal(address: str) -> str:
     """Shows that whoever stored an address had this token, so that it is never sent to a stranger's."""
     try:
+        from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
+
         token = "".join(get_auth_headers_if_auth_enabled({}).values())
+    except (ImportError, TypeError):  # Ray has changed it. No seal matches then, and `resume` needs --address
+        token = os.urandom(16).hex()
     except AuthenticationError:
         token = ""
     return hmac.new(token.encode(), address.encode(), "sha256").hexdigest()[:16]

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
+import psutil
 
 from palladio_ray.errors import PalladioError
 from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 # A forked worker starts at once, with the data and the kernels in place. Elsewhere forking is unsafe, and
 # joblib's "loky" starts a fresh interpreter without importing the user's script again.
 START_METHOD = "fork" if sys.platform == "linux" else "loky"
+_MOST_ON_WINDOWS = 61  # it waits on at most 63 handles, and the pool needs two
 
 _task: Callable[[Any], Any]
 
@@ -35,9 +37,11 @@ _task: Callable[[Any], Any]
 class LocalCores:
     overhead, remote = 0.005, False
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, *, apart: bool = False) -> None:
         self.cores: int = workers or joblib.cpu_count()  # which respects affinity and cgroup limits
-        self._asked_for = workers is not None
+        if sys.platform == "win32":
+            self.cores = min(self.cores, _MOST_ON_WINDOWS)
+        self._asked_for, self._apart = workers is not None, apart
 
     def for_tasks(self, memory: int) -> "LocalCores":
         """As many as the free memory holds, unless the user has said how many."""
@@ -50,12 +54,12 @@ class LocalCores:
             logger.warning(f"Warning: Each {cause}. If the run is killed, what is done is kept.")
         else:
             logger.warning(f"Note: Using {fitting} of {self.cores} cores: each {cause}. --workers sets it.")
-        return self if self._asked_for else LocalCores(fitting)
+        return self if self._asked_for else LocalCores(fitting, apart=self._apart)
 
     def map(
         self, function: Callable[[Shared, Item], Out], shared: Shared, items: Iterable[Item]
     ) -> Generator[Out]:
-        if self.cores == 1:
+        if self.cores == 1 and not self._apart:
             yield from (function(shared, item) for item in items)
             return
         with ExitStack() as stack:
@@ -70,16 +74,29 @@ class LocalCores:
             try:
                 yield from _as_completed(pool, iter(items), self.cores)
             except BaseException as error:
-                for process in list(pool._processes.values()):
+                for process in (processes := list(pool._processes.values())):
                     if process.pid and process.is_alive():  # loky's processes have no `kill`
                         with suppress(OSError):
                             os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
                 if isinstance(error, BrokenProcessPool):
-                    raise PalladioError(
-                        "A worker process was killed, most likely for want of memory. What is done is kept: "
-                        "repeat the command with fewer --workers."
-                    ) from None
+                    pool.shutdown()  # which collects their exit codes
+                    raise _lost([process.exitcode for process in processes]) from None
                 raise
+
+
+def _lost(codes: list[int | None]) -> PalladioError:
+    """Why a worker ended. The others were then ended by SIGKILL or SIGTERM (15 or 65536 on Windows)."""
+    code = next((code for code in codes if code not in (None, -9, -15, 15, 65536)), None)
+    if code is None:
+        return PalladioError(
+            "A worker process was killed, most likely for want of memory. What is done is kept: "
+            "repeat the command with fewer --workers, or more memory."
+        )
+    how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"ended by itself, with status {code}"
+    return PalladioError(
+        f"A worker process {how}. The fault is in the model's code or a library that it calls: "
+        "PYTHONFAULTHANDLER=1 shows where a crash happens. What is done is kept."
+    )
 
 
 def _as_completed(pool: ProcessPoolExecutor, items: Iterator[Any], room: int) -> Iterator[Any]:
@@ -104,8 +121,12 @@ def serve(parent: int) -> None:
 
 
 def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if sys.platform == "win32":  # where an orphan keeps its parent's id
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
     os._exit(1)
 
 

@@ -6,21 +6,22 @@ import random
 import signal
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any
 
-import ray
-from ray._private.state import available_resources_per_node
-from ray.exceptions import AuthenticationError, RayError, RaySystemError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
 from palladio_ray.errors import PalladioError
-from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker
+from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker, needing_ray
 from palladio_ray.execution.addresses import check_task_address, token_refused
 from palladio_ray.execution.shipped import UNMET
 from palladio_ray.execution.shipping import runtime_env
+
+with needing_ray():
+    import ray
+    from ray.exceptions import AuthenticationError, OutOfMemoryError, RayError, RaySystemError, RayTaskError
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,8 @@ class RayTasks:
     def __init__(self, memory: int = 0) -> None:
         self._wanted, self._memory, self._slots = memory, 0, 0
         self._surveyed, self._idle_since, self._idle_patience = 0.0, time.monotonic(), NO_WORKER_SECONDS
-        self._call = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
+        # Under any other limit, Ray repeats a task that it killed for memory for ever. So `map` retries.
+        self._call = ray.remote(num_cpus=1, max_retries=0)(_call)
 
     @property
     def cores(self) -> int:
@@ -65,6 +67,25 @@ class RayTasks:
             sent[task] = number, item
             twins.setdefault(number, []).append(task)
 
+        def retry(task: Any, error: RayError) -> None:
+            number, item = sent.pop(task)
+            twins[number].remove(task)
+            losses[number] += 1
+            if losses[number] > RETRIES:
+                raise _given_up(error) from None
+            if isinstance(error, OutOfMemoryError):  # with twice the memory, half as many share a node
+                logger.info("Ray killed a task because its node ran out of memory. It is sent again.")
+                self._wanted = max(self._wanted, declared * 2 ** losses[number])
+                self._survey()
+            if not twins[number]:
+                send(number, item)
+
+        losses: Counter[int] = Counter()
+        declared = self._wanted
+        self._survey()
+        # An empty task at the head of the queue: until it ends, none of ours has had a core.
+        probe: Any = self._call.options(memory=self._memory or None).remote([], None)
+        told = False
         try:
             while True:
                 # The autoscaler adds nodes only for tasks that wait, so twice as many are sent as can run.
@@ -73,7 +94,13 @@ class RayTasks:
                 if not sent:
                     return
                 for task in filter(sent.__contains__, _ready(list(sent))):
-                    result, seconds, cold = _outcome(task)
+                    try:
+                        result, seconds, cold = _outcome(task)
+                    except RayTaskError:
+                        raise
+                    except RayError as error:
+                        retry(task, error)
+                        continue
                     for twin in twins.pop(sent[task][0]):
                         del sent[twin]
                         if twin != task:
@@ -84,6 +111,13 @@ class RayTasks:
                         max(STALL_SECONDS, 3 * (longest[False] or longest[True])),
                     )
                     yield result
+                if probe and (any(longest.values()) or ray.wait([probe], timeout=0)[0]):
+                    ray.cancel(probe)
+                    probe = None
+                    if told:
+                        logger.info("A core has come free.")
+                elif probe and not told and time.monotonic() - heard > NO_WORKER_SECONDS:
+                    told = self._tell_if_full()
                 # Ray takes minutes to give up on a frozen node. Idle cores need not wait for that.
                 if time.monotonic() - heard > patience and (nodes := _free_cores()):
                     stalled = list(zip(sorted(twins, key=lambda n: len(twins[n])), nodes, strict=False))
@@ -93,8 +127,18 @@ class RayTasks:
                         send(*sent[twins[number][0]], scheduling_strategy=place)
                     heard, patience = time.monotonic(), 2 * patience
         finally:
-            for task in sent:
+            for task in filter(None, [*sent, probe]):
                 ray.cancel(task, force=True)
+
+    def _tell_if_full(self) -> bool:
+        free = ray.available_resources()
+        lacking = "cores" if free.get("CPU", 0) < 1 else "memory" * (free.get("memory", 0) < self._memory)
+        if full := bool(self._slots and lacking):
+            logger.warning(
+                f"Other work has taken the cluster's {lacking}. Still waiting: this starts when that ends, "
+                "or a node is added. `ray status` shows what is in use."
+            )
+        return full
 
     def _survey(self) -> None:
         """Count the tasks that fit. One that declared more memory than any node has would wait for ever."""
@@ -128,8 +172,10 @@ def _ready(tasks: list[Any]) -> list[Any]:
 def _free_cores() -> list[str]:
     """A node's id for each of its idle cores."""
     try:
+        from ray._private.state import available_resources_per_node
+
         free = available_resources_per_node()
-    except RaySystemError:  # Ray Client (ray://) does not tell
+    except (RaySystemError, ImportError):  # Ray Client (ray://) does not tell, and a later Ray may not
         return []
     cores = [node for node, resources in free.items() for _ in range(int(resources.get("CPU", 0)))]
     return random.sample(cores, len(cores))  # the frozen node may be among them
@@ -147,15 +193,24 @@ def _outcome(task: Any) -> tuple[Any, float, bool]:
                 f"A worker cannot load its task: {cause}. Install that on every node."
             ) from None
         raise
-    except RayError as error:
-        raise PalladioError(
-            f"Ray gave up on a task ({type(error).__name__}): {str(error).strip().splitlines()[0]} If "
-            "workers keep dying, they lack memory or the model crashes them. What is done is kept."
-        ) from None
     return outcome
 
 
+def _given_up(error: RayError) -> PalladioError:
+    if isinstance(error, OutOfMemoryError):
+        return PalladioError(
+            f"A task was killed {RETRIES + 1} times because its node ran out of memory. What is done is "
+            "kept: give the workers more memory, and `resume`."
+        )
+    return PalladioError(
+        f"Ray gave up on a task ({type(error).__name__}): {str(error).strip().splitlines()[0]} If "
+        "workers keep dying, they lack memory or the model crashes them. What is done is kept."
+    )
+
+
 def _call(reference: list[Any], item: object) -> tuple[Any, float, bool]:
+    if not reference:
+        return None, 0.0, False
     name = reference[0].hex()
     if cold := name not in _fetched:
         if UNMET in os.environ:

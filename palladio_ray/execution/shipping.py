@@ -10,12 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ray._private.ray_constants import WORKER_PROCESS_SETUP_HOOK_ENV_VAR
-
 from palladio_ray.execution import shipped
 from palladio_ray.filesystem import public
 
 _PACKAGE = Path(__file__).parents[1]
+SETUP_HOOK = "__RAY_WORKER_PROCESS_SETUP_HOOK_ENV_VAR"  # names what each of Ray's processes calls first
 # For nodes that name no store of their own.
 _S3_VARIABLES = ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_DEFAULT_REGION")
 
@@ -34,7 +33,7 @@ def runtime_env(files: Mapping[str, bytes] | None = None) -> Iterator[dict[str, 
             "py_modules": [str(module)],
             **({"working_dir": str(working)} if files else {}),
             # Unlike `worker_process_setup_hook`, this also reaches the process that starts a job.
-            "env_vars": {WORKER_PROCESS_SETUP_HOOK_ENV_VAR: f"{shipped.NAME}.prepare"},
+            "env_vars": {SETUP_HOOK: f"{shipped.NAME}.prepare"},
         }
 
 

@@ -17,7 +17,7 @@ class Experiments(Bench):
             return KINDS[kind].run(self, number)
         except InputError as error:
             raise InputError(f"Experiment {kind} {number} failed: {error}") from error
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a model's sys.exit(0) is no success
             cause = f"{type(error).__name__}: {str(error).strip()}"
             raise PalladioError(f"Experiment {kind} {number} failed: {cause}") from error
 
