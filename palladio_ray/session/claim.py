@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import platform
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,11 +25,13 @@ from palladio_ray.store.attempts import ATTEMPTS, is_claimed
 from palladio_ray.store.manifest import MANIFEST, Manifest, flatten, overlaid, read_manifest
 from palladio_ray.store.migrations import format_1_defaults
 
+logger = logging.getLogger(__name__)
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pyarrow")
 # Settings that only add items when raised.
 COUNTS = tuple(dict.fromkeys(kind.extended_by for kind in KINDS.values() if kind.extended_by))
 # Settings that no result depends on. The data and the model's file count by their fingerprints.
-_FREE = ("analysis.", "significance.level", "data.", "model.file")
+_ANALYSED = ("analysis.", "significance.level")
+_FREE = (*_ANALYSED, "data.", "model.file")
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory", "lost+found"}  # what systems leave behind
 _MIXED = "This session mixes results from different versions of the model's code."
 
@@ -42,17 +45,37 @@ def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
         settings=storable(settings),
         fingerprint=fingerprint,
         code=custom_digests(settings, custom) if custom else {},
-        versions={
-            "palladio-ray": palladio_ray.__version__,
-            "python": platform.python_version(),
-            **{name: version(name) for name in _LIBRARIES},
-        },
+        versions=_versions(),
         items={kind: [[numbers.start, numbers.stop] for numbers in ranges] for kind, ranges in plan.items()},
         round_size=experiments.design.round_size,
         warnings=design_warnings(experiments),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         key=hashlib.sha256(identity.encode()).hexdigest()[:10],
     )
+
+
+def _versions() -> dict[str, str]:
+    own = {"palladio-ray": palladio_ray.__version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in _LIBRARIES}
+
+
+def record_versions(folder: Folder, manifest: Manifest, *, first: bool) -> None:
+    """Before this process computes: add its versions to those behind any earlier results."""
+    versions, changed = {} if first else dict(manifest.versions), []
+    for name, now in _versions().items():
+        if now not in (earlier := versions.setdefault(name, now)).split(" and "):
+            versions[name] = f"{earlier} and {now}"
+            changed.append(f"{name} {now} (before, {earlier})")
+    if changed:
+        logger.warning(f"Note: The session goes on with {', '.join(changed)}. It keeps a record of both.")
+    if versions != manifest.versions:
+        folder.write_json(MANIFEST, replace(manifest, versions=versions).as_json())
+
+
+def changes(stored: Manifest, settings: Settings) -> dict[str, Any]:
+    """How `settings` extend a session or change its analysis, by SECTION.KEY."""
+    was, now = stored.flat_settings, flatten(stored.settled(storable(settings)))
+    return {key: now[key] for key in now if key.startswith(COUNTS + _ANALYSED) and now[key] != was.get(key)}
 
 
 def fixed_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -121,6 +144,7 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
         settings=settings,
         warnings=wanted.warnings + [_MIXED] * mixed,
         mixed=mixed,
+        versions=stored.versions,
         created=stored.created,
         key=stored.key,
         first_format=stored.first_format,

@@ -10,6 +10,7 @@ from palladio_ray.execution import Executor
 from palladio_ray.execution.progress import progress
 from palladio_ray.execution.tasks import Done, Schedule, Task, Work, run_task
 from palladio_ray.experiments.plan import Plan, size
+from palladio_ray.session.claim import record_versions
 from palladio_ray.session.driver import Driver, unseen
 from palladio_ray.store.manifest import MANIFEST, Manifest
 from palladio_ray.store.parts import missing
@@ -26,6 +27,7 @@ def compute(
         logger.info(f"{total - size(plan):,} of {total:,} experiments are done already.")
     if not size(plan):
         return
+    record_versions(work.folder, manifest, first=size(plan) == total)
     memory = work.experiments.memory(1) - work.experiments.memory(0)  # a node's tasks share the matrix
     with executor as opened:
         cores = opened.for_tasks(memory)

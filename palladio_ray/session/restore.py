@@ -1,5 +1,6 @@
 """A stored session made ready to compute again. Its own model code comes from the caller, never the store."""
 
+import logging
 from typing import Any
 
 from palladio_ray.config import Settings, validate
@@ -9,8 +10,11 @@ from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
 from palladio_ray.session.claim import custom_digests, refuse_other_settings, same_code
+from palladio_ray.store.attempts import latest
 from palladio_ray.store.manifest import Manifest, overlaid
 from palladio_ray.store.snapshot import has_snapshot
+
+logger = logging.getLogger(__name__)
 
 
 def restore_settings(
@@ -46,7 +50,13 @@ def resumed_settings(
             f"{folder} was stopped before its data was stored. Repeat the command that began it."
         )
     restored, custom = restore_settings(folder, manifest, validate(given), mix_code=mix_code)
-    values = overlaid(restored.model_dump(mode="json"), manifest.settled(given))
+    values, last = restored.model_dump(mode="json"), latest(folder)
+    for name, value in (last.owed(manifest.flat_settings) if last else {}).items():
+        section, key = name.split(".")
+        values[section][key] = value
+        if (typed := given.get(section, {}).get(key, value)) != value:
+            logger.warning(f"Note: {name} is {typed}, as given now, not {value}, as the last job was asked.")
+    values = overlaid(values, manifest.settled(given))
     values["data"] |= {key: getattr(restored.data, key) for key in FILE_KEYS}
     settings = validate(values)
     if changed := [key for key, value in settings.data if value != getattr(restored.data, key)]:

@@ -2,24 +2,26 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from palladio_ray.analysis.aggregate import Aggregation
 from palladio_ray.config import Settings, validate
 from palladio_ray.dataset import Dataset
-from palladio_ray.errors import InputError
+from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.execution import Executor, executor
 from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.local import LocalCores
 from palladio_ray.execution.standby import Map, standby
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.filesystem import Folder, concurrently
+from palladio_ray.filesystem import Folder, concurrently, is_local
 from palladio_ray.models import CustomCode, custom_code
 from palladio_ray.report import prepare_figures, session_report
+from palladio_ray.report.names import FIGURE_FILES
 from palladio_ray.session.claim import as_begun, claim, describe
 from palladio_ray.session.compute import compute
 from palladio_ray.session.driver import Driver, driving, driving_if_submitted
@@ -48,11 +50,16 @@ class RunOptions:
     report: bool = True
     mix_code: bool = False
     executor: Executor | None = None  # one that several sessions share, in place of `workers` and `ray`
+    apart: bool = False  # whether even one worker is a process of its own, as it is for a command
 
     def cores(self, folder: Folder) -> AbstractContextManager[Executor]:
         if folder.in_memory:
             return executor(1)
-        return nullcontext(self.executor) if self.executor else executor(self.workers, self.ray)
+        return (
+            nullcontext(self.executor)
+            if self.executor
+            else executor(self.workers, self.ray, apart=self.apart)
+        )
 
 
 def run_files(folder: Folder, settings: Settings, config: str | None, options: RunOptions) -> Session:
@@ -63,6 +70,7 @@ def run_files(folder: Folder, settings: Settings, config: str | None, options: R
         check_task_address(options.ray or "local")
         dataset, settings = load_announced(folder, settings)
         copy = partial(copy_inputs, folder, settings, config)
+        options = replace(options, apart=True)
         return run_session(folder, dataset, settings, custom_code(settings), options, copy, driver)
 
 
@@ -72,7 +80,7 @@ def resume(folder: Folder, given: dict[str, Any], options: RunOptions) -> Sessio
         manifest = read_manifest(folder)
         settings, custom = resumed_settings(folder, manifest, given, mix_code=options.mix_code)
         dataset = Snapshot(folder).dataset(manifest.fingerprint)
-        return run_session(folder, dataset, settings, custom, options, held=driver)
+        return run_session(folder, dataset, settings, custom, replace(options, apart=True), held=driver)
 
 
 def run_session(
@@ -153,19 +161,39 @@ def _drawing(folder: Folder, workers: int | None) -> LocalCores:
 
 def _analyze(folder: Folder, analysis: Mapping[str, float], spread: Map | None) -> Session:
     """`spread` draws the report, if there is to be one."""
-    # One at a time, or the tables of two would be mixed under one summary.
-    attempt = take(folder, attempts.ANALYSIS, wait=True)
-    with beating(folder, attempt):
-        manifest = manifest_to_analyze(folder, analysis)
-        aggregation = Aggregation(folder, manifest)
-        for stale in (SUMMARY, f"{ANALYSIS}/report.html", f"{ANALYSIS}/figures"):
-            folder.remove(stale)
-        (folder / ANALYSIS).sweep()
-        summary = aggregation.write()
-        if spread:
-            _write_report(folder, summary, manifest, spread)
-        folder.write_json(SUMMARY, summary)
-    return Session(folder, summary)
+    while True:
+        # One at a time, or the tables of two would be mixed under one summary.
+        attempt = take(folder, attempts.ANALYSIS, wait=True)
+        taken_over = partial(attempts.is_taken_over, folder, attempt)
+        with beating(folder, attempt):
+            try:
+                manifest = manifest_to_analyze(folder, analysis)
+                aggregation = Aggregation(folder, manifest)
+                _clear_analysis(folder)
+                summary = aggregation.write()
+                if spread and not taken_over():
+                    _write_report(folder, summary, manifest, spread)
+                if not taken_over():
+                    folder.write_json(SUMMARY, summary)
+                    if not taken_over():
+                        return Session(folder, summary)
+            except PalladioError:
+                if not taken_over():
+                    raise
+            folder.remove(SUMMARY)  # any write since the other began may have replaced one of its files
+        logger.warning("Note: Another analysis took over while this one was suspended, so it begins again.")
+
+
+def _clear_analysis(folder: Folder) -> None:
+    folder.remove(SUMMARY)
+    folder.remove(f"{ANALYSIS}/report.html")
+    figures = folder / f"{ANALYSIS}/figures"
+    found = figures.sizes().keys()
+    concurrently(figures.remove, found & FIGURE_FILES)
+    (folder / ANALYSIS).sweep()
+    if is_local(folder.url):
+        with suppress(OSError):
+            Path(figures.root).rmdir()
 
 
 def _write_report(folder: Folder, summary: Summary, manifest: Manifest, spread: Map) -> None:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from palladio_ray.errors import PalladioError
+from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.filesystem import Folder, without_secrets
 
 ATTEMPTS = "attempts"
@@ -22,7 +22,10 @@ RUN, ANALYSIS = "run", "analysis"  # what an attempt is for; a session can be an
 _NAME = re.compile(r"(run|analysis)-(\d{6})\.(json|log|cancel)")
 SILENCE = 30.0  # seconds without a beat, after which a holder is taken for dead
 START_SECONDS = 120.0  # likewise, for a job that has been submitted
-_STORED = ("state", "time", "host", "pid", "process", "job", "address", "seal", "error", "exit_status")
+_STORED = (
+    *("state", "time", "host", "pid", "process", "job", "address", "seal", "error", "exit_status"),
+    "asked",
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Attempt:
     seal: str | None = None
     error: str | None = None
     exit_status: int = 0
+    asked: dict[str, Any] | None = None  # the settings that its job is to change, by SECTION.KEY
 
     @property
     def alive(self) -> bool:
@@ -47,6 +51,11 @@ class Attempt:
     @property
     def holder(self) -> str:
         return f"the job {self.job} at {self.address}" if self.job else f"process {self.pid} on {self.host}"
+
+    def owed(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """What it was asked for and never stored in the session's `settings`, unless it was refused."""
+        asked = {} if self.exit_status == InputError.exit_status else self.asked or {}
+        return {key: value for key, value in asked.items() if settings.get(key) != value}
 
     def file(self, kind: str = "json") -> str:
         return f"{ATTEMPTS}/{self.purpose}-{self.number:06d}.{kind}"
@@ -120,6 +129,10 @@ def read_attempt(folder: Folder, purpose: str, number: int) -> Attempt:
     if (silent or gone or not attempt.pid) and folder.exists(attempt.file("cancel")):
         return replace(attempt, state="cancelled")
     return replace(attempt, state="dead") if silent or gone else attempt
+
+
+def is_taken_over(folder: Folder, attempt: Attempt) -> bool:
+    return max(numbers(folder, attempt.purpose), default=0) > attempt.number
 
 
 def reason_to_stop(folder: Folder, attempt: Attempt) -> str | None:

@@ -55,12 +55,18 @@ def read_status(folder: Folder) -> Status:
     summary = read_summary(folder) if complete else None
     if run and run.alive:
         state, detail = run.state, _at_work(run, complete)
+        if (log := read_log(folder, run)) and "Still waiting" in log[-1]:
+            detail += f"\n{log[-1].partition(' ')[2]}"
+    elif run and run.asked and (owed := run.owed(read_manifest(folder).flat_settings)):
+        changes = ", ".join(f"{key} = {value}" for key, value in owed.items())
+        state, detail = _stopped(run, False, total)
+        detail = f"It stopped before it came to {changes}. {detail}"
     elif analysis and analysis.alive:
         state, detail = "running", _at_work(analysis, complete)
     # An analysis that was under way when the session was extended leaves the summary of the smaller one.
     elif summary and summary["done"] == total:
         state, detail = "finished", summary["verdict"]
-        if run and run.state != "finished":  # it may have been meant to extend the session, or had new data
+        if run and run.state != "finished":  # it may have had new data
             detail += f"\nThe last attempt did not finish ({run.state}): {run.error or _LOGS}"
     else:
         state, detail = _stopped(run, complete, total)

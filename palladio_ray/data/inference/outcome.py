@@ -122,6 +122,11 @@ def read_outcome(column: Column, ids: Sequence[str], settings: DataSettings, not
             raise InputError(
                 f"The outcome {column.name!r} is {spell(float(y[0]))} for every sample: nothing to predict."
             )
+        if not 1e-100 < (largest := np.abs(y).max()) < 1e100:  # sums of squares must stay in a float's range
+            raise InputError(
+                f"The outcome {column.name!r} reaches {largest:.3g}, which is too "
+                f"{'large' if largest > 1 else 'small'} to compute with. Give it in other units, or its log."
+            )
         return Labelled(kept, Regression(y))
     codes, classes = column.categories(notes)
     chosen = _chosen_classes(classes, np.bincount(codes[codes >= 0]), settings, notes)

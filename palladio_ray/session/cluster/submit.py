@@ -15,7 +15,14 @@ from palladio_ray.execution.packing import Command
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder, in_store
 from palladio_ray.models import custom_code
-from palladio_ray.session.claim import as_begun, claim, describe, refuse_other_settings, stored_manifest
+from palladio_ray.session.claim import (
+    as_begun,
+    changes,
+    claim,
+    describe,
+    refuse_other_settings,
+    stored_manifest,
+)
 from palladio_ray.session.cluster.follow import follow
 from palladio_ray.session.cluster.job import Submission, session_command
 from palladio_ray.session.driver import Driver, driving, unseen
@@ -41,7 +48,8 @@ def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submis
     if stored:
         refuse_other_settings(folder, stored, storable(settings))
     if reads:
-        return _hand_over(cluster, command, settings, request.wait, partial(driving, folder))
+        asked = changes(stored, settings) if stored else None
+        return _hand_over(cluster, command, settings, request.wait, partial(driving, folder, asked=asked))
     dataset, settings = load_announced(folder, settings)
     wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
     copy = partial(copy_inputs, folder, settings, request.config)
@@ -54,11 +62,12 @@ def resubmit(
     address: str | None, folder: Folder, given: dict[str, Any], request: Submission
 ) -> Session | None:
     """Continue a session from its stored data, on the cluster that is named or else on its last."""
-    mix_code = request.options.mix_code
-    settings, custom = resumed_settings(folder, read_manifest(folder), given, mix_code=mix_code)
+    stored = read_manifest(folder)
+    settings, custom = resumed_settings(folder, stored, given, mix_code=request.options.mix_code)
     cluster = Cluster(address) if address else _last_cluster(folder)
     command = session_command(folder, request, settings, custom, reads=False)
-    return _hand_over(cluster, command, settings, request.wait, partial(driving, folder))
+    hold = partial(driving, folder, asked=changes(stored, settings))
+    return _hand_over(cluster, command, settings, request.wait, hold)
 
 
 def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> Session:
