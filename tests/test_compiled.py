@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 
 import numba
+import pytest
 
 from palladio_ray import compiled
 
@@ -50,3 +52,16 @@ def test_a_kept_kernel_loads_without_the_compiler_which_still_comes_for_a_new_ty
     assert output([2, 1]) == ["[2 4] True"]
     newer = numba.version_info.short > compiled._KNOWN_NUMBA
     assert output([2, 1], [2.0, 1.0]) == [f"[2 4] {newer}", "[2. 4.] True"]
+
+
+@pytest.mark.parametrize("mode", [0o700, 0o777])
+def test_where_nothing_can_be_written_kernels_go_to_a_private_folder_or_nowhere(tmp_path, mode):
+    (tmp_path / "__pycache__").touch()  # a file in the way stops root too
+    (spare := tmp_path / f"palladio-ray-kernels-{os.getuid()}").mkdir()
+    spare.chmod(mode)
+    (script := tmp_path / "script.py").write_text(
+        "from palladio_ray.compiled import kernel\n@kernel()\ndef one():\n    return 1\nassert one() == 1\n"
+    )
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "__pycache__"))
+    subprocess.run([sys.executable, script], env=os.environ | places | {"TMPDIR": str(tmp_path)}, check=True)
+    assert any(spare.rglob("*.nbi")) == (mode == 0o700)

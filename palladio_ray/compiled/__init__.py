@@ -2,7 +2,10 @@
 
 import hashlib
 import logging
+import os
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -52,12 +55,37 @@ def kernel(**options: Any) -> Callable[[F], F]:
 
     def compile_lazily(function: F) -> F:
         function.__qualname__ += f"_{_edition(Path(function.__code__.co_filename).parent)}"
-        dispatcher: Any = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-        if numba.version_info.short <= _KNOWN_NUMBA and not numba.config.DISABLE_JIT:
+        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if not numba.config.DISABLE_JIT and _keep(dispatcher) and numba.version_info.short <= _KNOWN_NUMBA:
             dispatcher._cache.load_overload = partial(_load_lightly, dispatcher._cache)
         return cast(F, dispatcher)
 
     return compile_lazily
+
+
+def _keep(dispatcher: Any) -> bool:
+    """Cache a kernel where numba would, else in a temporary folder. False if there is no such place."""
+    with suppress(RuntimeError):  # neither the installation nor the home folder can be written to
+        dispatcher.enable_caching()
+        return True
+    if folder := _spare_folder():
+        os.environ["NUMBA_CACHE_DIR"] = numba.config.CACHE_DIR = folder
+        with suppress(RuntimeError):
+            dispatcher.enable_caching()
+            return True
+    return False
+
+
+@cache
+def _spare_folder() -> str | None:
+    """The user's alone, since what is loaded from it is run."""
+    with suppress(OSError, AttributeError):  # Windows has no user ids
+        folder = Path(tempfile.gettempdir(), f"palladio-ray-kernels-{os.getuid()}")
+        folder.mkdir(0o700, exist_ok=True)
+        if (found := folder.lstat()).st_uid == os.getuid() and not found.st_mode & 0o077:
+            return str(folder)
+    logger.warning("Note: Every run compiles anew. Set NUMBA_CACHE_DIR to a folder that can be written to.")
+    return None
 
 
 @cache
