@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from palladio_ray import InputError
 from tests.support import cli
 from tests.support.studies import planted, quick_session
+from tests.support.survival import follow_up
 
 
 def rare(n, seed):
@@ -104,3 +105,51 @@ def test_an_undetected_marker_is_low_in_an_assay_of_its_own(tmp_path):
     X["g0"] += 3
     session = quick_session(X, y, tmp_path, preprocess={"impute": "low"})
     assert session.predict(X[["g0"]], panel=1)["predicted"].to_pylist() == y.tolist()
+
+
+@pytest.fixture(scope="module")
+def two_omics(tmp_path_factory):
+    """The panel of three has g0 and g1 of the one, and g2 of the other."""
+    X, y = rare(120, 0)
+    blocks = {"rna": X.drop(columns=X.columns[2:21]), "protein": X.iloc[:, 2:21]}
+    return quick_session(blocks, y, tmp_path_factory.mktemp("omics")), blocks
+
+
+def test_an_assay_of_two_omics_keeps_its_panel_when_a_value_is_missing(two_omics):
+    session, blocks = two_omics
+    assay = {"rna": blocks["rna"][["g0", "g1"]], "protein": blocks["protein"][["g2"]].copy()}
+    whole = session.predict(blocks, panel=3)["risk"].to_numpy()
+    assert session.predict(assay, panel=3)["risk"].to_numpy() == pytest.approx(whole)
+    assay["protein"].iloc[0] = np.nan
+    with_gap = session.predict(assay, panel=3)["risk"].to_numpy()
+    assay["protein"].iloc[0] = blocks["protein"]["g2"].median()
+    assert with_gap == pytest.approx(session.predict(assay, panel=3)["risk"].to_numpy())
+
+
+def test_a_panel_without_one_of_its_blocks(two_omics, caplog):
+    session, blocks = two_omics
+    with pytest.raises(InputError, match="lacks 'g2', which the model needs"):
+        session.predict({"rna": blocks["rna"][["g0", "g1"]]}, panel=3)
+    assert len(session.predict({"rna": blocks["rna"]}, panel=3)) == 120
+    assert "fitted again" in caplog.text
+
+
+def test_a_survival_panel_follows_its_equation_and_has_no_prevalence(tmp_path):
+    X, _ = rare(120, 0)
+    session = quick_session(
+        X, follow_up(X["g0"].to_numpy() + X["g5"].to_numpy(), np.random.default_rng(0)), tmp_path
+    )
+    terms = (
+        session.table("panel_models")
+        .to_pandas()
+        .query("size == 2")
+        .dropna(subset="feature")
+        .set_index("feature")
+    )
+    assert set(terms.index) == {"g0", "g5"}
+    output = (X[terms.index] - terms["centre"]) @ terms["slope"]
+    assert session.predict(X[terms.index], panel=2)["predicted"].to_numpy() == pytest.approx(
+        output.to_numpy()
+    )
+    with pytest.raises(InputError, match="gives probabilities"):
+        session.predict(X, prevalence=0.1)

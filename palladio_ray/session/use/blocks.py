@@ -27,10 +27,14 @@ class Part:
     without: tuple[str, ...]
 
 
-def parts_of(cohort: Cohort, study: Dataset, final: Linear | None) -> list[Part]:
-    """The final model serves a sample that has all the blocks that it uses, and one that has none."""
+def parts_of(cohort: Cohort, study: Dataset, final: Linear | None, *, panel: bool) -> list[Part]:
+    """The final model serves a sample that has all the blocks that it uses, and one that has none.
+
+    A `panel` also serves a cohort that has only some features of a block, as another would need others.
+    """
+    whole = [Part(np.arange(len(cohort.samples)), cohort, ())]
     if not cohort.lacking:
-        return [Part(np.arange(len(cohort.samples)), cohort, ())]
+        return whole
     names, features = np.array(list(study.features.blocks)), study.features
     lacks = ~_measured(cohort, study)
     used = np.isin(range(len(names)), study.columns.block[final.columns if final else slice(None)])
@@ -38,6 +42,8 @@ def parts_of(cohort: Cohort, study: Dataset, final: Linear | None) -> list[Part]
     absent = {
         features.names[feature] for feature in np.flatnonzero(np.take(lacks.all(axis=0), features.block))
     }
+    if panel and set(cohort.missing).intersection(features.names) - absent:
+        return whole
     cohort = replace(cohort, missing=tuple(name for name in cohort.missing if name not in absent))
     lacks[lacks.all(axis=1) | ~(lacks & used).any(axis=1)] = False
     parts = []

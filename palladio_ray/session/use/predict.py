@@ -163,7 +163,7 @@ class FinalModel:
         return settings.model_copy(update={"blocks": own | typed})
 
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
-        parts = blocks.parts_of(cohort, self._study, self._linear)
+        parts = blocks.parts_of(cohort, self._study, self._linear, panel=bool(self._panel))
         each = [self._lacking(part.without)._predict_alike(part.cohort, allow_missing) for part in parts]
         notes = [
             *(note for own in each for note in own.notes),
