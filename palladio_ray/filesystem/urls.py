@@ -34,7 +34,7 @@ def legible(path: str) -> str:
 
 def file_name(url: str) -> str:
     """The last part of a path or URL, without any signed query."""
-    return re.split(r"[/\\]", public(url))[-1]
+    return re.split(r"[/\\]", public(url).rstrip("/\\"))[-1]
 
 
 def without_secrets(text: str) -> str:
