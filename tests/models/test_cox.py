@@ -74,7 +74,7 @@ def test_so_does_a_large_fit(monkeypatch):
 def test_the_path_is_scikit_survivals(grain):
     peer = pytest.importorskip("sksurv.linear_model").CoxnetSurvivalAnalysis
     training = followed_up(simulated(0, 80, 100, 0), grain=grain)
-    scaling, path = solved(training, alpha_min_ratio=0.1)
+    scaling, path = solved(training, n_alphas=10, alpha_min_ratio=0.05)
     X = scaling.matrix(scaling.refit, training.rows, np.arange(100))
     theirs = (
         peer(alphas=path.alphas, l1_ratio=0.5, tol=1e-15, max_iter=10**7)
@@ -82,7 +82,7 @@ def test_the_path_is_scikit_survivals(grain):
         .coef_
     )
     ours = np.transpose([coefficients(path, scaling.refit, step, 100) for step in range(theirs.shape[1])])
-    assert theirs.shape[1] > 20
+    assert theirs.shape[1] == 10  # on a finer path it may stop early
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
