@@ -5,6 +5,7 @@
 
 import asyncio
 import fcntl
+import os
 import subprocess
 import sys
 import time
@@ -100,4 +101,5 @@ class Server:
 
 if __name__ == "__main__":
     for name in PACKAGES:
-        print(program(name))
+        print(program(name), flush=True)
+    os._exit(0)  # rattler's threads can abort an interpreter that shuts down while they wind up
