@@ -78,10 +78,11 @@ def survival_of(y: Any) -> Survival:
 
 
 def _from_records(y: Any) -> Any:
-    """A record array as columns. scikit-survival's has a flag and then a time, under any names."""
+    """A record array as columns. scikit-survival's has a flag and then a time, under almost any names."""
     if not (isinstance(y, np.ndarray) and (fields := y.dtype.names)):
         return y
-    names = ("event", "time") if len(fields) == 2 and y.dtype[0].kind == "b" else fields
+    flagged = len(fields) == 2 and y.dtype[0].kind == "b" and "censored" not in fields[0].lower()
+    names = ("event", "time") if flagged else fields
     return {name: np.ravel(y[field]).copy() for name, field in zip(names, fields, strict=True)}
 
 

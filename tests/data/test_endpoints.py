@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from palladio_ray.config.data import DataSettings
-from palladio_ray.data import from_arrays, load_dataset, read_table
+from palladio_ray.data import from_arrays, load_cohort, load_dataset, read_table
 from palladio_ray.errors import InputError
 from tests.support import shared
 
@@ -76,11 +76,52 @@ def test_several_endpoints_are_asked_about_and_none_is_a_feature(load):
         assert (study.outcome.n_events, study.features.names) == (10, tuple(GENES))
 
 
-@pytest.mark.parametrize("labels", [{"status": coded("case", "control")}, {"died": coded(1, 0)}])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"status": coded("case", "control")},
+        {"died": coded(1, 0)},
+        {"alive": coded(0, 1)},
+        {"mortality": coded(1, 0)},
+    ],
+)
 def test_follow_up_is_no_feature_of_the_status(load, labels):
     study = load(labels, {"time": TIMES, "EFS": TIMES % 4.1})
     assert (study.outcome.task, study.features.names) == ("binary", (*GENES, "EFS"))
     assert "time" in load(labels, {"time": TIMES}, keep=("*", "time")).features.names
+
+
+def test_follow_up_without_its_partner_is_no_feature(load):
+    flags, days = np.arange(N) % 2, TIMES * 3 % 7
+    later = {"vital_status": flags, "DFS_STATUS": flags}
+    later |= {"last_contact_days_to": days, "days_to_last_known_alive": days}
+    known = {"metastasis_status": flags, "ER_status": flags}
+    for columns in ({name: values} for name, values in later.items()):
+        study = load({"PFI.time": TIMES, "PFI": coded(1, 0)}, columns | known)
+        assert study.features.names == (*GENES, *known)
+
+
+def test_a_cohort_takes_the_event_of_training_only_under_the_same_name(load, tmp_path):
+    def events(study, status, values):
+        path = tmp_path / "new.csv"
+        pd.DataFrame({"sample": [f"S{i}" for i in range(N)], "time": TIMES, status: values}).to_csv(
+            path, index=False
+        )
+        settings = DataSettings(path=str(tmp_path / "data.csv"), labels=str(path))
+        trained = {"classes": (), "spelling": study.outcome.spelling, "target": study.target}
+        return load_cohort(settings, study.features, study.covariates, **trained).outcomes[:, 1]
+
+    study = load({"time": TIMES, "censored": coded(0, 1)}, positive="0")
+    assert np.array_equal(events(study, "censored", coded(0, 1)), EVENTS)
+    assert np.array_equal(events(study, "event", coded(1, 0)), EVENTS)
+    with pytest.raises(InputError, match="not plain which value"):
+        events(load({"time": TIMES, "event": coded(1, 0)}), "censored", coded(0, 1))
+
+
+def test_a_flag_named_censored_is_not_taken_for_the_event():
+    y = np.rec.fromarrays([~EVENTS, TIMES], names=("censored", "time"))
+    with pytest.raises(InputError, match="not plain which value"):
+        from_arrays(pd.DataFrame(GENES), y, settings=DataSettings())
 
 
 def test_another_outcome_stays_what_it_is(load):
@@ -108,6 +149,10 @@ def test_a_censored_time_is_a_regression_only_for_who_insists(load):
     ("name", "values", "positive"),
     [
         ("censored", coded(0, 1), "0"),
+        ("censored", coded("0:no", "1:yes"), "0"),
+        ("survival", coded("no", "yes"), "no"),
+        ("event_free", coded(0, 1), "0"),
+        ("no_event", coded(0, 1), "0"),
         ("end", np.where(EVENTS, 2, np.arange(N) % 2), "2"),
         ("end", coded("A1", "B1"), "a1"),
     ],

@@ -17,6 +17,7 @@ _ENDPOINTS = (
 )
 _SURVIVAL = (
     "os|overall|surv|survival|follow|followup|up|fu|futime|fustat|survtime|vital|death|dead|died|deceased"
+    "|alive|mortality"
 )
 _TIME = "time|times|futime|survtime|duration|followup|follow|months?|mo|mos|days?|weeks?|years?|yrs?"
 _STATUS = "status|events?|fustat|cens|censor|censored|censoring|ind|indicator|outcome"
@@ -27,6 +28,7 @@ _HINTS = (
     *("_mo", "_ind", "dea", "died", "decea", "vital", "outcome"),
     *(f"\n{name}\n" for name in ("os", *_ENDPOINTS.split("|"))),
 )
+_LAST_SEEN = re.compile(r"last[ _.]?(contact|known[ _.]?alive)", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _HAPPENED = re.compile(
     r"true|t|yes|y|event|dead|d|death|died|deceased|expired|failed|failure|(dead|died) .*|dod|relapsed?"
@@ -53,7 +55,7 @@ class _Name(NamedTuple):
 
 
 def _parsed(name: str) -> _Name | None:
-    words = [word.lower() for word in _WORD.findall(name)]
+    words = [word.lower() for word in _WORD.findall(_LAST_SEEN.sub(" last followup ", name))]
 
     def some(pattern: str) -> list[str]:
         return [word for word in words if re.fullmatch(pattern, word)]
@@ -63,7 +65,9 @@ def _parsed(name: str) -> _Name | None:
     if not some(_STATUS) and some(_TIME) and (known or some("time")):
         return _Name(" ".join(stem), True, "last" not in words and words[1:] != ["to", "death"], known)
     if some(_STATUS) or known:
-        return _Name(" ".join(stem), False, True, False)
+        # A metastasis, or the state of the gene BCR, may be known from the start.
+        later = known and bool(some("status|events?")) and not some("metastasis|bcr|up|fu")
+        return _Name(" ".join(stem), False, True, later)
     return None
 
 
@@ -126,7 +130,7 @@ def endpoint_columns(tables: Sequence[Samples], target: str) -> set[str]:
 
 def is_follow_up(name: str) -> bool:
     """Whether the name alone says that it is a time to an event."""
-    return bool((parsed := _parsed(name)) and parsed.is_clinical)
+    return bool((parsed := _parsed(name)) and parsed.is_time and parsed.is_clinical)
 
 
 def happened(value: str) -> bool | None:

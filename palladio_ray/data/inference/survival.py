@@ -27,7 +27,8 @@ from palladio_ray.wording import count
 
 _NAME_BOTH = "Name the time's column in data.time, and the status's in data.event"
 # In R's data sets 1 in `cens` is an event; in CDISC's CNSR it is the opposite.
-_TWO_FACED = re.compile(r"cens|cnsr|alive|living|survived", re.IGNORECASE)
+_TWO_FACED = re.compile(r"cens|cnsr|alive|living|surviv(ed|or)|(survival|free)$|^no[ _.-]", re.IGNORECASE)
+_BARE = re.compile(r"(\d+\s*[:=]\s*)?(.?|true|false|yes|no)")
 
 
 def choose_endpoint(joined: Joined, settings: DataSettings, notes: list[str]) -> Endpoint | None:
@@ -194,7 +195,9 @@ def times_and_events(
         )
     codes, levels = without_placeholders(pair.event, settings, notes).categories(notes)
     keys, as_trained = list(map(class_key, levels)), list(map(class_key, trained[1:]))
-    if settings.positive is None and as_trained and set(keys) <= set(as_trained):
+    # Under another name, the same codes may mean the opposite.
+    same = trained and class_key(trained[0]) == class_key(pair.event.name)
+    if settings.positive is None and same and set(keys) <= set(as_trained):
         event = trained[1]
     else:
         event = _event(pair.event, levels, settings.positive)
@@ -212,7 +215,7 @@ def _event(column: Column, levels: Sequence[str], stated: str | None) -> str:
                 return level
         raise InputError(f"data.positive: {column.name!r} has no value {stated!r}. {suggest(stated, levels)}")
     said = list(map(happened, levels))
-    bare = all(len(code) < 2 or code in ("true", "false", "yes", "no") for code in map(class_key, levels))
+    bare = all(_BARE.fullmatch(class_key(level)) for level in levels)
     if not (bare and _TWO_FACED.search(column.name)):
         if said.count(True) == 1 and (None not in said or len(levels) == 2):
             return levels[said.index(True)]
