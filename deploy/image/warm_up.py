@@ -71,7 +71,8 @@ def run_large_inputs(folder: str) -> None:
     from palladio_ray.config.data import DataSettings
     from palladio_ray.data import load_dataset
     from palladio_ray.data.formats.grid import COMPILED_FROM_BYTES
-    from palladio_ray.data.tables.entries import Entries, row_sums
+    from palladio_ray.data.tables.entries import Entries
+    from palladio_ray.data.tables.row_sums import row_sums
     from palladio_ray.splits import DOBSCV
     from palladio_ray.splits.distance import MOST_TABULATED, Space
     from palladio_ray.splits.shift import covariate_shift

@@ -217,3 +217,14 @@ def test_the_example(cluster, s3_url, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "p = 0.01" in done.stdout and "planted_" in done.stdout
+
+
+def test_a_survival_study_gives_the_tables_of_a_local_run(cluster, s3_url, tmp_path):
+    folder = shared("data/omics/sorlie_breast")
+    inputs = ["--data", folder / "data.csv.gz", "--labels", folder / "labels.csv", *FEW, "--no-report"]
+    cli("run", *inputs, "--out", tmp_path / "local")
+    assert cli_json("submit", *inputs, "--address", cluster.address, "--out", s3_url)["task"] == "survival"
+    assert_same_results(s3_url, tmp_path / "local")
+    (pair,) = cli_json("compare", s3_url, tmp_path / "local")["comparisons"]
+    assert (pair["metric"], pair["difference"]) == ("c_index", 0)
+    assert cli_json("query", s3_url, "SELECT count(*) AS n FROM samples") == [{"n": 115}]

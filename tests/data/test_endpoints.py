@@ -222,3 +222,17 @@ def test_real_clinical_files(tmp_path, name, keys, expected):
     assert (len(study.y), study.outcome.n_events) == expected
     # One of the 342 deaths has no time.
     assert any("1 of them with the event" in note for note in study.notes) == (expected[1] == 341)
+
+
+@pytest.mark.parametrize("time", ["duration", "Months", "days", "stime", "OStime", "tte"])
+def test_a_bare_span_is_follow_up_beside_an_event(load, time):
+    columns = {time: TIMES, "event": EVENTS * 1, "cause_of_death": coded("cancer", "none")}
+    assert load(data=columns, target="event").features.names == tuple(GENES)
+    for target in (time, None):
+        study = load(data=columns, target=target)
+        assert (study.outcome.task, study.features.names) == ("survival", tuple(GENES))
+
+
+def test_how_long_a_case_has_been_ill_is_no_follow_up(load):
+    study = load(data={"duration": TIMES, "status": EVENTS * 1})
+    assert (study.outcome.task, study.features.names) == ("binary", (*GENES, "duration"))

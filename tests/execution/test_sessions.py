@@ -50,7 +50,7 @@ def test_tables_are_the_same_for_any_workers_task_size_or_executor(study, out, m
         monkeypatch.setattr(tasks.Schedule, "_next_size", lambda *_, size=size: size)
         run(study.builtin, study.folder / str(size))
         assert_same_results(study.folder / str(size), out)
-    assert len(list((study.folder / "1/results").iterdir())) == TOTAL
+    assert len(list((study.folder / "1/results").iterdir())) == read_status(Folder(out))["total"] > TOTAL
 
 
 @pytest.mark.parametrize(

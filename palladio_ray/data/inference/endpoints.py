@@ -25,10 +25,15 @@ _FILLERS = "to|in|of|from|until|last|free|ch1"
 # Parts of the names that are worth parsing. Searching for each is far quicker than a look at every gene.
 _HINTS = (
     *("time", "month", "day", "week", "year", "yr", "follow", "duration", "surv", "stat", "event", "cens"),
-    *("_mo", "_ind", "dea", "died", "decea", "vital", "outcome"),
+    *("_mo", "_ind", "dea", "died", "decea", "vital", "outcome", "\ntte\n"),
     *(f"\n{name}\n" for name in ("os", *_ENDPOINTS.split("|"))),
 )
 _LAST_SEEN = re.compile(r"last[ _.]?(contact|known[ _.]?alive)", re.IGNORECASE)
+# These may be how long someone has been ill, so they are follow-up only beside a status that says "event".
+_SPAN = re.compile("duration|months|weeks|days|o?stime|tte", re.IGNORECASE)
+_AFTERWARDS = re.compile(
+    r"(cause|age|date|year).?(of|at).?death|death.?(cause|date)|days.to.*event", re.IGNORECASE
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _HAPPENED = re.compile(
     r"true|t|yes|y|event|dead|d|death|died|deceased|expired|failed|failure|(dead|died) .*|dod|relapsed?"
@@ -55,6 +60,8 @@ class _Name(NamedTuple):
 
 
 def _parsed(name: str) -> _Name | None:
+    if _SPAN.fullmatch(name):
+        return _Name("", True, True, False)
     words = [word.lower() for word in _WORD.findall(_LAST_SEEN.sub(" last followup ", name))]
 
     def some(pattern: str) -> list[str]:
@@ -104,7 +111,12 @@ def _paired(named: Iterable[tuple[Column, _Name]]) -> list[Endpoint]:
         for stem, own in (bare | times).items()
         for time in own.values()
         for status in statuses[stem].values()
+        if _can_pair(time.name, status.name)
     ]
+
+
+def _can_pair(time: str, status: str) -> bool:
+    return not _SPAN.fullmatch(time) or bool(re.search("event|cens|dea(d|th)|died|vital", status.lower()))
 
 
 def endpoints(tables: Sequence[Samples]) -> list[Endpoint]:
@@ -122,9 +134,12 @@ def endpoint_columns(tables: Sequence[Samples], target: str) -> set[str]:
     """The names that are never features. How long a patient was followed gives away what happened."""
     named = list(_named(tables))
     found = {column.name for pair in _paired(named) for column in pair}
+    for samples in tables if found else ():
+        found.update(filter(_AFTERWARDS.fullmatch, samples.table.names))
     found |= {column.name for column, name in named if name.is_clinical}
     if (own := _parsed(target)) and not own.is_time:
-        found |= {column.name for column, name in named if name.is_time and not name.stem}
+        times = (column.name for column, name in named if name.is_time and not name.stem)
+        found.update(time for time in times if _can_pair(time, target))
     return found
 
 

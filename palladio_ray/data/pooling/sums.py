@@ -39,7 +39,7 @@ def pooled_data(
     """
     table = data.table
     if table.stream:
-        from palladio_ray.data.tables.entries import row_sums
+        from palladio_ray.data.tables.row_sums import row_sums
 
         sums = row_sums(table.source, table.stream, pools.of_cell, len(table.names))
         values = sums if (counts := _are_counts(sums)) else sums / pools.sizes[:, None]

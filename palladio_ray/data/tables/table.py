@@ -100,7 +100,7 @@ class Table:
         """With its values in memory."""
         if self.stream is None:
             return self
-        from palladio_ray.data.tables.entries import row_sums
+        from palladio_ray.data.tables.row_sums import row_sums
 
         values = row_sums(self.source, self.stream, np.arange(self.n_rows), len(self.names))
         return replace(self, values=values, stream=None)

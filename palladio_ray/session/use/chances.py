@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from palladio_ray.arrays import Floats
+from palladio_ray.data.inference.names import class_key
 from palladio_ray.errors import InputError, examples
 from palladio_ray.experiments.bench import Bench
 from palladio_ray.metrics.hazards import survival_chances
@@ -46,11 +47,12 @@ def of_cox_model(
         X = bench.adjuster.learn(X, rows, study.columns).apply(X, rows, bench.adjuster.batches)
     fitted = np.asarray(linear.predict(X, rows).predicted, np.float64)
     chances = survival_chances(study.y, fitted, scores, times)
-    for code, name in enumerate(study.strata_names):
-        if (new := np.array(strata) == name).any():
+    keys, known = np.array([*map(class_key, strata)]), [*map(class_key, study.strata_names)]
+    for code, key in enumerate(known):
+        if (new := keys == key).any():
             own = study.strata == code
             chances[new] = survival_chances(study.y[own], fitted[own], scores[new], times)
-    if study.strata_names and (others := sorted(set(strata).difference(study.strata_names))):
+    if study.strata_names and (others := sorted({name for name in strata if class_key(name) not in known})):
         which = examples(others) if any(others) else "not given"
         notes.append(f"Samples of no stratum of the study ({which}) take the baseline survival of all of it.")
     if np.isnan(chances).any():
