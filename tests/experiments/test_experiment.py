@@ -53,7 +53,11 @@ def test_the_test_rows_teach_the_model_nothing(kind, task, sections):
     other_X, other_y = X.copy(), y.copy()
     other_X[before.test] = np.random.default_rng(2).exponential(1e4, (len(before.test), X.shape[1]))
     other_y[before.test] = np.roll(y[before.test], 1)
-    changed = experiments_of(other_X, other_y, **sections | {"preprocess": original.settings.preprocess})
+    # What "auto" became is stored, and sees no outcome: the transform, and how many pieces a curve has.
+    data = sections.get("data", {}) | {"curves": original.settings.data.curves}
+    changed = experiments_of(
+        other_X, other_y, **sections | {"preprocess": original.settings.preprocess, "data": data}
+    )
     changed.design.outer = lambda *_: [before.test]
     after = changed.run(kind, 0)
     assert learned(after) == learned(before)

@@ -74,4 +74,5 @@ def test_main_metrics():
         "balanced_accuracy",
         "balanced_accuracy",
         "r2",
+        "c_index",
     ]
