@@ -85,7 +85,7 @@ def test_a_wild_value_does_not_hide_its_column_from_the_fit_that_holds_it_out():
 def test_without_a_usable_feature_the_model_is_its_intercept(classes, value):
     training = simulated(classes=classes)
     training.X[:] = value
-    fit = fitted(training)
+    fit = fitted(training, experiments={"ties": "positive"})
     assert (fit.warning, fit.search.chosen, fit.selection.columns.size) == (None, 0, 0)
     if classes:
         assert not fit.linear.intercept.any()
@@ -95,9 +95,16 @@ def test_without_a_usable_feature_the_model_is_its_intercept(classes, value):
 
 @pytest.mark.parametrize("classes", [2, 3, 7])
 def test_an_empty_balanced_model_has_intercepts_of_exactly_zero(classes):
-    fit = fitted(simulated(6, 41, 80, classes), model={"n_alphas": 1})
+    fit = fitted(simulated(6, 41, 80, classes), model={"n_alphas": 1}, experiments={"ties": "positive"})
     assert not fit.selection.columns.size
     assert not fit.linear.intercept.any()
+
+
+def test_an_empty_model_calls_no_sample_positive():
+    training = simulated(6, 41, 80)
+    prediction = fitted(training, model={"n_alphas": 1}).predict(training.X, training.rows)
+    assert not prediction.predicted.any()
+    assert prediction.scores == pytest.approx(0.5)
 
 
 @every_task
