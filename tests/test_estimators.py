@@ -7,7 +7,9 @@ from palladio_ray.config import Settings
 from palladio_ray.errors import InputError
 from tests.support.trainings import simulate
 
-EVERY = pytest.mark.parametrize("kind", [getattr(estimators, name) for name in estimators.__all__])
+# scikit-learn's checks make no survival outcomes, so ElasticNetCox is tested in models/test_cox.py.
+NAMES = [name for name in estimators.__all__ if name != "ElasticNetCox"]
+EVERY = pytest.mark.parametrize("kind", [getattr(estimators, name) for name in NAMES])
 
 
 @EVERY
