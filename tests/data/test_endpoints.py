@@ -236,3 +236,13 @@ def test_a_bare_span_is_follow_up_beside_an_event(load, time):
 def test_how_long_a_case_has_been_ill_is_no_follow_up(load):
     study = load(data={"duration": TIMES, "status": EVENTS * 1})
     assert (study.outcome.task, study.features.names) == ("binary", (*GENES, "duration"))
+
+
+def test_tumour_and_normal_are_no_events(load):
+    assert load(data={"time": TIMES, "status": coded("T", "N")}).outcome.task == "binary"
+
+
+@pytest.mark.parametrize("word", ["not censored", "Uncensored"])
+def test_what_is_not_censored_happened(load, word):
+    study = load({"time": TIMES, "status": coded(word, "censored")})
+    assert np.array_equal(study.y[:, 1], EVENTS)

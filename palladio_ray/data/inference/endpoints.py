@@ -151,6 +151,8 @@ def is_follow_up(name: str) -> bool:
 def happened(value: str) -> bool | None:
     """Whether a status says in words that the event happened. None for a bare code, or other words."""
     words = re.sub(r"^\d+\s*[:=]\s*", "", class_key(value))
+    if re.fullmatch("(un|no[nt].?)censored", words):
+        return True
     return False if _CENSORED.fullmatch(words) else True if _HAPPENED.fullmatch(words) else None
 
 
@@ -161,6 +163,8 @@ def code_of(value: str) -> str:
 
 def _says_events(status: Column) -> bool:
     levels = status.text().levels
+    if {*map(class_key, levels)} == {"t", "n"}:  # tumour and normal
+        return False
     if status.name.lower() == "outcome":  # as likely any other outcome, unless its words tell
         return any(happened(level) and len(level) > 3 and level.lower() != "true" for level in levels)
     return any(happened(level) is not None or code_of(level) in ("0", "1", "2") for level in levels)
