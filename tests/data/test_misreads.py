@@ -84,9 +84,9 @@ def test_what_may_be_an_id_or_an_outcome_is_pointed_out(study):
     tubes = np.random.default_rng(0).permutation(9000)[:24]
     assert noted(study(by_sample(tube=tubes, g=VALUES, status=Y)), "'tube'", "data.id_column")
     assert study(by_sample(g=VALUES, StudyID=tubes, status=Y)).features.names == ("g",)
-    assert noted(
-        study(table(os_status=[0, 0, 1] * 8, label2=VALUES)), "like an outcome", "os_status", "label2"
-    )
+    dataset = study(table(os_status=[0, 0, 1] * 8, er_status=[0, 1, 1] * 8, label2=VALUES))
+    assert noted(dataset, "like an outcome", "er_status", "label2")
+    assert noted(dataset, "Left out", "follow-up", "os_status")
     assert noted(study(table(arm=["b", *"bab", *"ab" * 10])), "one class only, or nearly", "'arm'")
 
 
