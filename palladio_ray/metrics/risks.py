@@ -16,9 +16,12 @@ _MOST_STEPS = 100
 
 
 def risks(probabilities: Floats, offsets: Floats) -> Floats:
-    """`offsets` are added to each class's log-probability. Of two classes, only the second has a column."""
+    """`offsets` are added to each class's log-probability, and may have a row for each sample.
+
+    Of two classes, only the second has a column of `probabilities`.
+    """
     width = probabilities.shape[1]
-    weighted = _every_class(probabilities) * np.exp(offsets - offsets.max())
+    weighted = _every_class(probabilities) * np.exp(offsets - offsets.max(axis=-1, keepdims=True))
     result: Floats = (weighted / weighted.sum(axis=1, keepdims=True))[:, -width:]
     return result
 

@@ -157,6 +157,19 @@ def test_each_new_sample_gets_the_model_of_the_blocks_that_it_has(session, tmp_p
     assert session.predict(together).to_pandas().equals(whole)
 
 
+@pytest.mark.parametrize("panel", [None, 2])
+def test_a_sample_that_lacks_a_block_gets_the_risks_of_its_own_model(panel, tmp_path):
+    (X, y), (new, _) = study(n=100, shift=1.5), study(n=10, seed=1)
+    kept = (y == "control") | (np.arange(100) < 30)
+    X, y = {name: block[kept] for name, block in X.items()}, y[kept]
+    options = FEW | {"experiments": {"regular": 4, "permutation": 0}}
+    both, rna = (quick_session(own, y, tmp_path / f"{len(own)}", **options) for own in (X, X["rna"]))
+    assert abs(both.summary["risk_offsets"][1] - rna.summary["risk_offsets"][1]) > 0.1
+    whole, alone = both.predict(new, panel=panel)["risk"], rna.predict(new["rna"], panel=panel)["risk"]
+    mixed = both.predict({"protein": new["protein"][:4], "rna": new["rna"]}, panel=panel)["risk"]
+    np.testing.assert_allclose(mixed, [*whole.to_numpy()[:4], *alone.to_numpy()[4:]], atol=0.005)
+
+
 def test_predict_takes_the_files_in_any_order_and_says_what_is_missing(session, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     new, y = study(n=20, seed=1)

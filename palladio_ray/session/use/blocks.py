@@ -6,15 +6,16 @@ every prediction toward the middle. So such a sample gets the final model of the
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from palladio_ray.arrays import Ints, Mask
 from palladio_ray.data import Cohort
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import examples
 from palladio_ray.models.linear import Linear
-from palladio_ray.outcomes import Prediction
 from palladio_ray.wording import count, listing
 
 
@@ -65,13 +66,9 @@ def blanked(dataset: Dataset, blocks: Collection[str]) -> Dataset:
     return dataset
 
 
-def gathered(parts: Sequence[Part], predictions: Sequence[Prediction]) -> Prediction:
-    order = np.argsort(np.concatenate([part.rows for part in parts]))
-    fields = {
-        name: np.concatenate([getattr(own, name) for own in predictions])[order]
-        for name in ("predicted", "scores")
-    }
-    return Prediction(**fields, probabilities=predictions[0].probabilities)
+def gathered(parts: Sequence[Part], arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """From an array for each part, with a row for each of its samples, to one in the cohort's order."""
+    return np.concatenate(arrays)[np.argsort(np.concatenate([part.rows for part in parts]))]
 
 
 def blocks_had(cohort: Cohort, study: Dataset) -> list[str]:

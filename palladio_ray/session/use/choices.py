@@ -10,10 +10,13 @@ from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.experiments.bench import Bench
 from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.experiments.kinds.panel import panel_sizes
+from palladio_ray.experiments.kinds.variants import varied_splits
 from palladio_ray.experiments.results import StoredResults
 from palladio_ray.metrics.risks import prevalence_shift
+from palladio_ray.store.results import part_rows
 from palladio_ray.wording import listing, numbers, percent
 
 Reader = Callable[[str], Iterator[StoredResults]]
@@ -41,6 +44,15 @@ def stored_model(results: Reader, item: tuple[str, int]) -> StoredResults:
         if number in stored.numbers:
             return stored[stored.numbers == number]
     raise PalladioError("The session has not fitted that model yet. `palladio-ray resume` finishes it.")
+
+
+def tested_again(bench: Bench, panel: int | None, kind: str) -> Iterator[StoredResults]:
+    """With `bench` and `panel`, a `Reader` of what `risk_scale` needs, for a model that the session lacks."""
+    numbers = np.arange(varied_splits(bench.settings))
+    if panel:
+        sizes = panel_sizes(bench.settings)
+        numbers = numbers * len(sizes) + sizes.index(panel)
+    yield StoredResults(part_rows([KINDS[kind].run(bench, own) for own in numbers.tolist()]), bench.dataset)
 
 
 def risk_scale(

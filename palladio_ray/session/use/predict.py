@@ -31,7 +31,7 @@ from palladio_ray.preprocessing.adjustment import Adjustment
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.session.use import blocks, chances
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
-from palladio_ray.session.use.choices import Prevalence, model_item, risk_scale, stored_model
+from palladio_ray.session.use.choices import Prevalence, model_item, risk_scale, stored_model, tested_again
 from palladio_ray.session.use.preparation import Preparation
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
@@ -50,7 +50,7 @@ class Predicted:
     prediction: Prediction
     notes: list[str]
     cautions: Cautions
-    risk_offsets: Floats | None = None
+    risk_offsets: Floats | None = None  # by sample and class
     times: Floats = field(default_factory=lambda: np.empty(0))  # of survival, whose chances are the `scores`
 
     @property
@@ -89,7 +89,8 @@ class Predicted:
         about |= {"target": study.target, "notes": warnings + notes, "warnings": warnings}
         about |= {"n_unlabelled": len(unlabelled), "shifted": self.cautions.shifted}
         own = replace(prediction, predicted=prediction.predicted[known], scores=prediction.scores[known])
-        judged = Judged(names, own, about, study.groups is None, self.risk_offsets, self.times)
+        offsets = None if self.risk_offsets is None else self.risk_offsets[known]
+        judged = Judged(names, own, about, study.groups is None, offsets, self.times)
         return evaluate_predictions(study.outcome.restored(actual[known]), judged)
 
 
@@ -124,7 +125,10 @@ class FinalModel:
         results = partial(read_results, folder, parts, study=self._study)
         self._panel, self._item = panel, model_item(self._study, self._settings, panel)
         final = stored_model(results, self._item)
-        self._offsets, self.about = risk_scale(results, self._study, self._settings, panel, prevalence)
+        self._risk_scale = partial(
+            risk_scale, study=self._study, settings=self._settings, panel=panel, prevalence=prevalence
+        )
+        self._offsets, self.about = self._risk_scale(results)
         if panel:
             self.about.insert(0, f"The predictions are those of the panel of {count(panel, 'feature')}.")
         self._linear, self._weights = final.linear, final.weights
@@ -172,20 +176,31 @@ class FinalModel:
         warnings = dict.fromkeys(warning for own in each for warning in own.cautions.warnings)
         commonest = max(each, key=lambda own: len(own.cohort.samples))
         cautions = replace(commonest.cautions, warnings=list(warnings))
-        prediction = blocks.gathered(parts, [own.prediction for own in each])
+        prediction = Prediction(
+            blocks.gathered(parts, [own.prediction.predicted for own in each]),
+            blocks.gathered(parts, [own.prediction.scores for own in each]),
+            commonest.prediction.probabilities,
+        )
+        known = [own.risk_offsets for own in each if own.risk_offsets is not None]
+        offsets = blocks.gathered(parts, known) if len(known) == len(parts) else None
         return Predicted(
-            self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, self._offsets, self._times
+            self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, offsets, self._times
         )
 
     def _lacking(self, without: tuple[str, ...]) -> "FinalModel":
         """The same model, fitted without some blocks."""
         other = copy.copy(self)
         other._without = without
-        if without and self._linear:
-            with threadpool_limits(1):
-                final = KINDS[self._item[0]].run(other._bench(), self._item[1])
-            assert final.selection is not None
-            other._linear, other._weights = final.linear, final.selection.weights
+        if not without:
+            return other
+        with threadpool_limits(1):
+            bench = other._bench()
+            if self._linear:
+                final = KINDS[self._item[0]].run(bench, self._item[1])
+                assert final.selection is not None
+                other._linear, other._weights = final.linear, final.selection.weights
+            if self._offsets is not None:  # a weaker model needs another shift to reach the prevalence
+                other._offsets, _ = self._risk_scale(partial(tested_again, bench, self._panel))
         return other
 
     def _bench(self) -> Bench:
@@ -218,8 +233,9 @@ class FinalModel:
             of_values(X, cohort.samples, study, self._linear, self._weights) if self._linear else Cautions()
         )
         warnings = [*self._warnings, *filled, *found.warnings]
+        offsets = None if self._offsets is None else np.tile(self._offsets, (len(X), 1))
         return Predicted(
-            study, cohort, prediction, notes + preparation.notes, replace(found, warnings=warnings)
+            study, cohort, prediction, notes + preparation.notes, replace(found, warnings=warnings), offsets
         )
 
     def _chances(
