@@ -11,9 +11,9 @@ from palladio_ray.arrays import Floats
 from palladio_ray.evaluation.classes import evaluate_classes
 from palladio_ray.evaluation.result import Evaluation
 from palladio_ray.evaluation.survival import evaluate_survival
-from palladio_ray.evaluation.values import evaluate_values
+from palladio_ray.evaluation.values import evaluate_metrics
 from palladio_ray.metrics.cases import Cases
-from palladio_ray.outcomes import Outcome, Prediction, Regression, Survival
+from palladio_ray.outcomes import Outcome, Prediction, Survival
 from palladio_ray.outcomes.classes import Classes
 
 
@@ -23,13 +23,14 @@ class Judged:
     prediction: Prediction
     about: Mapping[str, Any]
     independent: bool  # whether the samples are
-    risk_offsets: Floats | None  # of classes
+    risk_offsets: Floats | None  # of classes, for each sample
     times: Floats  # of the chances of survival, which are the prediction's `scores`
 
 
 @singledispatch
 def evaluate_predictions(actual: Outcome, judged: Judged) -> Evaluation:
-    raise NotImplementedError(actual.task)
+    """Any outcome has its metrics. Those below have more."""
+    return evaluate_metrics(actual, judged.prediction, judged.names, judged.about)
 
 
 @evaluate_predictions.register
@@ -40,12 +41,6 @@ def _classes(actual: Classes, judged: Judged) -> Evaluation:
     return evaluate_classes(
         cases, judged.names, predicted=predicted, independent=judged.independent, about=judged.about
     )
-
-
-@evaluate_predictions.register
-def _values(actual: Regression, judged: Judged) -> Evaluation:
-    predicted = judged.prediction.predicted.astype(np.float64)
-    return evaluate_values(actual.quantities[0], predicted, judged.names, about=judged.about)
 
 
 @evaluate_predictions.register

@@ -1,4 +1,4 @@
-"""A regression's performance, from arrays."""
+"""An outcome's metrics, from arrays: a regression's, and those of any outcome without a page of its own."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -10,8 +10,7 @@ import pyarrow as pa
 
 from palladio_ray.arrays import Floats
 from palladio_ray.evaluation.result import ABOUT, Evaluation
-from palladio_ray.metrics.sets import TestSets
-from palladio_ray.metrics.value_metrics import METRICS
+from palladio_ray.outcomes import Outcome, Prediction, Regression
 from palladio_ray.report.evaluation import values_report
 
 
@@ -19,17 +18,25 @@ def evaluate_values(
     actual: Floats, predicted: Floats, names: Sequence[str], *, about: Mapping[str, Any] | None = None
 ) -> Evaluation:
     """`about` adds to the summary: see `ABOUT`."""
-    sets = TestSets(np.array([len(actual)]), actual, predicted, np.empty((len(actual), 0)), 0)
-    scores = {name: float(metric.compute(sets)[0]) for name, metric in METRICS.items()}
+    prediction = Prediction(predicted, np.empty((len(actual), 0)), probabilities=False)
+    return evaluate_metrics(Regression(actual), prediction, names, about or {})
+
+
+def evaluate_metrics(
+    actual: Outcome, prediction: Prediction, names: Sequence[str], about: Mapping[str, Any]
+) -> Evaluation:
+    sets = actual.test_sets(np.array([len(actual)]), prediction.predicted, prediction.scores)
+    scores = {name: float(metric.compute(sets)[0]) for name, metric in actual.metrics.items()}
     summary = {
         **deepcopy(ABOUT),
-        **(about or {}),
-        "task": "regression",
+        **about,
+        "task": actual.task,
         "n_cases": len(actual),
         **{name: None if np.isnan(score) else score for name, score in scores.items()},
     }
+    columns = {**actual.actual_columns(actual.values), "predicted": actual.named(prediction.predicted)}
     return Evaluation(
         summary,
-        lambda: {"assignments": pa.table({"case": list(names), "actual": actual, "predicted": predicted})},
-        partial(values_report, summary, actual, predicted),
+        lambda: {"assignments": pa.table({"case": list(names), **columns})},
+        partial(values_report, summary, actual, prediction.predicted.astype(np.float64)),
     )

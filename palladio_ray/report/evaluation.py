@@ -8,8 +8,7 @@ import pyarrow.parquet as pq
 
 from palladio_ray.arrays import Floats
 from palladio_ray.metrics.assignment import Assignment
-from palladio_ray.metrics.value_metrics import METRICS
-from palladio_ray.outcomes import Survival
+from palladio_ray.outcomes import Outcome, Regression, Survival
 from palladio_ray.report.classifier import Classifier
 from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.page import Files, assemble, render
@@ -55,17 +54,19 @@ def classes_report(
     return assemble([*files, render("classes.html", data, **context)])
 
 
-def values_report(summary: dict[str, Any], actual: Floats, predicted: Floats) -> Files:
+def values_report(summary: dict[str, Any], actual: Outcome, predicted: Floats) -> Files:
     from palladio_ray.report import prediction_figures as draw
     from palladio_ray.report import style
 
-    arguments = actual, predicted, summary["target"] or "outcome", count(summary["n_cases"], "case")
+    about = summary["target"] or "outcome", count(summary["n_cases"], "case")
+    figures = (draw.predicted_actual, draw.residuals) if isinstance(actual, Regression) else ()
     with style.styled():
         files = [
-            style.figure_files(figure(*arguments), f"figures/{figure.__name__}")
-            for figure in (draw.predicted_actual, draw.residuals)
+            style.figure_files(figure(actual.quantities[0], predicted, *about), f"figures/{figure.__name__}")
+            for figure in figures
         ]
-    page = render("values.html", {}, s=summary, metrics=METRICS, headline=headline(summary))
+    context = {"s": summary, "metrics": actual.metrics, "drawn": bool(files), "headline": headline(summary)}
+    page = render("values.html", {}, **context)
     return assemble([*files, page])
 
 

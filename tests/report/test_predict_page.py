@@ -4,11 +4,26 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from palladio_ray.evaluation.predictions import Judged, evaluate_predictions
+from palladio_ray.filesystem import Folder
+from palladio_ray.outcomes import Outcome, Regression, Survival
 from tests.support import cli
 from tests.support.browser import opened, table_rows
 from tests.support.studies import planted, quick_session, write_study
 
 pytestmark = pytest.mark.xdist_group("report")
+
+
+def test_a_new_type_of_outcome_is_evaluated_by_its_metrics(browser, tmp_path):
+    plain = evaluate_predictions.dispatch(Outcome)
+    actual = Survival(np.column_stack([np.arange(1.0, 9), np.ones(8)]))
+    assert plain is evaluate_predictions.dispatch(Regression)
+    prediction = actual.prediction(-np.arange(8.0)[:, None], "identity")
+    about = {"n_events": 8, "horizon": 4, "times": []}
+    plain(actual, Judged(list("abcdefgh"), prediction, about, True, None, np.empty(0))).save(Folder(tmp_path))
+    with opened(browser, tmp_path / "report.html") as page:
+        assert page.locator(".card").count() == len(actual.metrics) and "1.000" in page.inner_text(".cards")
+        assert "R²" not in page.inner_text("body") and not page.locator("img").count()
 
 
 @pytest.mark.parametrize("task", ["binary", "regression"])
