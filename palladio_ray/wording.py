@@ -5,6 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
+_PLURALS = {
+    "mouse": "mice",
+    "batch": "batches",
+    "study": "studies",
+    "family": "families",
+    "plex": "plexes",
+    "sentrix": "Sentrix chips",
+    "stratum": "strata",
+}
+
 
 def number(value: float | None) -> str:
     """A score: three decimals, or three digits if it is very small or large."""
@@ -28,8 +38,12 @@ def percent(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share * 100:.3g}%"
 
 
+def plural_of(noun: str) -> str:
+    return _PLURALS.get(noun, noun + "s")
+
+
 def count(n: int, noun: str, plural: str | None = None) -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+    return f"{n:,} {noun if n == 1 else plural or plural_of(noun)}"
 
 
 def listing(items: Sequence[str], most: int = 8) -> str:

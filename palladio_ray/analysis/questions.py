@@ -11,6 +11,7 @@ from palladio_ray.analysis.variants import variants
 from palladio_ray.config import Settings
 from palladio_ray.experiments.kinds import learning, panel
 from palladio_ray.experiments.results import StoredResults
+from palladio_ray.experiments.sentence import batch_noun
 from palladio_ray.store.summary import Answers, Site
 from palladio_ray.store.tables import TableWriter
 
@@ -49,6 +50,7 @@ def answers(
         sites=[
             Site(site=s["site"], n_samples=s["n_samples"], score=s["score"], note=s["note"]) for s in sites
         ],
+        site_noun=batch_noun(settings),
         learning=trend if significant is not False else None,
     )
 

@@ -7,17 +7,7 @@ from palladio_ray.config import Settings
 from palladio_ray.config.data import GIVEN, JOINER, REPLICATES
 from palladio_ray.data.inference.names import noun_of
 from palladio_ray.dataset import Dataset
-from palladio_ray.wording import count, listing, shorten
-
-_PLURALS = {
-    "mouse": "mice",
-    "batch": "batches",
-    "study": "studies",
-    "family": "families",
-    "plex": "plexes",
-    "sentrix": "Sentrix chips",
-    "stratum": "strata",
-}
+from palladio_ray.wording import count, listing, plural_of, shorten
 
 
 def design_sentence(dataset: Dataset, settings: Settings) -> str:
@@ -40,7 +30,7 @@ def design_sentence(dataset: Dataset, settings: Settings) -> str:
         elif dataset.ordered_visits:
             how = [f"by {subject} with their samples in the file's order"]
         else:
-            how = [f"within and between {_PLURALS.get(subject, subject + 's')}"]
+            how = [f"within and between {plural_of(subject)}"]
     if strata is not None:
         if groups is None or not (determines(strata, groups) and determines(groups, strata)):
             what = f"{what if groups is not None else count(len(strata), 'sample')} in "
@@ -65,7 +55,7 @@ def _noun(name: str | None, otherwise: str) -> str:
 
 
 def _counted(n: int, noun: str, name: str | None) -> str:
-    counted = count(n, noun, _PLURALS.get(noun))
+    counted = count(n, noun)
     if name == REPLICATES:
         return f"{counted} of replicates"
     return (

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from palladio_ray.report import style
 from palladio_ray.report.results import Results, numbers
-from palladio_ray.wording import number
+from palladio_ray.wording import number, plural_of
 
 _HEIGHT, _MARGINS = 2.7, (0.7, 0.52, 0.3, 0.34)
 _DOT: dict[str, Any] = {"color": style.BLUE, "markersize": 4.5}
@@ -43,11 +43,12 @@ def sites(results: Results) -> Figure:
     labels = [f"{name} (n = {row['n_samples']:,})" for name, row in zip(names, rows, strict=True)]
     left = max(style.label_width(labels) + 0.25, 0.7)
     axes = style.new_axes(style.WIDTH, 0.96 + 0.2 * len(rows), (left, *_MARGINS[1:]))
-    axes.plot(np.array([row["score"] for row in rows]), range(len(rows)), "o", label="Site left out", **_DOT)
+    noun, scores = results.summary["site_noun"], np.array([row["score"] for row in rows])
+    axes.plot(scores, range(len(rows)), "o", label=f"Each {noun}, left out", **_DOT)
     axes.set_yticks(range(len(rows)), labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.grid(axis="y", color="#edf0f3")
-    _references(axes, results, "Sites mixed", upright=True)
+    _references(axes, results, f"All {plural_of(noun)} mixed", upright=True)
     return _finish(axes, results.metric_label, "")
 
 

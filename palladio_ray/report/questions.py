@@ -8,7 +8,7 @@ from palladio_ray.config import Settings
 from palladio_ray.experiments.kinds.variants import varied_splits
 from palladio_ray.preprocessing.transforms import TRANSFORMS
 from palladio_ray.store.summary import Summary, is_negative
-from palladio_ray.wording import count, listing, number, numbers, percent, shorten, shorten_all
+from palladio_ray.wording import count, listing, number, numbers, percent, plural_of, shorten, shorten_all
 
 _TRENDS = {
     "rising": "It is still rising, so more samples would probably help. How much, these sizes cannot say.",
@@ -37,16 +37,19 @@ def panel_sentence(summary: Summary) -> str:
 
 def sites_sentence(summary: Summary) -> str:
     scored = [(row["score"], row["site"]) for row in summary["sites"] if row["score"] is not None]
+    noun = summary["site_noun"]
     if not scored:
-        return "No site could be scored without its own samples in training." * bool(summary["sites"])
+        return f"No {noun} could be scored without its own samples in training." * bool(summary["sites"])
     (low, worst), (high, best) = min(scored), max(scored)
     if len(scored) == 1:
-        return f"Left out of training, {shorten(best)} scores {number(high)}. No other site could be scored."
+        return (
+            f"Left out of training, {shorten(best)} scores {number(high)}. No other {noun} could be scored."
+        )
     mean = sum(score for score, _ in scored) / len(scored)
     return (
-        f"Left out of training in turn, {len(scored)} sites score from {number(low)} ({shorten(worst)}) to "
-        f"{number(high)} ({shorten(best)}): a mean of {number(mean)}"
-        f", against {number(summary['score'])} with the sites mixed."
+        f"Left out of training in turn, {count(len(scored), noun)} score from "
+        f"{number(low)} ({shorten(worst)}) to {number(high)} ({shorten(best)}): a mean of {number(mean)}"
+        f", against {number(summary['score'])} with the {plural_of(noun)} mixed."
     )
 
 
@@ -112,7 +115,7 @@ def question_methods(summary: Summary, settings: Settings) -> list[str]:
         )
     if summary["sites"]:
         sentences.append(
-            f"Each of {count(len(summary['sites']), 'stratum', 'strata')} was also tested by a model "
+            f"Each of {count(len(summary['sites']), summary['site_noun'])} was also tested by a model "
             "tuned and fitted on the others."
         )
     if summary["risk_offsets"]:

@@ -55,6 +55,7 @@ ADDED_TO_SUMMARY: dict[str, Any] = {
     **dict.fromkeys(("risk_offsets", "panel_risk_offsets")),
     "panel_sizes": [],
     "sites": [],
+    "site_noun": "stratum",
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
     "blocks": [],
     "other_columns": [],

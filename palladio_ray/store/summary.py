@@ -56,6 +56,7 @@ class Answers(TypedDict):
     panel_sizes: list[int]
     panel: Panel | None  # the recommended one
     sites: list[Site]
+    site_noun: str  # what the study calls a stratum: "site", "batch" and so on
     learning: Learning | None
 
 

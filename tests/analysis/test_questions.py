@@ -171,6 +171,13 @@ def test_a_site_that_cannot_be_scored_says_why_and_pairs_are_no_sites(tmp_path):
     assert not session_of(X.assign(pair=np.arange(48) // 2), y, tmp_path / "b", data=pairs).summary["sites"]
 
 
+def test_strata_are_called_what_their_column_calls_them(tmp_path):
+    X, y = frame()
+    session = session_of(X.assign(batch=np.repeat(["one", "two"], 24)), y, tmp_path)
+    said = repr(session).partition("Results:")[0]
+    assert "2 batches score" in said and "batches mixed" in said and "site" not in said
+
+
 def test_a_repeated_split_counts_once(tmp_path):
     X, y = frame(n=60, shift=1)
     X["age"], sites = np.arange(60) % 7, {"groups": "site", "strata": "site", "covariates": ["age"]}

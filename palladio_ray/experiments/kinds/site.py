@@ -35,7 +35,7 @@ class Site(Kind):
             if len(train) < bench.settings.cv.folds:
                 raise InputError("Too few other subjects are left to train on.")
             if scarce := outcome[train].shortage:
-                raise InputError(f"The other sites have too few {scarce} to train on.")
+                raise InputError(f"Without it, there are too few {scarce} to train on.")
             return bench.fit(("site", number), train, outcome[train])
 
         test = np.flatnonzero(inside)
