@@ -246,3 +246,36 @@ def test_tumour_and_normal_are_no_events(load):
 def test_what_is_not_censored_happened(load, word):
     study = load({"time": TIMES, "status": coded(word, "censored")})
     assert np.array_equal(study.y[:, 1], EVENTS)
+
+
+@pytest.mark.parametrize("name", ["OS", "pfs", "Survival", "overall_survival"])
+def test_a_lone_endpoint_is_no_regression(load, name):
+    with pytest.raises(InputError, match=r"time to an event.*data\.task"):
+        load({name: TIMES})
+    assert load({name: TIMES}, task="regression").outcome.task == "regression"
+    assert load({name: coded(1, 0)}).outcome.task == "binary"
+
+
+@pytest.mark.parametrize(
+    ("time", "values", "event"),
+    [
+        ("RFS_months", ["alive with relapse", "alive without relapse", "alive, disease-free"], 0),
+        ("time_to_progression", ["Alive, progressed", "Alive", "lost"], 0),
+        ("OS_months", ["alive with relapse", "alive", "dead"], 2),
+        ("RFS_months", ["alive with relapse", "alive", "dead"], None),
+        ("time", ["alive with relapse", "alive", "dead"], None),
+        ("time", ["alive with disease", "alive", "alive"], None),
+    ],
+)
+def test_a_relapse_is_an_event_as_the_endpoint_says(load, time, values, event):
+    codes = np.arange(N) % 3
+    labels = {
+        time: TIMES,
+        time.replace("months", "status") if "months" in time else "status": np.take(values, codes),
+    }
+    keys = dict(zip(("time", "event"), labels, strict=True))
+    if event is None:
+        with pytest.raises(InputError, match=r"which value.*data\.positive"):
+            load(labels, **keys)
+    else:
+        assert np.array_equal(load(labels, **keys).y[:, 1], codes == event)

@@ -11,10 +11,11 @@ from palladio_ray.data.inference.names import class_key
 from palladio_ray.data.tables.samples import Column, Samples
 
 MOST_STATES = 12
-_ENDPOINTS = (
-    "dss|css|bcss|dfs|dfi|pfs|pfi|rfs|rfi|efs|mfs|dmfs|drfs|lrfs|ttp|bcr|tdm"
-    "|relapse|recurrence|progression|metastasis"
+_OF_RELAPSE = (
+    "dfs|dfi|pfs|pfi|rfs|rfi|efs|mfs|dmfs|drfs|lrfs|ttp|bcr|tdm|relapse|recurrence|progression|metastasis"
 )
+_ENDPOINTS = f"dss|css|bcss|{_OF_RELAPSE}"
+_BARE_TIME = re.compile(f"os|(overall.?)?survival|{_ENDPOINTS}", re.IGNORECASE)  # if it has many values
 _SURVIVAL = (
     "os|overall|surv|survival|follow|followup|up|fu|futime|fustat|survtime|vital|death|dead|died|deceased"
     "|alive|mortality"
@@ -104,7 +105,7 @@ def _paired(named: Iterable[tuple[Column, _Name]]) -> list[Endpoint]:
             times[name.stem].setdefault(column.name, column)
         elif len(column.text().levels) <= MOST_STATES:
             statuses[name.stem].setdefault(column.name, column)
-        elif re.fullmatch(f"os|survival|{_ENDPOINTS}", column.name.lower()):
+        elif _BARE_TIME.fullmatch(column.name):
             bare[name.stem].setdefault(column.name, column)
     return [
         Endpoint(time, status)
@@ -145,7 +146,23 @@ def endpoint_columns(tables: Sequence[Samples], target: str) -> set[str]:
 
 def is_follow_up(name: str) -> bool:
     """Whether the name alone says that it is a time to an event."""
-    return bool((parsed := _parsed(name)) and parsed.is_time and parsed.is_clinical)
+    return bool(_BARE_TIME.fullmatch(name) or ((own := _parsed(name)) and own.is_time and own.is_clinical))
+
+
+def said_of(pair: Endpoint, levels: Sequence[str]) -> list[bool | None]:
+    """`happened` for each value. "Alive with relapse" is an event or not, as the endpoint's names say."""
+    words = " ".join(_WORD.findall(f"{pair.time.name} {pair.event.name}")).lower()
+    of_relapse = re.search(rf"\b({_OF_RELAPSE})\b", words)
+    of_death = re.search(r"\b(os|overall|dss|b?css|death|vital|mortality)\b", words)
+    meant = None if bool(of_relapse) == bool(of_death) else bool(of_relapse)
+    return [meant if _has_relapsed(level) else happened(level) for level in levels]
+
+
+def _has_relapsed(value: str) -> bool:
+    alive = re.search(r"(alive|living)\W(.*)", class_key(value).replace("_", " "))
+    words = alive[2] if alive else ""
+    is_ill = re.search("relaps|recur|progress|metasta|disease|tumou?r|cancer", words)
+    return bool(is_ill and not re.search(r"\b(no[nt]?|without|w/o|never)\b|free", words))
 
 
 def happened(value: str) -> bool | None:

@@ -13,8 +13,8 @@ from palladio_ray.data.inference.endpoints import (
     code_of,
     endpoint_columns,
     endpoints,
-    happened,
     is_follow_up,
+    said_of,
 )
 from palladio_ray.data.inference.names import OUTCOME_NAME, any_of, class_key
 from palladio_ray.data.inference.outcome import Labelled
@@ -200,21 +200,21 @@ def times_and_events(
     if settings.positive is None and same and set(keys) <= set(as_trained):
         event = trained[1]
     else:
-        event = _event(pair.event, levels, settings.positive)
+        event = _event(pair, levels, settings.positive)
     is_event = [float(key == class_key(event)) for key in keys]
     others = [level for level, own in zip(levels, is_event, strict=True) if not own]
     return np.column_stack([times, np.append(is_event, np.nan)[codes]]), (pair.event.name, event, *others)
 
 
-def _event(column: Column, levels: Sequence[str], stated: str | None) -> str:
+def _event(pair: Endpoint, levels: Sequence[str], stated: str | None) -> str:
     """The value that marks an event. It is never guessed: the wrong one gives a result that looks sound."""
-    codes = list(map(code_of, levels))
+    column, codes = pair.event, list(map(code_of, levels))
     if stated is not None:
         for level, code in zip(levels, codes, strict=True):
             if class_key(stated) in (class_key(level), code):
                 return level
         raise InputError(f"data.positive: {column.name!r} has no value {stated!r}. {suggest(stated, levels)}")
-    said = list(map(happened, levels))
+    said = said_of(pair, levels)
     bare = all(_BARE.fullmatch(class_key(level)) for level in levels)
     if not (bare and _TWO_FACED.search(column.name)):
         if said.count(True) == 1 and (None not in said or len(levels) == 2):
@@ -225,5 +225,5 @@ def _event(column: Column, levels: Sequence[str], stated: str | None) -> str:
             return "(none)"
     raise InputError(
         f"It is not plain which value of {column.name!r} marks the event: {examples(levels, 12)}. Name it "
-        "in data.positive, and the others count as censored."
+        "in data.positive, and the others count as censored. If several do, make one column of 0 and 1."
     )
