@@ -54,6 +54,14 @@ def replicates(rng, signal, correlation):
     return frame(X), subject % 2, {}, {"groups": subject}
 
 
+def hidden_replicates(rng, signal):
+    """The same at 0.65, under 10 to 15 patterns that differ between replicates and outweigh all else."""
+    table, y, data, expert = replicates(rng, signal, 0.65)
+    count = rng.integers(10, 16)
+    patterns = 0.6 * rng.normal(size=(N, count)) @ rng.normal(size=(count, P))
+    return frame(np.column_stack(list(table.values())) + patterns), y, data, expert
+
+
 def copies(rng, signal):
     subject = np.arange(N) // 2
     return frame(planted(alike(rng, subject, 1), subject % 2, signal)), subject % 2, {}, {"groups": subject}
@@ -122,6 +130,7 @@ DESIGNS = {
     f.__name__: f for f in (subjects, copies, pairs, repeated_pairs, visits, batch, crossed, curved, wavy)
 }
 DESIGNS |= {f"replicates_{r}": partial(replicates, correlation=r) for r in (0.5, 0.8)}
+DESIGNS["hidden_replicates"] = hidden_replicates
 
 
 def experiments_of(table, y, data, **sections):

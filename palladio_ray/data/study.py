@@ -12,7 +12,7 @@ from palladio_ray.data.blocks import join_blocks
 from palladio_ray.data.feature_labels import feature_labels
 from palladio_ray.data.inference import checks
 from palladio_ray.data.inference.curves import choose_pieces
-from palladio_ray.data.inference.design import Given, read_role, with_design
+from palladio_ray.data.inference.design import Given, is_coded, read_role, with_design
 from palladio_ray.data.inference.features import Levels, levels_of
 from palladio_ray.data.inference.names import any_of
 from palladio_ray.data.inference.outcome import read_outcome
@@ -142,6 +142,8 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
 def _covariate(column: Column, settings: DataSettings, notes: list[str]) -> tuple[Column, Levels]:
     column = without_placeholders(column, settings, notes)
     stated = column.declared == "nominal" or bool(any_of(settings.nominal, [column.name])[0])
+    if not (isinstance(settings.curves, dict) and column.name in settings.curves):
+        stated = stated or is_coded(column)
     levels = column.categories(notes if column.n_words else []).levels
     if not levels:
         raise InputError(f"The covariate {column.name!r} has no value for any sample. Check {column.source}.")

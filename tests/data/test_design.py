@@ -209,6 +209,21 @@ def test_replicates_are_found_under_strong_patterns_in_which_they_differ(subject
     assert same_sets(read(X, subject % 2)[0].groups, subject)
 
 
+@pytest.mark.parametrize(("size", "count"), [(3, 10), (3, 16), (4, 12), (5, 10)])
+def test_replicates_are_found_under_many_patterns_and_none_are_made_up(size, count):
+    rng = np.random.default_rng(1)
+    patterns = 0.6 * rng.normal(size=(60, count)) @ rng.normal(size=(count, 500))
+    assert same_sets(read(alike(ROW // size, 0.7) + patterns, ROW // size % 2)[0].groups, ROW // size)
+    assert read(alike(ROW, 0.7) + patterns)[0].groups is None
+
+
+def test_sets_that_keep_to_one_class_are_not_joined_across_classes_but_by_a_copy():
+    X, y = alike(ROW // 2, 0.7), np.where(np.isin(ROW, [1, 5]), 1, ROW // 2 % 2)
+    X[5] = X[4]
+    assert same_sets(read(X, y)[0].groups, np.where(ROW == 1, 99, ROW // 2))
+    assert same_sets(read(X, ROW % 2)[0].groups, ROW // 2)
+
+
 def test_a_single_copy_is_found_among_few_columns_and_beside_named_subjects():
     X = frame()
     X.iloc[59] = X.iloc[0]
@@ -298,3 +313,11 @@ def test_only_a_quantity_is_curved():
 )
 def test_the_design_in_a_sentence(columns, y, expected):
     assert design_sentence(*read(frame(**columns), y)) == expected
+
+
+def test_a_numbered_batch_is_a_covariate_with_levels():
+    X = frame(batch=ROW % 7 + 1, run=ROW * 7 % 60, dose=ROW % 5)
+    covariates = read(X, covariates=["batch", "run", "dose"])[0].covariates
+    assert covariates.levels == {"batch": tuple("1234567")}
+    assert set(covariates.knots) == {"run", "dose"}
+    assert not read(X, covariates=["batch"], curves={"batch": 1})[0].covariates.levels

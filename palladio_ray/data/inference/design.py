@@ -83,6 +83,13 @@ def _named_like(key: str, joined: Joined, target: Column, settings: DataSettings
                 yield column
 
 
+def is_coded(column: Column) -> bool:
+    """Whether its numbers only name batches or subjects. Those that never repeat are the order of a run."""
+    count = len(column.text().levels)
+    repeats = 2 < count <= len(column.samples) / 2
+    return bool(noun_of(column.name)) and repeats and not (_is_quantity(column) or _is_gene(column))
+
+
 def _is_quantity(column: Column) -> bool:
     """Batch 2.1 and patient 101.003 are codes: they are short, and they repeat."""
     values = column.values()
@@ -167,6 +174,11 @@ def _replicates(dataset: Dataset, *, copies_only: bool) -> Ints:
     n, labels = len(dataset.y), dataset.outcome.labels
     X, nominal = dataset.X[:, dataset.columns.features], dataset.features.nominal
     pairs = replicate_pairs(X, nominal, copies_only=copies_only)
+    # Where sets plainly keep to one class, a pair across classes is alike by chance, or else a copy.
+    across = labels[pairs[:, 0]] != labels[pairs[:, 1]]
+    by_chance = 1 - np.sum((np.unique(labels, return_counts=True)[1] / n) ** 2)
+    if dataset.outcome.classes and not copies_only and 0 < across.sum() < len(pairs) * by_chance / 3:
+        pairs = np.vstack([pairs[~across], replicate_pairs(X, nominal, copies_only=True)])
     sets = linked(n, pairs)
     # A set that is a whole class is as likely a small, distinct class, and joined it could not be tested.
     whole = [

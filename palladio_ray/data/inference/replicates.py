@@ -18,7 +18,9 @@ MOST_SEARCHED = 30_000  # samples: the search compares every pair. Exact copies 
 _ALONE, _AMONG_MANY, _GAP, _MANY = 5.0, 1.8, 1.5, 0.4
 _LEAST_CORRELATION, _COPY = 0.35, 0.9
 _RIDGE, _PARTIAL_RIDGE = 6.0, 0.2  # times the variance of a typical pattern
-_STRONGEST = (1, 2, 3, 5, 7, 10, 15)  # how many patterns may outweigh the subjects
+_STRONGEST = (1, 2, 3, 5, 7, 10, 15, 22, 30)  # how many patterns may outweigh the subjects
+_SMALL, _ROUNDS, _STANDS_OUT = 150, 10, 2.2  # samples; and for `_mended`, robust standard deviations
+_CLOSED = 0.7  # the share of the pairs within its sets that a view must find to count in full
 _FEWEST_COLUMNS = 12
 _BLOCK_CELLS = 2**22
 
@@ -98,16 +100,19 @@ def _near_pairs(plain: Floats) -> Ints:
     """The pairs in which each sample is far closer to the other than to the last of its nearest few."""
     n = len(plain)
     largest = min(max(6, n // 20), n // 4, 30)  # samples of one subject
-    found, most, best = [], max(math.ceil(_MANY * n), 8) - 1, None
+    found, most, best = [], 0.0, None
     for place, view in enumerate(_views(plain)):
         neighbours, closeness = _nearest(view, largest)
         lead = closeness - closeness[:, -1:]
         before_gap = np.logical_or.accumulate(np.diff(lead[:, ::-1], prepend=0) > _GAP, axis=1)[:, ::-1]
-        if (count := len(np.unique(_mutual(neighbours, before_gap)))) > most:
+        if (count := len(np.unique(_mutual(neighbours, before_gap)))) >= max(_MANY * n, 8, most):
             # Beside a plain replicate, a neighbour that barely stands out is there by chance.
             pairs = _mutual(neighbours, lead > (lead[:, :1] / 2.5).clip(_AMONG_MANY, 2 * _AMONG_MANY))
-            if np.bincount(linked(n, pairs)).max() <= n / 3:
-                most, best = count, pairs
+            # Replicates are all like each other. Samples that are each like the next form a chain.
+            sizes = np.bincount(linked(n, pairs))
+            merit = count * min(2 * len(pairs) / max(int(sizes @ (sizes - 1)), 1) / _CLOSED, 1)
+            if sizes.max() <= n / 3 and merit > most:
+                most, best = merit, pairs
         if most == n:
             break
         if place > 1:  # the later views are too many to trust a lone pair in one of them
@@ -151,6 +156,28 @@ def _views(unit: Floats) -> Iterator[Floats]:
             weights = variances / (variances + _RIDGE * typical)
             weights[-count:] = weights[:-count].mean()
             yield _unit_rows(axes * np.sqrt(weights))
+        for count in range(4, min(n // 3, 24) + 1, 2) if n <= _SMALL else ():
+            yield _mended(unit @ unit.T, axes[:, -count:])
+
+
+def _mended(products: Floats, patterns: Floats) -> Floats:
+    """Rows whose products are the samples' correlations apart from some patterns.
+
+    Projecting K patterns out of n samples turns what is left, B, into P B P, which smears each set over
+    all samples by about sqrt(K) / n a member. So the entries of B that stand out are estimated in turn,
+    and their smear is taken off. No entry's estimate depends on whether it was itself among them.
+    """
+    away = np.eye(len(products)) - patterns @ patterns.T
+    kept, sets = np.outer(away.diagonal(), away.diagonal()).clip(0.1), np.zeros_like(products)
+    for _ in range(_ROUNDS):
+        left = sets + away @ (products - sets) @ away / kept
+        scale = np.sqrt(left.diagonal().clip(1e-6))
+        alike = left / np.outer(scale, scale)
+        low, middle = np.quantile(alike, [0.16, 0.5])
+        sets += 0.6 * (np.where(alike > middle + _STANDS_OUT * (middle - low), left, 0) - sets)
+    variances, axes = np.linalg.eigh(alike)
+    rows: Floats = axes * np.sqrt(variances - variances[0])  # which changes the diagonal alone
+    return rows
 
 
 def _nearest(unit: Floats, count: int) -> tuple[Ints, Floats]:
