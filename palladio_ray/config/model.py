@@ -53,16 +53,18 @@ class ModelSettings(Section):
 
 Transform = Literal["auto", "none", "log", "log_cpm", "log_offset", "rarefy", "clr"]
 Amount = Positive | Literal["auto"] | None  # None where the transform has no use for it
+Base = Annotated[float, Field(gt=1, le=100)] | Literal["auto"] | None  # None where the values are raw
 Imputation = Literal["auto", "median", "low"]
 
 # These take one value for all blocks, or a table with a value for each.
-BY_BLOCK = ("transform", "offset", "depth", "impute")
+BY_BLOCK = ("transform", "offset", "depth", "impute", "log_base")
 
 
 class PreprocessSettings(Section):
     transform: Transform | dict[str, Transform] = "auto"
     offset: Amount | dict[str, Amount] = "auto"
     depth: Amount | dict[str, Amount] = "auto"
+    log_base: Base | dict[str, Base] = "auto"
     as_given: Literal["auto"] | Several[str] = "auto"
     impute: Imputation | dict[str, Imputation] = "auto"
     batches: Literal["keep", "remove"] = "keep"

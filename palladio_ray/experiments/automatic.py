@@ -6,15 +6,24 @@ from typing import Any
 
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
+from palladio_ray.experiments.loading import check_levels
 from palladio_ray.preprocessing import automatic
 
 # From the study and the settings decided so far: the plain value, and notes that tell the user of it.
 Rule = Callable[[Dataset, Settings], tuple[Any, list[str]]]
 
+
+def _transform(dataset: Dataset, settings: Settings) -> tuple[Any, list[str]]:
+    chosen, notes = automatic.transform(dataset, settings)
+    check_levels(dataset, settings, chosen)
+    return chosen, notes
+
+
 # By SECTION.KEY, in the order in which they are decided. A rule runs only while its setting holds an "auto".
 RULES: dict[str, Rule] = {
     "preprocess.as_given": automatic.as_given,
-    "preprocess.transform": automatic.transform,
+    "preprocess.log_base": automatic.log_base,
+    "preprocess.transform": _transform,
     "preprocess.impute": automatic.impute,
     "preprocess.offset": automatic.offset,
     "preprocess.depth": automatic.depth,

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from palladio_ray.arrays import Values
+from palladio_ray.arrays import Floats, Values
 from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, examples
 from palladio_ray.preprocessing.blocks import Block, blocks_of
 from palladio_ray.preprocessing.imputation import absent_in_a_few, missing_when_low
+from palladio_ray.preprocessing.logarithms import MOST_LOG, base_of
 from palladio_ray.preprocessing.reads import shallow_notes, totals
 from palladio_ray.preprocessing.scales import (
     MOST_APART,
@@ -23,7 +24,7 @@ from palladio_ray.preprocessing.scales import (
     some_rows,
     strangers,
 )
-from palladio_ray.preprocessing.transforms import TRANSFORMS
+from palladio_ray.preprocessing.transforms import TRANSFORMS, as_raw, raw_samples
 
 Choice = tuple[Any, list[str]]  # a plain value, and notes
 
@@ -44,11 +45,18 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
             continue
         negative = np.fmin.reduce(dataset.X)[block.columns] < 0
-        if negative.sum() > (min(MOST_APART, len(negative) / 50) if block.transform == "auto" else 0):
+        large = np.fmax.reduce(dataset.X)[block.columns] > MOST_LOG
+        few = min(MOST_APART, len(negative) / 50) if block.transform == "auto" else 0
+        if min(negative.sum(), large.sum()) > few:  # neither raw nor logged
             continue
         names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
-        apart = negative | np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
-        if (scale := scale_of(dataset.X, block.columns[~apart])) is Scale.READY:
+        clinical = np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
+        is_logged = large.sum() <= few and scale_of(dataset.X, block.columns[~(clinical | large)]).is_logged
+        if not is_logged and negative.sum() > few:
+            continue
+        apart = clinical | (large if is_logged else negative)
+        scale = None if is_logged else scale_of(dataset.X, block.columns[~apart])
+        if scale is Scale.READY:
             continue
         if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
             apart[~apart] = strangers(dataset.X, block.columns[~apart])
@@ -60,16 +68,31 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
     return tuple(found), [note] * bool(found)
 
 
+def log_base(dataset: Dataset, settings: Settings) -> Choice:
+    def choose(block: Block) -> Choice:
+        wants_raw = block.transform in ("rarefy", "clr") or (
+            block.transform == "auto" and not _custom(settings)
+        )
+        is_logged = wants_raw and scale_of(dataset.X, block.columns).is_logged
+        return (base_of(some_rows(dataset.X, block.columns)) if is_logged else None), []
+
+    return _by_block(dataset, settings, "log_base", choose)
+
+
 def transform(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
         scale = Scale.COUNTS if block.name in dataset.counted else scale_of(dataset.X, block.columns)
-        if _custom(settings) and scale is Scale.COUNTS:
+        if _custom(settings) and scale in (Scale.COUNTS, Scale.LOGGED_COUNTS):
             raise InputError(
-                f"{_values(block)} look like raw counts, in which a difference in sequencing depth would "
-                'pass for a signal. Set preprocess.transform to "rarefy", or to "none" if your estimator '
-                "corrects for depth itself."
+                f"{_values(block)} look like {scale.wording}, in which a difference in sequencing depth "
+                'would pass for a signal. Set preprocess.transform to "rarefy", or to "none" if your '
+                "estimator corrects for depth itself."
             )
-        if _custom(settings) or scale is Scale.READY:
+        if block.is_logged and not scale.is_logged:
+            raise InputError(
+                "preprocess.log_base undoes logarithms. Say what follows in preprocess.transform."
+            )
+        if _custom(settings) or scale is Scale.READY or (scale.is_logged and not block.is_logged):
             return "none", []
         return scale.transform, [
             f'{_values(block)} look like {scale.wording}, and get the transform "{scale.transform}"; '
@@ -89,10 +112,10 @@ def offset(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
         if not _needs(block, "offset"):
             return None, []
-        values = some_columns(some_rows(dataset.X, block.columns))
+        values = some_columns(_some_raw(dataset, block))
         if not len(positive := values[values > 0]):
             return 1.0, []
-        if block.transform == "clr" and block.impute == "low":
+        if block.transform == "clr" and (block.impute == "low" or (block.is_logged and values.all())):
             return _rounded(positive.min() / 100), []  # or it would weigh more in a sample with less loaded
         faint = np.quantile(positive, 0.02 if (values == 0).any() else 0, method="lower")
         return _rounded(faint * (100 if block.transform == "log_offset" and has_few_reads(values) else 1)), []
@@ -109,7 +132,7 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
             return (_common(detected) if detected.any() else None), []
         if not _needs(block, "depth"):
             return None, []
-        reads = totals(dataset.X, block.columns)
+        reads = totals(raw_samples(dataset.X, block))
         if not (reads > 0).any():
             return 1.0, []
         common = _rounded(_common(reads))
@@ -141,7 +164,7 @@ def shallow(dataset: Dataset, settings: Settings) -> dict[str, tuple[int, ...]]:
     def tiers(block: Block) -> Values:
         if block.transform == "clr":
             return np.asarray(_detected(dataset, block) < 0.97 * block.depth, dtype=int)
-        halvings = np.log2(block.depth / np.maximum(totals(dataset.X, block.columns), 0.5))
+        halvings = np.log2(block.depth / np.maximum(totals(raw_samples(dataset.X, block)), 0.5))
         return np.asarray(halvings.clip(0), dtype=int)
 
     blocks = blocks_of(dataset.features, settings.preprocess)
@@ -161,7 +184,11 @@ def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[
 
 
 def _detected(dataset: Dataset, block: Block) -> Values:
-    return np.array([np.count_nonzero(sample[block.columns] > 0) for sample in dataset.X])
+    return np.array([np.count_nonzero(sample > 0) for sample in raw_samples(dataset.X, block)])
+
+
+def _some_raw(dataset: Dataset, block: Block) -> Floats:
+    return np.array([as_raw(sample, block) for sample in some_rows(dataset.X, block.columns)])
 
 
 def _common(amounts: Values) -> float:
@@ -171,8 +198,8 @@ def _common(amounts: Values) -> float:
 
 
 def _has_undetected(dataset: Dataset, block: Block) -> bool:
-    has_zeros = (some_columns(some_rows(dataset.X, block.columns)) == 0).any()
-    return bool(has_zeros and scale_of(dataset.X, block.columns) is Scale.UNEVEN)
+    has_zeros = (some_columns(_some_raw(dataset, block)) == 0).any()
+    return bool(has_zeros and scale_of(dataset.X, block.columns).transform == "clr")
 
 
 def _custom(settings: Settings) -> bool:

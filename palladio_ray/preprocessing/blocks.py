@@ -19,6 +19,11 @@ class Block:
     offset: Any
     depth: Any
     impute: str
+    log_base: Any
+
+    @property
+    def is_logged(self) -> bool:
+        return self.log_base not in (None, "auto")
 
 
 def blocks_of(features: Variables, preprocess: PreprocessSettings) -> list[Block]:

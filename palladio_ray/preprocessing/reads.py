@@ -1,10 +1,10 @@
 """How many reads a sample has, also where its counts were turned into proportions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Ints
+from palladio_ray.arrays import Floats
 from palladio_ray.errors import examples
 from palladio_ray.wording import count
 
@@ -33,8 +33,8 @@ def as_reads(values: Floats) -> Floats:
     return values if unit is None else (values / unit).round()
 
 
-def totals(X: Floats, columns: Ints) -> Floats:
-    return np.array([as_reads(np.nan_to_num(sample[columns])).sum() for sample in X])
+def totals(samples: Iterable[Floats]) -> Floats:
+    return np.array([as_reads(np.nan_to_num(sample)).sum() for sample in samples])
 
 
 def shallow_notes(reads: Floats, depth: float, samples: Sequence[str]) -> list[str]:

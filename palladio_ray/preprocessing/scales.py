@@ -5,6 +5,8 @@ from enum import Enum
 import numpy as np
 
 from palladio_ray.arrays import Floats, Ints, Mask, centred, normalised
+from palladio_ray.preprocessing.levels import levels, logs_of, rise_alike
+from palladio_ray.preprocessing.logarithms import MOST_LOG, base_of, had_zeros, unlogged, were_reads
 from palladio_ray.preprocessing.reads import MOST_READS, one_read
 
 FEWEST_FEATURES = 10  # fewer are never taken for one assay
@@ -23,10 +25,17 @@ class Scale(Enum):
     ABUNDANCES = "relative abundances", "log_offset"
     INTENSITIES = "intensities", "log_offset"
     UNEVEN = "intensities whose overall level differs between samples", "clr"
+    LOGGED_COUNTS = "logarithms of counts", "rarefy"
+    LOGGED_ABUNDANCES = "logarithms of abundances with few reads", "log_offset"
+    LOGGED_UNEVEN = "logarithms whose overall level differs between samples", "clr"
     READY = "values that need no transform", "none"
 
     def __init__(self, wording: str, transform: str) -> None:
         self.wording, self.transform = wording, transform
+
+    @property
+    def is_logged(self) -> bool:
+        return self.name.startswith("LOGGED")
 
 
 def some_rows(X: Floats, columns: Ints) -> Floats:
@@ -37,20 +46,54 @@ def some_rows(X: Floats, columns: Ints) -> Floats:
 
 def some_columns(samples: Floats) -> Floats:
     """Evenly spread columns, among those that vary."""
-    varying = np.flatnonzero(np.fmin.reduce(samples, initial=np.inf) < np.fmax.reduce(samples, initial=0))
+    varying = np.flatnonzero(
+        np.fmin.reduce(samples, initial=np.inf) < np.fmax.reduce(samples, initial=-np.inf)
+    )
     return samples[:, _spread(varying, _MOST_COLUMNS)]
 
 
 def scale_of(X: Floats, columns: Ints) -> Scale:
+    scale = _raw_scale(X, columns)
+    return _logged_scale(X, columns) if scale is Scale.READY else scale
+
+
+def _logged_scale(X: Floats, columns: Ints) -> Scale:
+    """Logarithms are undone only where depth or loading shows in them."""
+    if len(columns) < FEWEST_NORMALISED or (np.fmax.reduce(X)[columns] > MOST_LOG).any():
+        return Scale.READY
+    values = some_columns(samples := some_rows(X, columns))
+    if values.shape[1] < FEWEST_FEATURES or _are_whole(values).all() or are_fractions(values):
+        return Scale.READY
+    if were_reads(samples, base := base_of(samples)):
+        return Scale.LOGGED_COUNTS
+    if not had_zeros(samples):
+        is_uneven = differ_in_abundance(values) and (rise_alike(values) or _is_uneven(2**values))
+        return Scale.LOGGED_UNEVEN if is_uneven else Scale.READY
+    if _is_uneven(values := some_columns(np.array([unlogged(sample, base) for sample in samples]))):
+        return Scale.LOGGED_UNEVEN
+    return Scale.LOGGED_ABUNDANCES if has_few_reads(values) else Scale.READY
+
+
+def are_fractions(values: Floats) -> bool:
+    """Betas and dosages."""
+    return bool(np.nanmin(values) >= 0 and np.nanmax(values) <= 2)
+
+
+def differ_in_abundance(logs: Floats) -> bool:
+    """As an assay's features do, until each is centred."""
+    return bool(np.std(np.nanmean(logs, axis=0)) > 0.7 * np.median(np.nanstd(logs, axis=0)))
+
+
+def _raw_scale(X: Floats, columns: Ints) -> Scale:
     if len(columns) < FEWEST_FEATURES or (np.fmin.reduce(X)[columns] < 0).any():
         return Scale.READY
     values = some_columns(samples := some_rows(X, columns))
-    if values.shape[1] < FEWEST_FEATURES or _is_bounded(values):
+    if values.shape[1] < FEWEST_FEATURES or is_bounded(values):
         return Scale.READY
     positive, is_panel = values[values > 0], len(columns) < PANEL
     if not _are_whole(values).all() and _are_shares(np.nansum(samples, axis=1), positive):
         return Scale.SCALED_COUNTS if _were_counts(samples) else Scale.ABUNDANCES
-    if is_panel and (_has_mixed_units(values) or _skewness(values) < 0.5):
+    if is_panel and (has_mixed_units(values) or skewness(values) < 0.5):
         return Scale.READY
     few = np.median(np.fmax.reduce(samples, axis=1)) <= 10 and np.mean(values == 0) > 0.5
     if few and _are_whole(values).all():
@@ -87,7 +130,7 @@ def strangers(X: Floats, columns: Ints) -> Mask:
     common = (samples > 0).mean(axis=0) > 0.9
     if (assay := some_columns(samples[:, common])).shape[1] < 3 * MOST_APART:
         return found
-    level = _levels(assay)
+    level = levels(logs_of(assay))
     if np.mean(_stay(assay[:, MOST_APART:-MOST_APART], level)) > 0.005:  # then it is no sign of anything
         return found
     for end in (np.arange(MOST_APART), -1 - np.arange(MOST_APART)):
@@ -100,12 +143,10 @@ def _stay(values: Floats, level: Floats) -> Mask:
     """By column, whether the slope of its logarithm on the level may be 0, and is surely not 1."""
     known = (values > 0) & (level == level)[:, None]
     logs = centred(np.log2(np.where(known, values, np.nan)))
-    levels = centred(np.where(known, level[:, None], np.nan))
-    squares = np.maximum((levels**2).sum(axis=0), 1e-12)
-    slope = (logs * levels).sum(axis=0) / squares
-    error = np.sqrt(
-        ((logs - slope * levels) ** 2).sum(axis=0) / np.maximum(known.sum(axis=0) - 2, 1) / squares
-    )
+    own = centred(np.where(known, level[:, None], np.nan))
+    squares = np.maximum((own**2).sum(axis=0), 1e-12)
+    slope = (logs * own).sum(axis=0) / squares
+    error = np.sqrt(((logs - slope * own) ** 2).sum(axis=0) / np.maximum(known.sum(axis=0) - 2, 1) / squares)
     return np.asarray((np.abs(slope) < np.minimum(0.5, 3 * error)) & (slope + 4 * error < 1))
 
 
@@ -116,7 +157,7 @@ def _spread(positions: Ints, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(positions, most, replace=False))
 
 
-def _is_bounded(values: Floats) -> bool:
+def is_bounded(values: Floats) -> bool:
     """Genotypes, mutations, ratings and whole percentages: many features reach the same ceiling."""
     highest = np.fmax.reduce(values)
     return bool(highest.max() <= 100 and np.mean(highest == highest.max()) > 0.2 and _are_whole(values).all())
@@ -143,14 +184,14 @@ def _were_counts(samples: Floats) -> bool:
     )
 
 
-def _has_mixed_units(values: Floats) -> bool:
+def has_mixed_units(values: Floats) -> bool:
     """Yes-or-no columns beside measurements, or whole numbers beside decimals."""
     whole = _are_whole(values)
     flags = whole & (np.fmax.reduce(values) <= 2) & (np.nanmean(values, axis=0) > 0.25)
     return bool(flags.mean() > 0.1 or 0.15 < whole.mean() < 0.85)
 
 
-def _skewness(values: Floats) -> float:
+def skewness(values: Floats) -> float:
     """Of the median feature."""
     return float(np.median((normalised(values) ** 3).sum(axis=0) * np.sqrt((values == values).sum(axis=0))))
 
@@ -188,7 +229,7 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
     # Ratios, and concentrations in large units. Betas end at 1, and logged counts have zeros.
     variation = np.median(np.nanstd(values, axis=0) / np.nanmean(values, axis=0))
     return bool(
-        positive.max() > 1 and np.mean(values == 0) < 0.05 and variation > 0.3 and _skewness(values) > 0.8
+        positive.max() > 1 and np.mean(values == 0) < 0.05 and variation > 0.3 and skewness(values) > 0.8
     )
 
 
@@ -197,17 +238,9 @@ def _is_uneven(values: Floats) -> bool:
     values = values[(values[:, ::2] > 0).any(axis=1) & (values[:, 1::2] > 0).any(axis=1)]
     if len(values) < 2:
         return False
-    halves = [_levels(values[:, start::2]) for start in (0, 1)]
+    halves = [levels(logs_of(values[:, start::2])) for start in (0, 1)]
     # What two halves of the features agree on is free of their noise.
     if np.cov(halves)[0, 1] <= LOADING**2:
         return False
     unit = normalised(np.column_stack([sum(halves), (values > 0).sum(axis=1)]))
     return bool(np.mean(values == 0) < 0.05 or unit[:, 0] @ unit[:, 1] > 0.7)
-
-
-def _levels(values: Floats) -> Floats:
-    """By sample, in log2, or NaN where it has nothing. Medians ignore a few true differences."""
-    logs = np.log2(np.where(values > 0, values, np.nan))
-    ratios, levels = np.where(np.isnan(logs), np.nan, centred(logs)), np.full(len(values), np.nan)
-    levels[(values > 0).any(axis=1)] = np.nanmedian(ratios[(values > 0).any(axis=1)], axis=1)
-    return levels

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from palladio_ray.config.model import PreprocessSettings
 from palladio_ray.dataset import Variables
 from palladio_ray.errors import InputError, examples
 from palladio_ray.preprocessing.blocks import Block, blocks_of
+from palladio_ray.preprocessing.logarithms import MOST_LOG, unlogged, unlogged_ratios
 from palladio_ray.preprocessing.reads import MOST_READS, as_reads
 
 # One draw wastes reads. The mean of many would make a deep sample smoother than a shallow one.
@@ -123,7 +124,7 @@ def transform(
         own = TRANSFORMS[block.transform]
         if own.needs and getattr(block, own.needs) is None:
             raise InputError(f'{block.transform!r} needs preprocess.{own.needs}. Give a number, or "auto".')
-        if len(negative := block.columns[np.fmin.reduce(X)[block.columns] < 0]):
+        if not block.is_logged and len(negative := block.columns[np.fmin.reduce(X)[block.columns] < 0]):
             names = examples(features.names[owner] for owner in features.owner[negative])
             raise InputError(
                 f"preprocess.transform = {block.transform!r} needs counts or intensities, but there are "
@@ -131,8 +132,24 @@ def transform(
             )
         for sample in result:
             if not np.isnan(values := sample[block.columns]).all():
-                sample[block.columns] = own.apply(values, block, growth.get(block.name, 1.0))
+                sample[block.columns] = own.apply(as_raw(values, block), block, growth.get(block.name, 1.0))
     return result
+
+
+def as_raw(values: Floats, block: Block) -> Floats:
+    """One sample's values in a block."""
+    if not block.is_logged:
+        return values
+    if (highest := np.fmax.reduce(values)) > 2 * MOST_LOG:
+        raise InputError(
+            f"With preprocess.log_base = {block.log_base:.4g} the values must be logarithms, but one is "
+            f"{highest:,.0f}. Give them on that scale; new samples need the scale of the training samples."
+        )
+    return (unlogged_ratios if block.transform == "clr" else unlogged)(values, block.log_base)
+
+
+def raw_samples(X: Floats, block: Block) -> Iterator[Floats]:
+    return (as_raw(sample[block.columns], block) for sample in X)
 
 
 def growth_without(X: Floats, block: Block, present: Mask) -> tuple[float, bool]:
@@ -142,7 +159,7 @@ def growth_without(X: Floats, block: Block, present: Mask) -> tuple[float, bool]
     """
     size = TRANSFORMS[block.transform].size
     assert size
-    samples = [sample for sample in X if not np.isnan(sample[present]).all()]
+    samples = [as_raw(sample, block) for sample in X if not np.isnan(sample[present]).all()]
     sizes = np.array([[size(sample, block), size(sample[present], block)] for sample in samples]).reshape(
         -1, 2
     )
@@ -159,6 +176,8 @@ def describe_transform(preprocess: PreprocessSettings, block: str) -> str:
         return "used as given"
     amounts = {key: preprocess.of(key, block) or 0 for key in ("offset", "depth")}
     cut = "cut to each sample's {depth} highest and " * (name == "clr" and bool(amounts["depth"]))
-    return (cut + TRANSFORMS[name].wording).format(
+    base = preprocess.of("log_base", block)
+    undone = f"taken back from logarithms (base {base:.4g}), then " if base not in (None, "auto") else ""
+    return (undone + cut + TRANSFORMS[name].wording).format(
         **{key: f"{amount:,.12g}" for key, amount in amounts.items()}
     )

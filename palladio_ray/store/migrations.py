@@ -35,6 +35,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "preprocess.transform": "none",
     "preprocess.offset": None,
     "preprocess.depth": None,
+    "preprocess.log_base": None,
     "preprocess.as_given": [],
     "preprocess.impute": "median",
     "preprocess.batches": "keep",

@@ -76,11 +76,27 @@ TABLES = {
         ),
         "filtered counts": lambda rng: counts(rng, level=14),
     },
+    Scale.LOGGED_COUNTS: {
+        "log counts": lambda rng: np.log2(1 + counts(rng, level=0)),
+        "log10 counts": lambda rng: np.log10(1 + counts(rng, level=0)).round(4),
+        "as Seurat": lambda rng: np.log1p(closed(counts(rng, level=0), 1e4)),
+        "voom": lambda rng: np.log2(closed(0.5 + counts(rng), 1e6)),
+    },
+    Scale.LOGGED_ABUNDANCES: {
+        "log tpm": lambda rng: np.log2(1 + tpm(rng)),
+        "as Xena": lambda rng: np.log2(0.001 + tpm(rng)).round(4),
+    },
+    Scale.LOGGED_UNEVEN: {
+        "loading": lambda rng: np.log2(intensities(rng, loading=0.3)),
+        "in log10": lambda rng: np.log10(intensities(rng, loading=0.3)).round(2),
+        "zero for missing": lambda rng: np.log2(1 + np.nan_to_num(censored(intensities(rng, loading=0.4)))),
+    },
     Scale.READY: {
         "centred": lambda rng: rng.normal(size=(60, 400)),
         "log intensities": lambda rng: np.log2(intensities(rng)),
-        "log counts": lambda rng: np.log2(1 + counts(rng, level=0)),
-        "log tpm": lambda rng: np.log2(1 + tpm(rng)),
+        "a strong signal": lambda rng: rng.normal(
+            rng.normal(8, 2, 100) + 3 * np.outer(Y, np.arange(100) < 10)
+        ),
         "few logs": lambda rng: rng.normal(4.5, 1, (60, 20)).clip(0),
         "betas": lambda rng: rng.beta(*rng.choice([0.5, 8], (2, 400)), (60, 400)),
         "percent methylated": lambda rng: 100 * rng.beta(*rng.choice([0.5, 8], (2, 400)), (60, 400)),

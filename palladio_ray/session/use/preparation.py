@@ -12,7 +12,7 @@ from palladio_ray.errors import examples
 from palladio_ray.preprocessing.adjustment import Adjustment
 from palladio_ray.preprocessing.blocks import blocks_of
 from palladio_ray.preprocessing.reads import shallow_notes, totals
-from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, transform
+from palladio_ray.preprocessing.transforms import TRANSFORMS, growth_without, raw_samples, transform
 from palladio_ray.store.snapshot import Snapshot
 
 
@@ -44,7 +44,7 @@ class Preparation:
                 self.divided_by |= {study.features.term(column)[0] for column in block.columns[gone]}
             if block.transform == "rarefy":
                 self.notes += shallow_notes(
-                    growth * totals(cohort.X, block.columns), block.depth, cohort.samples
+                    growth * totals(raw_samples(cohort.X, block)), block.depth, cohort.samples
                 )
             self._growth[block.name] = growth
 

@@ -1,0 +1,71 @@
+"""Where the data cannot say whether the samples' level is loading or biology, and the verdict hangs on it."""
+
+import numpy as np
+
+from palladio_ray.arrays import Floats, normalised
+from palladio_ray.config import Settings
+from palladio_ray.dataset import Dataset
+from palladio_ray.errors import InputError
+from palladio_ray.experiments.shuffling import Exchange, shuffled_features
+from palladio_ray.preprocessing import scales
+from palladio_ray.preprocessing.blocks import blocks_of
+from palladio_ray.preprocessing.levels import has_background, levels, logs_of, rise_alike
+from palladio_ray.preprocessing.logarithms import MOST_LOG
+
+_DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 1000
+
+
+def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, str]) -> None:
+    """`chosen` is what "auto" made of the transform. The outcome only decides whether to stop."""
+    for block in blocks_of(dataset.features, settings.preprocess):
+        own = chosen[block.name] if isinstance(chosen, dict) else chosen
+        if block.transform != "auto" or block.is_logged:
+            continue
+        values = scales.some_columns(scales.some_rows(dataset.X, block.columns))
+        if not (doubt := _doubt(values, own)):
+            continue
+        is_logged, remedy = doubt
+        some = dataset.X[:, block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]]
+        if _follows_outcome(dataset, levels(some if is_logged else logs_of(some))):
+            of = f" of {block.name!r}" if block.name else ""
+            raise InputError(
+                f"The features{of} rise and fall together from sample to sample, and that goes with the "
+                f"outcome. It may only be how much of each sample was loaded or sequenced. {remedy}"
+            )
+
+
+def _doubt(values: Floats, transform: str) -> tuple[bool, str] | None:
+    """If the transform leaves a level in the values: whether they are logarithms, and the remedy."""
+    if not values.size:
+        return None
+    if transform != "none" and has_background(values):
+        return False, (
+            "These counts lie on a background, so no transform can even that out. Subtract each probe's "
+            "background first, or name a column with each sample's total count in data.covariates. To go on "
+            f'regardless, set preprocess.transform = "{transform}".'
+        )
+    is_panel = values.shape[1] < scales.FEWEST_NORMALISED
+    if transform != "none" and not (is_panel and transform == "log_offset"):
+        return None
+    if scales.is_bounded(values) or scales.has_mixed_units(values) or scales.are_fractions(values):
+        return None
+    is_small = np.nanmax(np.abs(values)) <= MOST_LOG
+    is_logged = bool(is_small and (np.nanmin(values) < 0 or scales.skewness(values) < 0.5))
+    if is_logged and is_panel and not scales.differ_in_abundance(values):  # then it may be any table at all
+        return None
+    if not (rise_alike(values) if is_logged else np.nanmin(values) >= 0 and rise_alike(logs_of(values))):
+        return None
+    return is_logged, (
+        f'If the amounts are comparable as they are, set preprocess.transform = "{transform}". '
+        'To measure each feature against the rest of its sample, set it to "clr"'
+        f"{' and preprocess.log_base = 2' * is_logged}."
+    )
+
+
+def _follows_outcome(dataset: Dataset, level: Floats) -> bool:
+    """More than in the design's own shuffles, which keep what batches and covariates explain."""
+    exchange, rng = Exchange(dataset, np.arange(len(level))), np.random.default_rng(0)
+    drawn = [shuffled_features(dataset, level[:, None], exchange.draw(rng)) for _ in range(_DRAWS)]
+    unit = normalised(np.column_stack([level, *drawn]))
+    link = ((normalised(dataset.outcome.columns).T @ unit) ** 2).sum(axis=0)
+    return bool(np.mean(link >= link[0] - 1e-12) <= _CHANCE)
