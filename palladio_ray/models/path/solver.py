@@ -27,7 +27,7 @@ LEAST_FIRST_L1 = 1e-3  # where covariates leave nothing to explain, the default 
 LARGEST_INVERSE = 1024
 MANY_ROWS = 256  # with fewer, a column's cache lines are still at hand when the next fit wants them
 LARGE = 2**16  # values in a fit's free columns: about what a core's own cache holds
-GROUP_BYTES = 2**27  # fits that share their sweeps may take this, or an eighth of the matrix
+GROUP_BYTES = 2**27  # fits that share their sweeps may take this, or half of the matrix
 
 
 class Solver:
@@ -39,7 +39,7 @@ class Solver:
     def __init__(self, scaling: Scaling, model: ModelSettings, squared: Floats | None = None) -> None:
         self.scaling, self.model, outcome = scaling, model, scaling.training.outcome
         fits, n = scaling.weights.shape
-        self.budget = max(GROUP_BYTES, scaling.X.nbytes // 8)
+        self.budget = max(GROUP_BYTES, scaling.X.nbytes // 2)
         # Columns are always standardised, and penalty factors give the effect of any other scale.
         units, self.units = np.zeros(fits), np.ones(fits)
         if scaling.scale != "standardise":
@@ -153,4 +153,4 @@ def _copies(scaling: Scaling, budget: int) -> tuple[Floats, Ints]:
     """Gathering a column costs a cache line a value, and every fit and class wants much the same ones."""
     n, p = len(scaling.rows), scaling.X.shape[1]
     count = min(p, 8 * n, budget // (8 * n)) if n >= MANY_ROWS else 0
-    return scratch("copies", np.float64, count, n), np.full(count, -1)
+    return scratch("copies", np.float64, count, n), np.append(np.full(p if count else 0, -1), 0)

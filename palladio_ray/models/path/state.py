@@ -77,8 +77,8 @@ class Problem(NamedTuple):
 
     X: Floats
     rows: Ints
-    copies: Floats  # columns of X[rows] that were lately needed; column j goes in row j % len(copies)
-    copied: Ints  # which column each of those rows holds
+    copies: Floats  # columns of X[rows] that were lately needed; the k-th goes in row k % len(copies)
+    copied: Ints  # each column's latest k, or -1; then how many have been made
     moments: Floats  # as `weighted_moments` leaves them
     weights: Floats
     targets: Floats  # by fit, output and row
@@ -87,7 +87,7 @@ class Problem(NamedTuple):
     n_features: int
     loss: int
     large: int  # a fit is large once its free columns hold this many values
-    leniency: float  # the looser certificate of a large inner fold, which only helps to choose a penalty
+    leniency: float  # the looser certificate of an inner fold, which only helps to choose a penalty
 
 
 class Slot(NamedTuple):

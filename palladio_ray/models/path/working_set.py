@@ -3,7 +3,7 @@
 import math
 
 from palladio_ray.compiled.kernels import inner_kernel
-from palladio_ray.compiled.lanes import BLOCK, ROWS, load_block, load_rows, rows_of, store
+from palladio_ray.compiled.lanes import BLOCK, ROWS, load_block, load_rows, prefetch, rows_of, store
 from palladio_ray.compiled.moments import CENTRE, FILL, SPREAD
 from palladio_ray.models.path.inverse import eliminate
 from palladio_ray.models.path.state import (
@@ -20,21 +20,22 @@ from palladio_ray.models.path.state import (
     Slot,
 )
 
+AHEAD = 24  # rows: the CPU does not foresee a stride so long
+
 
 @inner_kernel
 def _copy_of(problem: Problem, column: int) -> int:
-    """The row of `copies` that holds the column. Where all fit, those in its cache line come with it."""
-    row = column % len(problem.copies)
-    if problem.copied[row] != column:
-        run = ROWS if len(problem.copies) == problem.X.shape[1] else 1
-        first = row - row % run
-        end, shift = min(first + run, len(problem.copies)), column - row
-        for i in range(len(problem.rows)):
-            for k in range(first, end):
-                problem.copies[k, i] = problem.X[problem.rows[i], k + shift]
-        for k in range(first, end):
-            problem.copied[k] = k + shift
-    return row
+    """The row of `copies` that holds the column. It takes the place of the oldest."""
+    copied, rows = problem.copied, problem.rows
+    row = copied[column]
+    if row < 0 or copied[-1] - row > len(problem.copies):
+        row = copied[column] = copied[-1]
+        copied[-1] += 1
+        copy = problem.copies[row % len(problem.copies)]
+        for i in range(len(rows)):
+            prefetch(problem.X, (rows[min(i + AHEAD, len(rows) - 1)], column))
+            copy[i] = problem.X[rows[i], column]
+    return int(row % len(problem.copies))
 
 
 @inner_kernel
