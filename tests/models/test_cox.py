@@ -22,7 +22,7 @@ from tests.support.trainings import fitted, simulate, unseen
 
 
 def solved(training, **model):
-    config = validate({"model": model})
+    config = validate({"model": {"inner_tolerance": 0, **model}})
     scaling = Scaling(training, config)
     return scaling, whole_path(scaling, config.model)
 
@@ -35,8 +35,8 @@ def coefficients(path, fit, step, width):
     return beta
 
 
-def assert_optimal(training, l1_ratio, tolerance=1e-6):
-    scaling, path = solved(training, l1_ratio=l1_ratio, n_alphas=8)
+def assert_optimal(training, l1_ratio, tolerance=1e-6, **model):
+    scaling, path = solved(training, l1_ratio=l1_ratio, n_alphas=8, **model)
     assert path.certified.all()
     width, penalised = training.X.shape[1], ~training.columns.is_covariate
     for fit, inside in enumerate(scaling.inside):
@@ -67,7 +67,7 @@ def test_every_fit_meets_its_conditions(seed, shape, strata, grain, l1_ratio, co
 
 def test_so_does_a_large_fit(monkeypatch):
     monkeypatch.setattr(solver, "LARGE", 0)
-    assert_optimal(followed_up(simulated(1, 150, 200, 0, 0, 0.5, 2), 2), 0.5, 4e-5)
+    assert_optimal(followed_up(simulated(1, 150, 200, 0, 0, 0.5, 2), 2), 0.5, 4e-5, inner_tolerance=3e-5)
 
 
 @pytest.mark.parametrize("grain", [None, 0.5])

@@ -72,9 +72,10 @@ def test_the_features_units_do_not_matter(classes, offset, unit):
 
 def test_a_wild_value_does_not_hide_its_column_from_the_fit_that_holds_it_out():
     training = simulated(5, 45, 100)
-    before = whole_path(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)
+    exact = Settings(model={"alphas": [0.05], "inner_tolerance": 0})
+    before = whole_path(Scaling(training, exact), exact.model)
     training.X[training.rows[0]] = 1e200
-    after = whole_path(Scaling(training, Settings()), Settings(model={"alphas": [0.05]}).model)
+    after = whole_path(Scaling(training, exact), exact.model)
     for ours, expected in zip(after.solution(0, 0), before.solution(0, 0), strict=True):
         np.testing.assert_allclose(ours, expected, atol=1e-5)
     assert np.isfinite(fitted(training, model={"patience": 0}).search.scores).all()

@@ -43,7 +43,8 @@ RIDGE = 1e-9
 MOST_STEPS = 200
 COARSE_STEPS = 12  # a fit that needs more may be too ill-conditioned for 16 bits
 FORCING = 0.01  # each Newton step cuts the model's violation to this share
-COARSE_FORCING = 0.05  # less is asked where hundreds of variables may yet enter or leave
+COARSE_FORCING = 0.12  # less is asked where hundreds of variables may yet enter or leave
+SPARE = 0.85  # of the tolerance: the rest is left for the model's own error
 SAFE_MOVE = 0.25  # curvatures change too little within this move of eta for a step to overshoot
 
 
@@ -154,9 +155,8 @@ def solve(fit: Slot) -> None:
         state.coarse = free >= state.large and MOST_STEPS - steps_left < COARSE_STEPS
         if state.coarse:
             coarsen(fit)
-        minimise_model(
-            fit, max(state.tolerance / 2, (COARSE_FORCING if state.coarse else FORCING) * lowest), hasty
-        )
+        forcing = COARSE_FORCING if state.coarse else FORCING
+        minimise_model(fit, max(SPARE * state.tolerance, forcing * lowest), hasty)
         share = 1.0 if state.loss == SQUARED else _backtrack(fit)
         if share < 1 or state.free != free or state.coarse:
             predict(fit, 0, state.height)

@@ -32,6 +32,7 @@ from palladio_ray.models.path.working_set import admit, pin, swap
 
 # The certificate: no optimality condition is breached by more than this share of l1, within these bounds.
 TOLERANCE, TIGHTEST, LOOSEST = 1e-6, 1e-10, 1e-7
+SMALL_LENIENCY = 0.1  # few held-out rows average out less error, and their choices are closer
 DONE, NO_ROOM, NO_ENTRIES = range(3)  # how a walk ends
 
 
@@ -92,8 +93,9 @@ def _aim(problem: Problem, trace: Trace, screen: Screen, fit: Slot, slot: int) -
     step, l1 = state.step, trace.l1[state.index]
     state.l1, state.l2 = l1[step], trace.l2[state.index, step]
     state.tolerance = min(max(TOLERANCE * state.l1, TIGHTEST), LOOSEST) if step else TIGHTEST
-    if step and state.free >= state.large and state.index < len(trace.l1) - 1:
-        state.tolerance = max(state.tolerance, min(problem.leniency, state.l1 / 20))
+    if step and state.index < len(trace.l1) - 1:
+        leniency = problem.leniency * (1 if state.free >= state.large else SMALL_LENIENCY)
+        state.tolerance = max(state.tolerance, min(leniency, state.l1 / 20))
     order.index, order.l1 = state.index, state.l1
     order.next_l1 = l1[min(step + 1, len(l1) - 1)]
     order.trend = 0.0
