@@ -1,14 +1,17 @@
-"""What ending the path early changes on the public studies beside the checkout.
+"""What ending the path early changes on the public studies beside the checkout, and on large simulated ones.
 
 python -m benchmarks.patience [EXPERIMENTS [MODEL [STUDY...]]]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks import cox
 from benchmarks.harness import OMICS
+from benchmarks.solver import simulated
 from palladio_ray.config import validate
 from palladio_ray.data import load_dataset
 from palladio_ray.experiments.experiment import Experiments
@@ -22,21 +25,30 @@ DESIGNS = {
     "tcga_acc_multi": {"target": "C1A.C1B"},
 }
 
+# No public study has the 1,000 rows beyond which a smaller rise ends the path.
+LARGE = {
+    "simulated, 3,000 x 400": partial(simulated, 3000, 400),
+    "simulated, 3,000 x 400, 400 causes": partial(simulated, 3000, 400, correlation=0, causes=400),
+    "simulated regression, 3,000 x 400": partial(simulated, 3000, 400, 0),
+    "simulated survival, 3,000 x 400": partial(cox.simulated, 3000, 400),
+}
+
 
 def studies():
     for folder in sorted(OMICS.glob("*/")):
         header = (folder / "labels.csv").read_text().partition("\n")[0].split(",")
-        data = {"labels": str(folder / "labels.csv"), "target": header[1], **DESIGNS.get(folder.name, {})}
-        if data["target"] != "time":
-            files = [path for path in sorted(folder.iterdir()) if not path.match("test_*")]
-            paths = {p.name.split(".")[0]: str(p) for p in files if p.stem not in ("labels", "groups")}
-            yield folder.name, data | {"path": paths if len(paths) > 1 else paths.popitem()[1]}
+        files = [path for path in sorted(folder.iterdir()) if not path.match("test_*")]
+        paths = {p.name.split(".")[0]: str(p) for p in files if p.stem not in ("labels", "groups")}
+        data = {"path": paths if len(paths) > 1 else paths.popitem()[1], "labels": str(folder / "labels.csv")}
+        data |= {} if header[1] == "time" else {"target": header[1]}
+        yield folder.name, partial(load_dataset, validate({"data": data | DESIGNS.get(folder.name, {})}).data)
+    yield from LARGE.items()
 
 
 def outcomes(experiments, kind, count):
     """By experiment: the candidate chosen, the share of them that was tried, and the test score."""
     outcome, rows = experiments.dataset.outcome, []
-    metric = outcome.metrics["balanced_accuracy" if outcome.classes else "r2"]
+    metric = next(iter(outcome.metrics.values()))
     for number in range(count):
         result = experiments.run(kind, number)
         prediction, sizes = result.prediction, np.array([len(result.test)])
@@ -48,11 +60,11 @@ def outcomes(experiments, kind, count):
 def main(count="100", name="elastic_net", *wanted):
     print("| study | same choice | shuffled | change in mean score | shuffled | path walked | shuffled |")
     print("|---" * 7 + "|")
-    for study, data in studies():
-        if wanted and study not in wanted:
+    for study, load in studies():
+        if wanted and not any(part in study for part in wanted):
             continue
-        early, whole = (validate({"data": data, "model": {"name": name, **m}}) for m in ({}, {"patience": 0}))
-        dataset, cells = load_dataset(early.data), []
+        early, whole = (validate({"model": {"name": name, **m}}) for m in ({}, {"patience": 0}))
+        dataset, cells = load(), []
         both = [Experiments(dataset, settings) for settings in (early, whole)]
         for kind in ("regular", "permutation"):
             ended, full = (outcomes(experiments, kind, int(count)) for experiments in both)

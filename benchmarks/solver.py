@@ -79,6 +79,11 @@ CASES = [
 ]
 
 
+def settings_of(l1_ratio, **model):
+    """With the fill that the peers use."""
+    return validate({"model": {"l1_ratio": l1_ratio, **model}, "preprocess": {"impute": "median"}})
+
+
 class _Recording(Experiments):
     """Remembers each training set, so that the peer gets the very same."""
 
@@ -93,11 +98,12 @@ class _Recording(Experiments):
 
 def peers(dataset, l1_ratio, count):
     """By peer, CPU seconds for an experiment. It is handed its splits, and the matrix after any transform."""
-    recording, cases = _Recording(dataset, validate({"model": {"l1_ratio": l1_ratio}})), []
+    recording, cases = _Recording(dataset, settings_of(l1_ratio)), []
     for kind in KINDS:
         for number in range(count):
             result = recording.run(kind, number)
             assert result.warning is None, result.warning
+            assert recording.training.X is recording.dataset.X, "the peers would be given other values"
             cases.append((recording.training, result.test, result.search.grid["alpha"]))
             if not number and kind == "regular":
                 chosen = result.search.chosen
@@ -117,8 +123,8 @@ def ours(dataset, l1_ratio, count, rounds=3):
             for kind in KINDS:
                 run_task(work, Task(kind, range(count)))
 
-    models = ({"l1_ratio": l1_ratio}, {"l1_ratio": l1_ratio, "patience": 0})
-    runners = [partial(run, Experiments(dataset, validate({"model": model}))) for model in models]
+    both = settings_of(l1_ratio), settings_of(l1_ratio, patience=0)
+    runners = [partial(run, Experiments(dataset, settings)) for settings in both]
     times = race(*runners, rounds=rounds, clock=time.process_time)
     return [seconds / (count * len(KINDS)) for seconds in times]
 

@@ -8,7 +8,7 @@ from palladio_ray.config.settings import Settings
 from palladio_ray.models.base import Search
 from palladio_ray.models.linear import LinearFit, refitted
 from palladio_ray.models.path.path import Path
-from palladio_ray.models.path.patience import followed
+from palladio_ray.models.path.patience import MANY_ROWS, followed
 from palladio_ray.models.path.solver import Solver
 from palladio_ray.models.tuning import choose
 from palladio_ray.outcomes import Outcome
@@ -73,7 +73,8 @@ def describe_path(model: ModelSettings, outcome: type[Outcome]) -> str:
     )
     if model.patience:
         penalties += (
-            f", stopping once the inner loss was clearly (over {percent(outcome.rise)}) above its minimum "
+            f", stopping once the inner loss was clearly above its minimum (by {percent(outcome.rise)}, or "
+            f"proportionally less beyond {MANY_ROWS:,} training samples) "
             f"and at least {count(model.patience, 'penalty', 'penalties')} past it"
         )
     return f"L1 ratio {numbers(model.l1_ratio)}; {penalties}"

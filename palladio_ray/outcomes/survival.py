@@ -35,7 +35,7 @@ class Survival(Outcome):
     task, metrics, value_type, least_tested = "survival", survival_metrics.METRICS, REAL, 2
     loss, link, family = "deviance", "identity", "Cox proportional-hazards"
     # An event adds about 2 log n to the deviance whatever the model, where a sample of a class adds 1.4.
-    rise = 0.004
+    rise = 0.012
     estimator_type, estimator_score = "survival estimator", "c_index"
     positive_noun = "event"
     actual_fields = (column("event", FLAG, "Whether `actual` is the time of the event, not of censoring"),)

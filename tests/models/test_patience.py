@@ -75,6 +75,16 @@ def test_shuffled_labels_end_early_by_default():
     assert search.chosen + 4 < np.isfinite(search.scores).sum() < 15
 
 
+@pytest.mark.parametrize("classes", [0, 2])
+def test_many_samples_end_as_early_and_keep_the_whole_paths_choice(classes):
+    real = simulated(0, 6000, 150, classes)
+    noise = replace(real, outcome=real.outcome[np.random.default_rng(0).permutation(6000)])
+    for training in (real, noise):
+        ended, whole = (fitted(training, model=model).search for model in ({}, {"patience": 0}))
+        assert ended.chosen == whole.chosen
+    assert np.isfinite(ended.scores).sum() <= 10
+
+
 def test_l1l2_keeps_the_whole_paths_choice_despite_its_rough_loss():
     for seed in range(15):
         training = simulated(seed, 40, 200, correlation=0.3)

@@ -11,6 +11,9 @@ from palladio_ray.models.path.state import SQUARED
 from palladio_ray.models.tuning import TIE, costs
 
 FALL = 0.86  # a little over the default path's step: on a finer path, several penalties count as one
+# Chance moves the summed loss by about as much at any size. So beyond these rows the same sum suffices,
+# where the same share would take thousands of useless features.
+MANY_ROWS = 1000
 STRETCH = 10  # penalties between looks at the loss, on a path that never ends early
 
 
@@ -33,6 +36,7 @@ def followed(
     lowest, best = [np.inf] * len(watched), [0] * len(watched)
     # Unlike a deviance, a squared error has no cap: one wild sample can raise it for a stretch of the path.
     capped, weights = paths[0].response.problem.loss != SQUARED, scaling.weights[scaling.refit]
+    rise = scaling.training.outcome.rise * min(1, MANY_ROWS / len(weights))
     parts, done = [], 0
     while done < len(alphas):
         goal = min(max(max(best) + patience + 1, done + 2) if patience else done + STRETCH, len(alphas))
@@ -49,7 +53,7 @@ def followed(
                 if cost + (TIE if k else -TIE) * abs(cost) < lowest[k]:
                     lowest[k], best[k] = cost, step
             past = step - max(best) >= patience > 0 and alphas[step] <= FALL**patience * alphas[max(best)]
-            if past and now[0] > (1 + scaling.training.outcome.rise) * lowest[0]:
+            if past and now[0] > (1 + rise) * lowest[0]:
                 walked = np.concatenate(parts)[: step + 1]
                 if capped or _clearly_worse(losses(walked[step]), losses(walked[best[0]]), weights, doubt):
                     return walked
