@@ -28,7 +28,7 @@ DESIGNS = {
 # No public study has the 1,000 rows beyond which a smaller rise ends the path.
 LARGE = {
     "simulated, 3,000 x 400": partial(simulated, 3000, 400),
-    "simulated, 3,000 x 400, 400 causes": partial(simulated, 3000, 400, correlation=0, causes=400),
+    "simulated, 3,000 x 400, all faint causes": partial(simulated, 3000, 400, 2, 0, causes=400, noise=45),
     "simulated regression, 3,000 x 400": partial(simulated, 3000, 400, 0),
     "simulated survival, 3,000 x 400": partial(cox.simulated, 3000, 400),
 }

@@ -36,14 +36,14 @@ def dataset_of(X, y, classes):
     return Dataset(np.ascontiguousarray(X), outcome_of(y, classes), samples, Variables(features))
 
 
-def simulated(n, p, classes=2, correlation=0.33, causes=10):
+def simulated(n, p, classes=2, correlation=0.33, causes=10, noise=1.0):
     """Features in blocks of 50 with the given correlation. A few, spread over the blocks, set the outcome."""
     rng = np.random.default_rng(0)
     X = np.sqrt(1 - correlation) * rng.normal(size=(n, p))
     X += np.sqrt(correlation) * rng.normal(size=(n, p // 50)).repeat(50, axis=1)
     slopes = rng.normal(size=(causes, classes)) if classes > 2 else np.ones((causes, 1))
     scores = X[:, :: p // causes][:, :causes] @ (slopes / np.sqrt((slopes**2).mean(axis=0)))
-    scores += rng.normal(size=scores.shape)
+    scores += noise * rng.normal(size=scores.shape)
     y = scores.argmax(axis=1) if classes > 2 else (scores[:, 0] > 0).astype(int) if classes else scores[:, 0]
     return dataset_of(X, y, classes)
 
