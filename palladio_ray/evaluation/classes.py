@@ -69,7 +69,7 @@ def evaluate_classes(
     classifier = Classifier(
         cases,
         names=lambda rows: [str(name) for name in labels.take(rows).to_pylist()],
-        unit="sequence" if about["sequence"] else "case",
+        unit="sequence" if about["sequence"] else about["unit"],
         name_label="Sequence" if about["sequence"] else "Row" if names is None else "Case",
         state=state,
         threshold=threshold,

@@ -24,13 +24,15 @@ _NAMES = (
 )
 
 # The part of a summary that a caller may give, and the report reads. `warnings` are those of `notes` that
-# put the result in doubt. The last four are `predict`'s.
+# put the result in doubt. The last five are `predict`'s.
 ABOUT: dict[str, Any] = {
     "source": None,
     "target": None,
     "notes": [],
     "warnings": [],
+    "unit": "case",
     "session": None,
+    "expected": None,
     "predictions": None,
     "n_unlabelled": 0,
     "shifted": {},

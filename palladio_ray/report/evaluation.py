@@ -39,7 +39,7 @@ def classes_report(
     cut = "" if summary["threshold"] is None else f", threshold {exact(summary['threshold'])}"
     with style.styled():
         figures = {
-            "roc": draw.roc(cases.curves, pooled),
+            "roc": draw.roc(cases.curves, pooled, intervals=classifier.intervals),
             "precision_recall": draw.precision_recall(cases.curves, pooled),
             "confusion": draw.confusion(assignment, pooled + cut),
         }
@@ -58,7 +58,7 @@ def values_report(summary: dict[str, Any], actual: Outcome, predicted: Floats) -
     from palladio_ray.report import prediction_figures as draw
     from palladio_ray.report import style
 
-    about = summary["target"] or "outcome", count(summary["n_cases"], "case")
+    about = summary["target"] or "outcome", count(summary["n_cases"], summary["unit"])
     figures = (draw.predicted_actual, draw.residuals) if isinstance(actual, Regression) else ()
     with style.styled():
         files = [
@@ -76,7 +76,7 @@ def survival_report(
     from palladio_ray.report import style
     from palladio_ray.report import survival_figures as draw
 
-    target, cases = summary["target"] or "time", count(summary["n_cases"], "case")
+    target, cases = summary["target"] or "time", count(summary["n_cases"], summary["unit"])
     with style.styled():
         figures = {
             "kaplan_meier": draw.kaplan_meier(outcome, groups, target, f"Risk groups of {cases}"),

@@ -24,11 +24,25 @@ _UNIT_TICKS = (0, 0.25, 0.5, 0.75, 1)
 Line = tuple[str, Floats, Floats]
 
 
-def roc(curves: Mapping[str, Roc | None], pooled: str, aucs: Mapping[str, float] = {}) -> Figure:
-    """`aucs` stand in for the curves' own."""
-    areas = [aucs.get(state, curve.auc) for state, curve in curves.items() if curve]
+def roc(
+    curves: Mapping[str, Roc | None],
+    pooled: str,
+    aucs: Mapping[str, float] = {},
+    intervals: Mapping[str, tuple[float, float] | None] = {},
+) -> Figure:
+    """`aucs` stand in for the curves' own. A lone curve has room for its interval."""
+    areas = [
+        f"{aucs.get(state, curve.auc):.3f}"
+        + (
+            ",\n95% interval {:.3f} to {:.3f}".format(*ends)
+            if len(curves) == 1 and (ends := intervals.get(state))
+            else ""
+        )
+        for state, curve in curves.items()
+        if curve
+    ]
     lines = [
-        (f"{state} (AUC {area:.3f})", curve.fpr[points], curve.tpr[points])
+        (f"{state} (AUC {area})", curve.fpr[points], curve.tpr[points])
         for (state, curve, points), area in zip(_thinned(curves), areas, strict=True)
     ]
     axes = _unit_square(lines, len(curves), pooled, "lower right", diagonal=True)
@@ -54,7 +68,12 @@ def calibration(by_state: Mapping[str, Calibration], pooled: str, of: str = "pro
         (f"{state} (Brier {c.brier:.3f})", c.predicted, c.observed)
         for state, c in zip(literals(by_state, 24), by_state.values(), strict=True)
     ]
-    axes = _unit_square(lines, len(lines), pooled, "upper left", diagonal=True, marker="o")
+    axes = _unit_square(lines, len(lines), pooled, "upper left", diagonal=True)
+    # A dot's area is its bin's size, so that a bin of two predictions does not pass for a finding.
+    for line, c in zip(axes.lines[1:], by_state.values(), strict=False):
+        axes.scatter(
+            c.predicted, c.observed, 4 + 70 * c.count / c.count.max(), line.get_color(), linewidths=0
+        )
     style.label_axes(axes, f"Mean predicted {of}", "Share observed")
     return style.figure_of(axes)
 
@@ -64,9 +83,7 @@ def _thinned(curves: Mapping[str, Roc | None]) -> list[tuple[str, Roc, np.typing
     return [(state, curve, curve.landmarks(_MOST_POINTS)) for state, curve in labelled if curve]
 
 
-def _unit_square(
-    lines: list[Line], n_states: int, pooled: str, corner: str, diagonal: bool = False, marker: str = ""
-) -> Axes:
+def _unit_square(lines: list[Line], n_states: int, pooled: str, corner: str, diagonal: bool = False) -> Axes:
     """One line fits its key inside; more get it alongside, where it can cover nothing."""
     lines = lines[:_MOST_CURVES]
     labels = [label for label, _, _ in lines]
@@ -80,7 +97,7 @@ def _unit_square(
         axes.plot([0, 1], [0, 1], color=style.GREY, linewidth=0.7, linestyle=":")
     colours = len(style.PALETTE)
     handles = [
-        axes.plot(x, y, ("-", "--")[i // colours], color=style.PALETTE[i % colours], marker=marker, ms=3.5)[0]
+        axes.plot(x, y, ("-", "--")[i // colours], color=style.PALETTE[i % colours])[0]
         for i, (_, x, y) in enumerate(lines)
     ]
     if not lines:
@@ -126,8 +143,17 @@ def confusion(assignment: Assignment, pooled: str, samples: Ints | None = None) 
     return style.figure_of(axes)
 
 
-def predicted_actual(actual: Floats, predicted: Floats, target: str, pooled: str) -> Figure:
+def predicted_actual(
+    actual: Floats, predicted: Floats, target: str, pooled: str, ranges: tuple[Floats, Floats] | None = None
+) -> Figure:
+    """`ranges` are each sample's lowest and highest prediction, where `predicted` is its mean."""
     axes = _scatter(actual, predicted, pooled)
+    if ranges:
+        shown = style.visible_points(actual, predicted, 200)
+        low, high = (end[shown] for end in ranges)
+        axes.vlines(
+            actual[shown], low, high, color=style.BLUE, linewidth=0.6, alpha=0.3 if len(shown) < 300 else 0.08
+        )
     ends = min(actual.min(), predicted.min()), max(actual.max(), predicted.max())
     axes.plot(ends, ends, color=style.INK, linewidth=0.7, linestyle="--")
     style.label_axes(axes, f"Actual {literal(target, 30)}", f"Predicted {literal(target, 30)}")

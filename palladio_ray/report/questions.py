@@ -78,11 +78,12 @@ def question_lines(summary: Summary) -> list[str]:
     return ["", *lines] if lines else []
 
 
-def equation(terms: list[dict[str, Any]], labels: list[str]) -> list[str]:
-    """The summands of a model with one output, from its rows of `panel_models`, the intercept's first."""
+def equation(terms: list[dict[str, Any]], labels: dict[str, str]) -> list[str]:
+    """The summands of one of a model's outputs, from its rows of `panel_models`, the intercept's first."""
     intercept = terms[0]["slope"] - sum(term["slope"] * term["centre"] for term in terms[1:])
     summands = [f"{intercept:.6g}"]
-    for term, label in zip(terms[1:], labels, strict=True):
+    for term in terms[1:]:
+        label = labels[term["feature"]]
         name = label if term["level"] is None else f"[{label}: {shorten(term['level'])}]"
         summands.append(f"{'-' if term['slope'] < 0 else '+'} {abs(term['slope']):.6g} \u00d7 {name}")
     return summands

@@ -17,6 +17,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from palladio_ray.report import search, session_figures, session_report, style, verdict_figure
+from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.outcomes.classes import BinaryResults
 from palladio_ray.spreadsheet import inert_cell
 from palladio_ray.wording import shorten_all
@@ -28,7 +29,7 @@ SELECTION = {"manhattan", "signature_frequencies", "top_values"}
 
 def drawn(figure, *inputs):
     with style.styled():
-        return figure(BinaryResults(*inputs)).axes[0]
+        return figure(RESULTS[inputs[0]["task"]](*inputs)).axes[0]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +106,15 @@ def test_the_confusion_figure_counts_each_sample_once(inputs):
     axes = drawn(lambda results: results.draw("confusion"), *inputs("binary"))
     cells = np.array([float(text.get_text().split()[0]) for text in axes.texts]).reshape(2, 2)
     assert cells.sum(axis=1) == pytest.approx([24, 24], abs=0.11)
+
+
+def test_a_regressions_figures_have_a_dot_for_each_sample(inputs):
+    given = inputs("regression")
+    samples = given[1]["predictions"].to_pandas().query("batch == 'regular'").groupby("sample")["predicted"]
+    axes = drawn(lambda results: results.draw("predicted_actual"), *given)
+    assert sorted(axes.lines[0].get_ydata()) == pytest.approx(sorted(samples.mean()))
+    lengths = [np.ptp(line[:, 1]) for line in axes.collections[0].get_segments()]
+    assert sorted(lengths) == pytest.approx(sorted(samples.max() - samples.min()))
 
 
 def test_the_top_values_figure_has_each_value_in_its_class(inputs):

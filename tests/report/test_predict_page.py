@@ -7,6 +7,7 @@ import pytest
 from palladio_ray.evaluation.predictions import Judged, evaluate_predictions
 from palladio_ray.filesystem import Folder
 from palladio_ray.outcomes import Outcome, Regression, Survival
+from palladio_ray.wording import number
 from tests.support import cli
 from tests.support.browser import opened, table_rows
 from tests.support.studies import planted, quick_session, write_study
@@ -39,6 +40,11 @@ def test_what_puts_the_result_in_doubt_comes_before_it(browser, task, tmp_path):
             assert text in page.inner_text("#warnings")
         assert "5 samples" in page.inner_text("header #unlabelled")
         assert page.inner_text("#session") == str(session.folder)
+        assert "43 samples" in page.inner_text("h1")
+        found = page.inner_text("#expected").partition("the session found")[2]
+        assert all(
+            number(own) in found for own in (session.summary["score"], *session.summary["score_interval"])
+        )
         assert "trained" in page.inner_text(".about")
         terms = set(session.table("final_model")["feature"].drop_null().to_pylist())
         assert {row[0] for row in table_rows(page.locator("#shifted"))} == terms

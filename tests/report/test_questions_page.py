@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import palladio_ray
@@ -47,6 +48,20 @@ def test_the_equation_gives_the_panels_risks(session, browser):
         total += float(slope.replace(" ", "")) * X[name]
     risks = session.predict(X, panel=session.summary["panel"]["size"])["risk"].to_numpy()
     assert risks == pytest.approx(1 / (1 + np.exp(-total)), abs=1e-4)
+
+
+def test_each_class_has_an_equation_and_the_highest_is_predicted(browser, tmp_path):
+    X, y, options = study("multiclass")
+    X.iloc[:, :3] += 2 * (np.arange(48)[:, None] % 3 == [1, 2, 0])
+    session, sums = palladio_ray.run(X, y, out=tmp_path, **options), {}
+    with opened(browser, tmp_path / "analysis/report.html") as page:
+        for line in page.locator("#equation p").all():
+            first, *terms = line.locator("span").all_text_contents()
+            pairs = (term.split(" \N{MULTIPLICATION SIGN} ") for term in terms)
+            total = sum((float(slope.replace(" ", "")) * X[name] for slope, name in pairs), 0 * X.iloc[:, 0])
+            sums[line.locator("b").text_content()] = float(first) + total
+    predicted = session.predict(X, panel=session.summary["panel"]["size"])["predicted"].to_pylist()
+    assert pd.DataFrame(sums).idxmax(axis=1).tolist() == predicted
 
 
 @pytest.mark.parametrize(

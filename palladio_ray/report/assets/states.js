@@ -15,7 +15,7 @@ function statesMatrix({ states, matrix, sweep, rule, threshold, total, unit }) {
       }),
       extra: [],
       rates: errorRates(matrix.right, total),
-      note: "Shading is by share of the actual class. Click a cell to list its cases.",
+      note: "Shading is by share of the actual class.",
     };
   }
 

@@ -73,6 +73,12 @@ class ClassResults(Results):
                 found[state] = float(np.nanmean(areas))
         return found
 
+    @property
+    def _auc_intervals(self) -> dict[str, tuple[float, float]]:
+        """Of several classes, only the mean has one."""
+        ends = self.summary["auc_interval"] if self.summary["positive"] else None
+        return dict.fromkeys(self.cases.scored, (ends[0], ends[1])) if ends else {}
+
     @cached_property
     def assignment(self) -> Assignment:
         return given(self.cases, self.outcomes(self.predictions["predicted"]))
@@ -87,7 +93,6 @@ class ClassResults(Results):
     def classifier(self) -> Classifier:
         cases, own = as_chosen(self.cases, self.assignment.predicted)
         names, state = self.predictions["sample"], self.cases.scored[0]
-        ends = self.summary["auc_interval"] if self.summary["positive"] else None
         return Classifier(
             cases,
             lambda rows: names.take(rows).to_pylist(),
@@ -99,14 +104,14 @@ class ClassResults(Results):
             most_points=_MOST_ROC_POINTS,
             samples=self.tested,
             aucs=self.aucs,
-            intervals=dict.fromkeys(cases.scored, (ends[0], ends[1])) if ends else {},
+            intervals=self._auc_intervals,
         )
 
     def draw(self, name: str) -> "Figure":
         from palladio_ray.report import prediction_figures
 
         if name == "roc":
-            return prediction_figures.roc(self.cases.curves, self.pooled, self.aucs)
+            return prediction_figures.roc(self.cases.curves, self.pooled, self.aucs, self._auc_intervals)
         if name == "calibration":
             return prediction_figures.calibration(self.cases.calibrations, self.pooled, self.cases.calibrated)
         title = f"{count(int(self.tested.sum()), 'sample')}, averaged over the splits"
@@ -114,7 +119,7 @@ class ClassResults(Results):
 
     @staticmethod
     def evaluated(summary: dict[str, Any]) -> list[str]:
-        cases = count(summary["n_cases"], "sequence" if summary.get("sequence") else "case")
+        cases = count(summary["n_cases"], "sequence" if summary.get("sequence") else summary["unit"])
         lines = [
             f"{percent(n['right_only'] / summary['n_cases'])} of {cases} get the right class and no other."
             if (n := summary["outcomes"])

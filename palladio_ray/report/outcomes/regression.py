@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from palladio_ray.report.results import Heading, Results, Wording
+from palladio_ray.report.results import Heading, Results, Wording, numbers
 from palladio_ray.wording import count, number, shorten
 
 if TYPE_CHECKING:
@@ -33,9 +33,19 @@ class RegressionResults(Results):
     def draw(self, name: str) -> "Figure":
         from palladio_ray.report import prediction_figures
 
-        draw = prediction_figures.residuals if name == "residuals" else prediction_figures.predicted_actual
-        actual, predicted = map(self.predicted_numbers, ("actual", "predicted"))
-        return draw(actual, predicted, self.summary["target"], self.pooled)
+        # A dot for each prediction would look like thousands of samples, in streaks.
+        samples = self.predictions.group_by("sample", use_threads=False).aggregate(
+            [("actual", "min"), *(("predicted", how) for how in ("mean", "min", "max"))]
+        )
+        actual, mean, low, high = (
+            numbers(samples[own])
+            for own in ("actual_min", "predicted_mean", "predicted_min", "predicted_max")
+        )
+        if name == "residuals":
+            return prediction_figures.residuals(actual, mean, self.summary["target"], self.pooled)
+        return prediction_figures.predicted_actual(
+            actual, mean, self.summary["target"], self.pooled, (low, high)
+        )
 
     def directions(self, features: dict[str, list[Any]]) -> list[Any]:
         return [
@@ -45,5 +55,5 @@ class RegressionResults(Results):
 
     @staticmethod
     def evaluated(summary: dict[str, Any]) -> list[str]:
-        cases = count(summary["n_cases"], "case")
+        cases = count(summary["n_cases"], summary["unit"])
         return [f"Over {cases}, R² is {number(summary['r2'])} and the mean error {number(summary['mae'])}."]

@@ -78,7 +78,7 @@ class SurvivalResults(Results):
 
     @staticmethod
     def evaluated(summary: dict[str, Any]) -> list[str]:
-        cases = f"{count(summary['n_cases'], 'case')} with {count(summary['n_events'], 'event')}"
+        cases = f"{count(summary['n_cases'], summary['unit'])} with {count(summary['n_events'], 'event')}"
         lines = [
             f"Over {cases}, Harrell's C is {number(summary['c_index'])}.",
             f"Uno's C is {number(summary['uno_c'])}.",

@@ -1,6 +1,7 @@
 """Which of a session's models `predict` applies, and at which prevalence."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from palladio_ray.experiments.kinds.panel import panel_sizes
 from palladio_ray.experiments.kinds.variants import varied_splits
 from palladio_ray.experiments.results import StoredResults
 from palladio_ray.metrics.risks import prevalence_shift
+from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.store.results import part_rows
+from palladio_ray.store.summary import Summary
 from palladio_ray.wording import listing, numbers, percent
 
 Reader = Callable[[str], Iterator[StoredResults]]
@@ -44,6 +47,22 @@ def stored_model(results: Reader, item: tuple[str, int]) -> StoredResults:
         if number in stored.numbers:
             return stored[stored.numbers == number]
     raise PalladioError("The session has not fitted that model yet. `palladio-ray resume` finishes it.")
+
+
+def expected_score(summary: Summary | None, panel: int | None) -> dict[str, Any] | None:
+    """What the session's summary says of this model. Of the panels, it has only the recommended one."""
+    if summary is None:
+        return None
+    score, interval = summary["score"], summary["score_interval"]
+    if panel:
+        if (own := summary["panel"]) is None or own["size"] != panel:
+            return None
+        score, interval = (
+            own["score"],
+            None if own["low"] is None or own["high"] is None else [own["low"], own["high"]],
+        )
+    label = OUTCOMES[summary["task"]].metrics[summary["metric"]].label
+    return {"metric": summary["metric"], "label": label, "score": score, "interval": interval}
 
 
 def tested_again(bench: Bench, panel: int | None, kind: str) -> Iterator[StoredResults]:

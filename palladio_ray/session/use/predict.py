@@ -31,12 +31,20 @@ from palladio_ray.preprocessing.adjustment import Adjustment
 from palladio_ray.session.restore import restore_settings
 from palladio_ray.session.use import blocks, chances
 from palladio_ray.session.use.cautions import Cautions, of_values, verdict_warnings
-from palladio_ray.session.use.choices import Prevalence, model_item, risk_scale, stored_model, tested_again
+from palladio_ray.session.use.choices import (
+    Prevalence,
+    expected_score,
+    model_item,
+    risk_scale,
+    stored_model,
+    tested_again,
+)
 from palladio_ray.session.use.preparation import Preparation
 from palladio_ray.store.manifest import read_manifest
 from palladio_ray.store.parts import list_parts
 from palladio_ray.store.results import read_results
 from palladio_ray.store.snapshot import Snapshot
+from palladio_ray.store.summary import read_summary
 from palladio_ray.wording import count, exact
 
 logger = logging.getLogger(__name__)
@@ -52,6 +60,7 @@ class Predicted:
     cautions: Cautions
     risk_offsets: Floats | None = None  # by sample and class
     times: Floats = field(default_factory=lambda: np.empty(0))  # of survival, whose chances are the `scores`
+    expected: dict[str, Any] | None = None  # the session's score for this model
 
     @property
     def table(self) -> pa.Table:
@@ -88,6 +97,7 @@ class Predicted:
             )
         about |= {"target": study.target, "notes": warnings + notes, "warnings": warnings}
         about |= {"n_unlabelled": len(unlabelled), "shifted": self.cautions.shifted}
+        about |= {"unit": "sample", "expected": self.expected}
         own = replace(prediction, predicted=prediction.predicted[known], scores=prediction.scores[known])
         offsets = None if self.risk_offsets is None else self.risk_offsets[known]
         judged = Judged(names, own, about, study.groups is None, offsets, self.times)
@@ -132,6 +142,7 @@ class FinalModel:
         if panel:
             self.about.insert(0, f"The predictions are those of the panel of {count(panel, 'feature')}.")
         self._linear, self._weights = final.linear, final.weights
+        self._expected = expected_score(read_summary(folder), panel)
         self._without: tuple[str, ...] = ()
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
@@ -183,9 +194,9 @@ class FinalModel:
         )
         known = [own.risk_offsets for own in each if own.risk_offsets is not None]
         offsets = blocks.gathered(parts, known) if len(known) == len(parts) else None
-        return Predicted(
-            self._study, cohort, prediction, list(dict.fromkeys(notes)), cautions, offsets, self._times
-        )
+        expected = None if any(part.without for part in parts) else self._expected
+        notes = list(dict.fromkeys(notes))
+        return Predicted(self._study, cohort, prediction, notes, cautions, offsets, self._times, expected)
 
     def _lacking(self, without: tuple[str, ...]) -> "FinalModel":
         """The same model, fitted without some blocks."""
