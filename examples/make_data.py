@@ -7,6 +7,7 @@ labels.csv          status: case or control
 panel.csv           30 proteins x 54 of those samples; `planted_1` to `planted_3` are higher in cases
 subtypes.csv        subtype: three classes, marked by `marker_1` to `marker_12`
 cohort.csv          40 new samples of the same study, with cohort_labels.csv
+responses.csv       drug_1 to drug_12, of which the first three follow the status
 follow_up.csv       OS_MONTHS, OS_STATUS and age, which `planted_1` to `planted_5` of tumours.csv foretell
 visits.csv          30 patients x 3 visits x 300 proteins, with visit_outcomes.csv (score, patient, age)
 clinic.csv          150 patients with numeric and nominal columns, some missing; outcome: diagnosis
@@ -92,4 +93,9 @@ write(
     OS_MONTHS=np.minimum(death, last_seen).round(1),
     OS_STATUS=np.where(death < last_seen, "1:DECEASED", "0:LIVING"),
     age=age,
+)
+
+responses = rng.normal(size=(12, 60)) + 3 * np.outer(np.arange(12) < 3, np.arange(60) % 2)
+write(
+    "responses.csv", sample=names("S", 60), **dict(zip(names("drug_", 12), responses.round(2), strict=True))
 )

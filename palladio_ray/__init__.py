@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from palladio_ray.errors import InputError, PalladioError
 
 if TYPE_CHECKING:
-    from palladio_ray.session import Session, open_session, run
+    from palladio_ray.session import Session, Sweep, open_session, open_sweep, run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "PalladioError", "Session", "open_session", "run"]
+__all__ = ["InputError", "PalladioError", "Session", "Sweep", "open_session", "open_sweep", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,12 @@ class InputError(PalladioError, ValueError):
     exit_status = 2
 
 
+class IncompleteError(PalladioError):
+    """A sweep has finished, without some of its sessions."""
+
+    exit_status = 3
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not among `known`: the nearest one, else some of them."""
     import difflib

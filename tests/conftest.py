@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 # What `make quick` leaves out: servers, the browser, and the tests that are mostly whole commands.
 SLOW_FIXTURES = {"s3", "kubernetes", "browser"}
-SLOW_FOLDERS = {"cli", "cluster", "execution", "kubernetes", "report", "session"}
+SLOW_FOLDERS = {"cli", "cluster", "execution", "kubernetes", "report", "session", "sweep"}
 SLOW_FILES = {"test_command.py", "test_compiled.py", "test_docs.py", "test_old_sessions.py"}
 
 

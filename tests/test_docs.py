@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from palladio_ray.analysis.sweep import RECURRING, SWEEP
 from palladio_ray.cli.app import app
 from palladio_ray.config import Settings
 from palladio_ray.store.schemas import analysis_schemas
@@ -117,6 +118,20 @@ def columns_section(name):
 @pytest.mark.parametrize("name", analysis_schemas("binary"))
 def test_every_column_is_documented(name):
     assert columns_section(name) in (ROOT / "docs/results.md").read_text()
+
+
+def sweep_section(name, schema):
+    lines = [f"### {name}", "", f"A row for each {schema.metadata[b'row'].decode()}.", ""]
+    lines += ["| column | type | meaning |", "|---|---|---|"]
+    lines += [
+        f"| `{f.name}` | {TYPES[str(f.type)]} | {f.metadata[b'description'].decode()} |" for f in schema
+    ]
+    return "\n".join(lines) + "\n\n"
+
+
+def test_every_column_of_a_sweep_is_documented():
+    page = (ROOT / "docs/sweeps.md").read_text()
+    assert sweep_section("sweep", SWEEP) + sweep_section("recurring", RECURRING) in page
 
 
 def test_every_key_of_the_summary_is_documented():

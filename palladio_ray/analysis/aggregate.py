@@ -1,7 +1,7 @@
 """One pass over a session's parts, which writes its tables and returns its summary."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,12 +21,12 @@ from palladio_ray.config import validate
 from palladio_ray.errors import PalladioError
 from palladio_ray.experiments.kinds import KINDS
 from palladio_ray.experiments.plan import size, without
-from palladio_ray.experiments.power import blindness, confounded
+from palladio_ray.experiments.power import blindness, confounded, too_few
 from palladio_ray.experiments.results import StoredResults
 from palladio_ray.experiments.sentence import batch_noun, design_sentence
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.manifest import Manifest
-from palladio_ray.store.parts import held, list_parts
+from palladio_ray.store.parts import Part, held, list_parts
 from palladio_ray.store.results import fetch_ahead, read_results
 from palladio_ray.store.snapshot import Snapshot
 from palladio_ray.store.summary import Answers, Summary
@@ -34,7 +34,14 @@ from palladio_ray.store.tables import TableWriter, writing_tables
 
 
 class Aggregation:
-    def __init__(self, folder: Folder, manifest: Manifest) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        manifest: Manifest,
+        snapshot: Snapshot | None = None,
+        fetched: Mapping[Part, bytes] = {},
+    ) -> None:
+        """The `snapshot`, and parts that are `fetched`, spare reading what the caller has."""
         self._folder, self._manifest, self._settings = folder, manifest, validate(manifest.settings)
         self._parts = list_parts(folder, manifest.key)
         self._missing = size(without(manifest.plan, held(self._parts)))
@@ -43,8 +50,9 @@ class Aggregation:
                 f"{folder} has no finished regular experiment to analyse. `palladio-ray status` shows its "
                 "state, and `palladio-ray resume` continues it."
             )
-        self._fetched = fetch_ahead(folder, self._parts)  # all, unless the session is large
-        self._snapshot = Snapshot(folder)
+        unread = [part for part in self._parts if part not in fetched]
+        self._fetched = {**fetched, **fetch_ahead(folder, unread)}  # all, unless the session is large
+        self._snapshot = snapshot or Snapshot(folder)
         in_order = self._settings.significance.visits == "in_order"
         self._study = study = replace(self._snapshot.outline, ordered_visits=in_order)
         self._names, self._scores, self._pooled = (
@@ -66,7 +74,7 @@ class Aggregation:
                 for table, columns in kind.rows(self._tallied(name), self._settings):
                     tables.append(table, columns)
             relabellings = 0 if self._missing else self._settings.significance.relabellings
-            statistics = self._scores.statistics(relabellings)
+            statistics = self._scores.statistics(relabellings, stopped=self._manifest.matches > 0)
             tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)
             significant = self._significant(statistics[0]["p_value"])
@@ -81,7 +89,12 @@ class Aggregation:
         return None if p_value is None else p_value <= self._settings.significance.level
 
     def _stored(self, kind: str) -> Iterator[StoredResults]:
-        return read_results(self._folder, self._parts, kind, self._study, self._fetched)
+        """Without those beyond the plan: a sweep may have relabelled further than it came to need."""
+        end = max((numbers.stop for numbers in self._manifest.plan[kind]), default=0)
+        parts = [part for part in self._parts if part.numbers.start < end]
+        for stored in read_results(self._folder, parts, kind, self._study, self._fetched):
+            if planned := stored[stored.numbers < end]:
+                yield planned
 
     def _results(self, kind: str) -> Iterator[StoredResults]:
         """Without those on a split that came before. A session of the first release keeps them."""
@@ -196,6 +209,7 @@ class Aggregation:
             ks_statistic=main["ks_statistic"],
             ks_p_value=main["ks_p_value"],
             powerless=False,
+            too_few_relabellings=False,
             confounded_with=None,
             verdict="",
             selects=votes.experiments > 0,
@@ -214,11 +228,11 @@ class Aggregation:
         )
         relabellings = settings.significance.relabellings
         if summary["significant"] is False:
-            too_few = 1 / (1 + relabellings) > level
+            summary["too_few_relabellings"] = too_few(relabellings, level) and not self._manifest.matches
             design = replace(self._snapshot.without_features(), ordered_visits=study.ordered_visits)
-            summary["powerless"] = too_few or bool(blindness(design, level))
+            summary["powerless"] = summary["too_few_relabellings"] or bool(blindness(design, level))
             summary["confounded_with"] = batch_noun(settings) if confounded(design, level) else None
-        summary["verdict"] = verdict(summary, relabellings)
+        summary["verdict"] = verdict(summary, relabellings, in_sweep=self._manifest.in_sweep)
         return summary
 
     def _warnings(self, metric: str) -> list[str]:

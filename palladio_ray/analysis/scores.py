@@ -54,16 +54,21 @@ class Scores:
         most = 1 - np.nanmean(self.of("covariates", self.main))  # that could be gained
         return gain, interval and [interval[0], float(min(interval[1], max(most, gain)))]
 
-    def statistics(self, relabellings: int) -> list[dict[str, Any]]:
-        """A row for each metric. `relabellings` is 0 where no p-value is due."""
-        return [self._row(metric, relabellings) for metric in self._metrics]
+    def statistics(self, relabellings: int, *, stopped: bool = False) -> list[dict[str, Any]]:
+        """A row for each metric. `relabellings` is 0 where no p-value is due.
 
-    def _row(self, metric: str, relabellings: int) -> dict[str, Any]:
+        They may have been `stopped` by the main metric's last match.
+        """
+        return [self._row(metric, relabellings, stopped and metric == self.main) for metric in self._metrics]
+
+    def _row(self, metric: str, relabellings: int, stopped: bool) -> dict[str, Any]:
         regular, permutation = (_defined(self.of(kind, metric)) for kind in ("regular", "permutation"))
         relabelled, observed, p_value = self.of("relabelled", metric), _mean(regular), None
         if relabellings and observed is not None:
             null = np.ma.masked_invalid(relabelled.reshape(relabellings, -1)).mean(axis=1).filled(np.nan)
-            p_value = relabelling_p_value(observed, null, self._metrics[metric].larger_is_better)
+            p_value = relabelling_p_value(
+                observed, null, self._metrics[metric].larger_is_better, stopped=stopped
+            )
         ks = ks_test(regular, permutation) if len(regular) and len(permutation) else (None, None)
         interval = None
         if observed is not None and self._has_intervals:

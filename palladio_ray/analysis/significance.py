@@ -4,19 +4,23 @@ import math
 
 import numpy as np
 
-from palladio_ray.arrays import Floats
+from palladio_ray.arrays import Floats, Mask
 
 TIE = 1e-12  # means of the same fractions, added in another order
 
 
-def relabelling_p_value(observed: float, null: Floats, larger_is_better: bool = True) -> float:
-    """The share of relabellings, counting the true labels as one, that do at least as well.
-
-    Ties count against significance, and so does a relabelling whose score is undefined.
-    """
+def matching(observed: float, null: Floats, larger_is_better: bool = True) -> Mask:
+    """Which relabellings do at least as well. Ties do, and so does one whose score is undefined."""
     margin = (observed - null) if larger_is_better else (null - observed)
-    beaten = np.count_nonzero(margin > TIE * abs(observed))
-    return float((1 + len(null) - beaten) / (1 + len(null)))
+    return ~(margin > TIE * abs(observed))
+
+
+def relabelling_p_value(
+    observed: float, null: Floats, larger_is_better: bool = True, *, stopped: bool = False
+) -> float:
+    """The share of relabellings that match. The true labels count as one, unless a match `stopped` them."""
+    own = not stopped
+    return float((own + np.count_nonzero(matching(observed, null, larger_is_better))) / (own + len(null)))
 
 
 def ks_test(a: Floats, b: Floats) -> tuple[float, float]:

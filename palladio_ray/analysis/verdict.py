@@ -5,8 +5,10 @@ from palladio_ray.store.summary import Summary
 from palladio_ray.wording import number
 
 
-def verdict(summary: Summary, relabellings: int) -> str:
+def verdict(summary: Summary, relabellings: int, *, in_sweep: bool = False) -> str:
     finding = _finding(summary, relabellings)
+    if in_sweep and summary["significant"]:
+        finding += " That does not allow for the other sessions of its sweep: sweep.parquet has its q-value."
     if summary["p_value"] is None or not summary["n_strata"]:
         return finding
     # A batch can lift chance far above what the reader expects of the metric.
@@ -34,7 +36,7 @@ def _finding(summary: Summary, relabellings: int) -> str:
             f"No signal can be shown{beyond}: the outcome cannot be told from the {batch} "
             f"(p = {p_value:.3g}).{distrust}"
         )
-    if 1 / (1 + relabellings) > level:
+    if summary["too_few_relabellings"]:
         return (
             f"No signal can be shown{beyond}: p = {p_value:.3g}, and with {relabellings} relabellings no "
             f"p-value can reach the level of {level:g}. Raise significance.relabellings.{distrust}"

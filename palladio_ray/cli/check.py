@@ -1,7 +1,7 @@
 """check and init."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -9,7 +9,12 @@ from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json, say_table
 from palladio_ray.cli.startup import start_quickly
 
-_MOST_OTHERS = 20
+if TYPE_CHECKING:
+    from palladio_ray.config import Settings
+    from palladio_ray.session import Checked
+    from palladio_ray.session.sweep.estimate import CheckedSweep
+
+_MOST_OTHERS = _MOST_SESSIONS = 20
 
 
 def check(
@@ -29,6 +34,9 @@ def check(
 
     settings = load_settings(config, data=data, labels=labels, assignments=assignments or ())
     start_quickly()  # the user's own model is read here, and never run
+    if settings.sweep.is_set:
+        _check_sweep(settings, as_json)
+        return
 
     from palladio_ray import session
     from palladio_ray.data import count_missing
@@ -108,6 +116,52 @@ def check(
         say(f"Note: {text}")
     for text in checked.warnings:
         say(f"Warning: {text}")
+    _say_cost(checked)
+
+
+def _check_sweep(settings: "Settings", as_json: bool) -> None:
+    from palladio_ray.session.sweep.estimate import check_sweep
+    from palladio_ray.session.sweep.steps import headline
+
+    checked = check_sweep(settings)
+    whole, sessions = checked.whole, checked.sessions
+    failed = [own.member for own in sessions if own.member.error]
+    if as_json:
+        keys = "session", "target", "level", "model", "error"
+        listed = [
+            {key: getattr(own.member, key) for key in keys} | dict(zip(own._fields[1:], own[1:], strict=True))
+            for own in sessions
+        ]
+        say_json(
+            {
+                "n_samples": len(whole.samples),
+                "n_features": len(whole.features.names),
+                "n_sessions": len(sessions),
+                "n_failed": len(failed),
+                "sessions": listed,
+                "n_experiments": checked.n_experiments,
+                "seconds": checked.seconds,
+                "memory_bytes": checked.memory,
+                "notes": whole.notes,
+            }
+        )
+        return
+    say(f"{headline(whole, [own.member for own in sessions])}\n")
+    able = [own for own in sessions if own.study]
+    say_table(("session", "study"), ((own.member.session, own.study) for own in able[:_MOST_SESSIONS]))
+    warned = [f"Warning: {own.member.session}: {text}" for own in able for text in own.warnings]
+    refused = [f"Cannot run: {member.session}: {member.error}" for member in failed]
+    for lines, count in (([], len(able)), (warned, len(warned)), (refused, len(refused))):
+        more = [f"and {count - _MOST_SESSIONS:,} more, which --json lists"] * (count > _MOST_SESSIONS)
+        for line in lines[:_MOST_SESSIONS] + more:
+            say(line)
+    for text in whole.notes:
+        say(f"Note: {text}")
+    say(f"{'Memory':<13}about {checked.memory / 1e9:,.1f} GB")
+    _say_cost(checked)
+
+
+def _say_cost(checked: "Checked | CheckedSweep") -> None:
     sys.stdout.flush()  # the estimate takes a few seconds
     seconds = checked.seconds
     time = "time unknown for your own model" if seconds is None else f"about {_duration(seconds)}"

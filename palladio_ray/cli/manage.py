@@ -22,7 +22,7 @@ def status(session: o.SessionUrl, as_json: o.Json = False) -> None:
     if as_json:
         say_json(found)
         return
-    done = f": {found['done']:,} of {found['total']:,} experiments done" if found["total"] else ""
+    done = f": {found['done']:,} of {found['total']:,} {found['unit']} done" if found["total"] else ""
     say(f"{found['state']}{done}\n{found['detail']}")
 
 

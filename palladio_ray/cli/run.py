@@ -8,10 +8,10 @@ from typer import Option
 from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
 from palladio_ray.cli.startup import start_quickly
-from palladio_ray.errors import InputError
+from palladio_ray.errors import IncompleteError, InputError
 
 if TYPE_CHECKING:
-    from palladio_ray.session import Session
+    from palladio_ray.session import Session, Sweep
 
 
 def run(
@@ -35,6 +35,7 @@ def run(
     """Run a session and analyse it.
 
     The same command again does only what is missing, and raising a count extends the session.
+    With [sweep] settings, it runs a session for each outcome, subset and model.
 
     \b
     Example:
@@ -47,8 +48,9 @@ def run(
     start_quickly(settings)
 
     from palladio_ray.filesystem import Folder
+    from palladio_ray.session.commands import run_files
     from palladio_ray.session.inputs import default_out
-    from palladio_ray.session.steps import RunOptions, run_files
+    from palladio_ray.session.steps import RunOptions
 
     options = RunOptions(workers=workers, ray=ray, report=not no_report, mix_code=mix_code)
     show(run_files(Folder(out or default_out(settings, config)), settings, config, options), as_json)
@@ -84,23 +86,25 @@ def analyze(
     """
     from palladio_ray.execution import JOB_VARIABLE
     from palladio_ray.filesystem import Folder
-    from palladio_ray.session import steps
+    from palladio_ray.session import commands
 
     start_quickly()
     given = {key: value for key, value in (("threshold", threshold), ("fdr", fdr)) if value is not None}
     if address is None:
         workers = 1 if JOB_VARIABLE in os.environ else None  # a cluster's head has no cores to spare
-        show(steps.analyze(Folder(session), given, report=not no_report, workers=workers), as_json)
+        show(commands.analyze(Folder(session), given, report=not no_report, workers=workers), as_json)
     else:
         from palladio_ray.session.cluster.submit import submit_analysis
 
         show(submit_analysis(address, Folder(session), report=not no_report, **given), as_json)
 
 
-def show(session: "Session", as_json: bool) -> None:
+def show(done: "Session | Sweep", as_json: bool) -> None:
     if as_json:
-        say_json(session.summary)
-        return
-    say(f"\n{session!r}")
-    if session.folder.exists("analysis/report.html"):
-        say(f"Report:  {session.folder}/analysis/report.html")
+        say_json(done.summary)
+    else:
+        say(f"\n{done!r}")
+        for name in filter(done.folder.exists, ("analysis/report.html", "report.html")):
+            say(f"Report:  {done.folder}/{name}")
+    if failed := done.summary.get("n_failed"):
+        raise IncompleteError(f"{failed:,} session(s) of the sweep could not run. The others are done.")

@@ -11,7 +11,7 @@ from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import InputError
 
 if TYPE_CHECKING:
-    from palladio_ray.session import Session
+    from palladio_ray.session import Session, Sweep
 
 NoWait = Annotated[bool, Option("--no-wait", help="Return once the job has started, and print its status.")]
 
@@ -76,7 +76,7 @@ def resume(
     """
     from palladio_ray.config.load import given_values
     from palladio_ray.filesystem import Folder
-    from palladio_ray.session import steps
+    from palladio_ray.session import commands, steps
     from palladio_ray.store.attempts import latest
 
     check_workers(workers, ray, address)
@@ -94,10 +94,10 @@ def resume(
     else:
         if "model" not in given:
             start_quickly()
-        show(steps.resume(folder, given, options), as_json)
+        show(commands.resume(folder, given, options), as_json)
 
 
-def _show(session: "Session | None", url: str, as_json: bool) -> None:
+def _show(session: "Session | Sweep | None", url: str, as_json: bool) -> None:
     if session is None:
         status(url, as_json)
     else:

@@ -136,7 +136,11 @@ def _parse_assignment(assignment: str) -> tuple[list[str], Any]:
     except tomllib.TOMLDecodeError:
         value = text
     # A class or column called true, 1.50 or 2024-01-01 keeps its spelling.
-    is_name = key.startswith("data.") and not isinstance(value, str | list | dict) and type(value) is not int
+    is_name = (
+        key.startswith(("data.", "sweep."))
+        and not isinstance(value, str | list | dict)
+        and type(value) is not int
+    )
     return key.split("."), text if is_name else value
 
 

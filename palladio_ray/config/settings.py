@@ -54,6 +54,16 @@ class AnalysisSettings(Section):
     risks: bool = True
 
 
+class SweepSettings(Section):
+    targets: Several[str] = ()
+    by: str | None = None
+    models: Several[str] = ()
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.targets or self.by or self.models)
+
+
 class Settings(Section):
     seed: int = Field(default=0, ge=0)
     data: DataSettings = Field(default_factory=DataSettings)
@@ -63,5 +73,11 @@ class Settings(Section):
     preprocess: PreprocessSettings = Field(default_factory=PreprocessSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
+    sweep: SweepSettings = Field(default_factory=SweepSettings)
 
-    _custom_defaults = model_validator(mode="before")(with_custom_defaults)
+    @model_validator(mode="before")
+    @classmethod
+    def _custom_defaults(cls, values: Any) -> Any:
+        """Among several models, the user's own gets its defaults when its session is begun."""
+        sweep = values.get("sweep") if isinstance(values, dict) else None
+        return values if isinstance(sweep, dict) and sweep.get("models") else with_custom_defaults(values)

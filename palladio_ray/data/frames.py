@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from palladio_ray.config.data import BLOCK_NAME, DataSettings
 from palladio_ray.data.formats.long import widened
+from palladio_ray.data.inference.design import Given
 from palladio_ray.data.inference.ids import positions_of
 from palladio_ray.data.inference.survival import choose_endpoint, times_and_events
 from palladio_ray.data.joined import Inputs, Joined, of_blocks, read_metadata
@@ -30,6 +31,12 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, setti
     pandas objects are joined by their index, and anything else by position. A C-ordered float64 array is
     used as it is, unless samples or features are left out. `X` may be a dict of blocks.
     """
+    return assemble(*tables_of(X, y, groups, strata, settings)).dataset
+
+
+def tables_of(
+    X: Any, y: Any, groups: Any, strata: Any, settings: DataSettings
+) -> tuple[Inputs, DataSettings, Given]:
     update: dict[str, object] = {}
     frames = blocks_of(X) or {"": X}
     if settings.samples_on == "auto" and not all(map(_has_index, [*frames.values(), y])):
@@ -59,7 +66,7 @@ def from_arrays(X: Any, y: Any, *, groups: Any = None, strata: Any = None, setti
             update[key] = value
         elif value is not None:
             given[key] = partial(_by_sample, key, value, data, X, in_one_order)
-    return assemble(tables, settings.model_copy(update=update), given).dataset
+    return tables, settings.model_copy(update=update), given
 
 
 def survival_of(y: Any) -> Survival:

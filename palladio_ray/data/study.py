@@ -1,5 +1,6 @@
 """From the joined tables to a Dataset."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -24,9 +25,9 @@ from palladio_ray.data.inference.survival import (
     read_survival,
 )
 from palladio_ray.data.inference.tissues import check_one_tissue
-from palladio_ray.data.joined import Inputs, check_not_swapped, read_tables
+from palladio_ray.data.joined import Inputs, Joined, check_not_swapped, read_tables
 from palladio_ray.data.others import unused_columns
-from palladio_ray.data.pooling import pooled
+from palladio_ray.data.pooling import Pooled, pooled
 from palladio_ray.data.tables import limits
 from palladio_ray.data.tables.samples import Column
 from palladio_ray.data.tables.table import Table
@@ -59,12 +60,25 @@ def load_study(settings: DataSettings) -> Study:
 
 def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None) -> Study:
     notes: list[str] = []
+    return study_of(*locate(tables, settings, given, notes), notes, given)
+
+
+def locate(
+    tables: Inputs, settings: DataSettings, given: Given | None, notes: list[str], by: str | None = None
+) -> tuple[Pooled, Joined]:
+    """The samples, in every table. Cells are pooled apart where they differ in the column `by`."""
     if given and settings.pool_columns:
         raise InputError(f"With data.pool, {' and '.join(given)} must name a column of X. Put it there.")
-    cells = pooled(tables, settings, notes)
+    cells = pooled(tables, settings, notes, apart=by)
+    check_not_swapped(cells.tables, cells.settings.locating)
+    return cells, join_blocks(cells.tables, cells.settings.locating, notes)
+
+
+def study_of(
+    cells: Pooled, joined: Joined, notes: list[str], given: Given | None, aside: Collection[str] = ()
+) -> Study:
+    """The columns that are set `aside` are no features."""
     tables, settings = cells.tables, cells.settings
-    check_not_swapped(tables, settings.locating)
-    joined = join_blocks(tables, settings.locating, notes)
     side: Literal["rows", "columns"] = "columns" if joined.data.transposed or cells.transposed else "rows"
     endpoint = choose_endpoint(joined, settings, notes)
     target = endpoint.time if endpoint else joined.target(settings)
@@ -101,7 +115,7 @@ def assemble(tables: Inputs, settings: DataSettings, given: Given | None = None)
     adjusted = Variables(
         settings.covariates, {column.name: own for column, own in covariates if own}, knots=knots
     )
-    named = {*subjects.columns, *batches.columns, *settings.covariates, *status}
+    named = {*subjects.columns, *batches.columns, *settings.covariates, *status, *aside}
     named |= {target.name} if endpoint else set()
     named |= follow_up_columns(joined, target.name, named, settings, notes)
     blocks = measured.choose_blocks(joined, tables, target, outcome_name, named, settings, notes)

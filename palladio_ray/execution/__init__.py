@@ -39,6 +39,7 @@ class Executor(Protocol):
     ) -> Generator[Out]:
         """`function(shared, item)` for each item, as they finish. Items are drawn as room comes free.
 
+        An iterator that has run dry is asked again after each result, so items may follow from results.
         On Ray, a call that is lost or stalls is made again, so whatever it writes must bear repeating.
         """
 

@@ -10,19 +10,19 @@ from datetime import timedelta
 
 logger = logging.getLogger(__name__)
 LINE_SECONDS = 10
-LINE = re.compile(r"[\d,]+ of [\d,]+ experiments done, .* left\.")
+LINE = re.compile(r"[\d,]+ of [\d,]+ \w+ done, .* left\.")
 
 
 @contextmanager
-def progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
+def progress(done: int, total: int, noun: str = "experiments") -> Iterator[Callable[[int], None]]:
     """Yields a function to call with the number of items done so far."""
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
-        yield _lines(done, total)
+        yield _lines(done, total, noun)
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    columns = "Experiments", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+    columns = noun.capitalize(), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
     with Progress(
         *columns,
         console=Console(stderr=True),
@@ -35,7 +35,7 @@ def progress(done: int, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda now: bar.update(task, completed=now, refresh=True)
 
 
-def _lines(first: int, total: int) -> Callable[[int], None]:
+def _lines(first: int, total: int, noun: str) -> Callable[[int], None]:
     start, last = None, time.monotonic()
 
     def show(done: int) -> None:
@@ -45,6 +45,6 @@ def _lines(first: int, total: int) -> Callable[[int], None]:
         if start and time.monotonic() - last >= LINE_SECONDS and first < done < total:
             last = time.monotonic()
             left = timedelta(seconds=round((last - start) * (total - done) / (done - first)))
-            logger.info(f"{done:,} of {total:,} experiments done, {left} left.")
+            logger.info(f"{done:,} of {total:,} {noun} done, {left} left.")
 
     return show

@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -53,13 +54,18 @@ class Done(NamedTuple):
 
 def run_task(work: Work, task: Task) -> Done:
     work.experiments.model  # noqa: B018 (built first, so that the limit reaches the libraries it loads)
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():
         start = time.perf_counter()
         results = [work.experiments.run(task.kind, number) for number in task.numbers]
         seconds = time.perf_counter() - start
     write_part(work.folder, work.key, task.kind, results)
     cold, work.warm = not work.warm, True
     return Done(task, seconds, cold)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    limited: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=1)
+    return limited
 
 
 @lru_cache(1)
@@ -96,21 +102,32 @@ class Schedule:
                 yield self._cut(kind, self._next_size(kind))
 
     def _cut(self, kind: str, size: int) -> Task:
-        numbers = self._ranges[kind].popleft()
-        if len(numbers) >= 1.5 * size:  # a short remainder goes along
-            self._ranges[kind].appendleft(numbers[size:])
-            numbers = numbers[:size]
+        numbers = cut(self._ranges[kind], size)
         self._left[kind] -= len(numbers)
         return Task(kind, numbers)
 
     def _next_size(self, kind: str) -> int:
         if kind not in self._pace:
             return 1
-        pace, cores = self._pace[kind], self._executor.cores
+        pace = self._pace[kind]
         paces = {other: self._pace[other] if other in self._warm else pace for other in self._total}
         total, left = (sum(n * paces[k] for k, n in items.items()) for items in (self._total, self._left))
-        usual = min(max(USUAL_SECONDS, total / USUAL_PARTS), LONGEST_SECONDS)
-        least = max(FEWEST_OVERHEADS * self._executor.overhead, LEAST_SHARE * total / cores)
-        seconds = usual if cores == 1 else min(usual, max(left / (2 * cores), least))
-        seconds = max(seconds, min(CORE_SECONDS * cores, total / cores, LONGEST_SECONDS))
+        seconds = task_seconds(total, left, self._executor)
         return min(max(1, round(seconds / pace)), GROWTH * self._timed[kind], MOST_ITEMS)
+
+
+def cut(ranges: deque[range], size: int) -> range:
+    """Take about so many numbers from the first of the ranges."""
+    numbers = ranges.popleft()
+    if len(numbers) < 1.5 * size:  # a short remainder goes along
+        return numbers
+    ranges.appendleft(numbers[size:])
+    return numbers[:size]
+
+
+def task_seconds(total: float, left: float, executor: Executor) -> float:
+    """How long the next task should be, with `left` seconds of the `total` work not yet given out."""
+    cores, usual = executor.cores, min(max(USUAL_SECONDS, total / USUAL_PARTS), LONGEST_SECONDS)
+    least = max(FEWEST_OVERHEADS * executor.overhead, LEAST_SHARE * total / cores)
+    seconds = usual if cores == 1 else min(usual, max(left / (2 * cores), least))
+    return max(seconds, min(CORE_SECONDS * cores, total / cores, LONGEST_SECONDS))

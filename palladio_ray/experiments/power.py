@@ -23,7 +23,7 @@ def design_warnings(experiments: Bench) -> list[str]:
     found = [*experiments.design.warnings, *_telling_gaps(dataset)]
     rows = np.arange(len(dataset.y))
     if significance.relabellings:
-        if 1 / (1 + significance.relabellings) > significance.level:
+        if too_few(significance.relabellings, significance.level):
             found.append(
                 f"With {significance.relabellings} relabellings no p-value can reach {significance.level:g}. "
                 f"Set significance.relabellings to {math.ceil(1 / significance.level - 1 - 1e-9)} or more."
@@ -37,6 +37,11 @@ def design_warnings(experiments: Bench) -> list[str]:
             f"confirmed. {_remedy(dataset, significance.level)}"
         )
     return found
+
+
+def too_few(relabellings: int, level: float) -> bool:
+    """Whether even the smallest p-value that they can give is above the level."""
+    return 1 / (1 + relabellings) > level
 
 
 def confounded(dataset: Dataset, level: float) -> bool:

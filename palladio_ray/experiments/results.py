@@ -1,7 +1,7 @@
 """An item's result: as it is computed, and as a run of them is read back from the store."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -56,6 +56,23 @@ def tested_if_possible(
         return Result(number, test, outcome.values[test], None, None, Search({}, np.empty(0), 0, ""), cause)
 
 
+def sets_of(results: Sequence[Result], outcome: Outcome) -> TestSets:
+    """As `StoredResults.sets` gives them once they are stored."""
+    made = [
+        (own.actual, own.prediction.predicted, own.prediction.scores) for own in results if own.prediction
+    ]
+    actual, predicted, scores = (
+        np.concatenate(own, axis=None, dtype=float) for own in zip(*made, strict=True)
+    )
+    return _test_sets(
+        outcome.restored(actual), np.array([len(own.test) for own in results]), predicted, scores
+    )
+
+
+def _test_sets(actual: Outcome, sizes: Ints, predicted: Floats, scores: Floats) -> TestSets:
+    return actual.test_sets(sizes, predicted, scores.reshape(len(actual), -1))
+
+
 @dataclass(frozen=True)
 class Picks:
     """A row for each feature that each of some experiments selected."""
@@ -102,8 +119,7 @@ class StoredResults:
     @cached_property
     def sets(self) -> TestSets:
         actual = self.study.outcome.restored(self.flat("actual"))
-        predicted, scores = self.flat("predicted"), self.flat("scores").reshape(len(actual), -1)
-        return actual.test_sets(self.lengths("test"), predicted, scores)
+        return _test_sets(actual, self.lengths("test"), self.flat("predicted"), self.flat("scores"))
 
     @cached_property
     def metrics(self) -> dict[str, Floats]:

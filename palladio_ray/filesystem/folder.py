@@ -59,6 +59,10 @@ class Folder:
         folder.root, folder.url = self._path(name), self.url_of(name)
         return folder
 
+    @property
+    def parent(self) -> "Folder":
+        return Folder(self.url.rpartition("/")[0])
+
     def url_of(self, name: str) -> str:
         return f"{self.url.rstrip('/')}/{name}"
 

@@ -46,6 +46,27 @@ def build_model(settings: Settings, outcome: type[Outcome], custom: CustomCode |
     return model
 
 
+def keys_by_model(settings: Settings, custom: CustomCode | None) -> dict[str, dict[str, object]]:
+    """The [model] section of each model of a sweep: the typed keys, without those that only others read."""
+    typed, names = settings.model.model_dump(exclude_unset=True), settings.sweep.models
+    if not names:
+        return {settings.model.name: typed}
+    for name in names:
+        if name not in MODELS:
+            raise InputError(f"sweep.models: there is no model {name!r}. {suggest(name, MODELS)}")
+    if typed.get("name", names[0]) not in names or bool(custom) != (CUSTOM in names):
+        raise InputError(
+            f"[model] and sweep.models name different models. List each in sweep.models; {CUSTOM!r} stands "
+            "for your own estimator, which must then be given."
+        )
+    reads = {name: set(resolve_name(MODELS[name]).keys) for name in names}
+    others = {name: set().union(*reads.values()) - own for name, own in reads.items()}
+    return {
+        name: {key: value for key, value in typed.items() if key not in others[name]} | {"name": name}
+        for name in names
+    }
+
+
 def describe_model(model: ModelSettings, outcome: type[Outcome]) -> str:
     kind: type[Model] = resolve_name(MODELS[model.name])
     limit = f", refitted on its {count(most, 'heaviest feature')}" if (most := model.max_features) else ""

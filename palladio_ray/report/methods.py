@@ -161,11 +161,14 @@ def _significance(results: Results, settings: Settings) -> list[str]:
             )
         limits = ["keeping groups together"] * bool(summary["n_groups"])
         limits += ["within strata"] * bool(summary["n_strata"])
+        formula = f"(b + 1) / {section.relabellings + 1:,}"
+        if matches := results.manifest["matches"]:
+            formula = f"b / {section.relabellings:,}, since the permutations stopped at b = {matches}"
         sentences.append(
             f"To test for a signal, {what}{' (' + ', '.join(limits) + ')' if limits else ''} "
             f"{count(section.relabellings, 'time')} and the whole procedure was repeated on "
             f"{count(null_splits(settings), 'split')} each time; with b of these scoring at least the "
-            f"observed mean, p = (b + 1) / {section.relabellings + 1:,}, judged at the "
+            f"observed mean, p = {formula}, judged at the "
             f"{summary['level']:g} level."
         )
         if summary["covariates"]:

@@ -36,7 +36,7 @@ def session_tables(results: Results, panel: pa.Table | None) -> dict[str, dict[s
     return {name: {"source": name} | table for name, table in tables.items() if table["rows"]}
 
 
-def _table(
+def page_table(
     columns: list[Heading], values: dict[str, list[Any]], total: int, most_bytes: int
 ) -> dict[str, Any]:
     """Without the columns that are null throughout."""
@@ -56,7 +56,7 @@ def _values(table: pa.Table, columns: list[Heading]) -> dict[str, list[Any]]:
 
 def _sorted(table: pa.Table, columns: list[Heading], key: Floats) -> dict[str, Any]:
     first = table.take(np.argsort(key, kind="stable")[:_MOST_ROWS])
-    return _table(columns, _values(first, columns), len(table), _BYTES)
+    return page_table(columns, _values(first, columns), len(table), _BYTES)
 
 
 def _features(
@@ -83,7 +83,7 @@ def _features(
     if results.negative:
         values["confirmed"] = []
     columns = [column._replace(kind="csv") if column.name in hidden else column for column in columns]
-    return _table(columns, values, len(table), most_bytes)
+    return page_table(columns, values, len(table), most_bytes)
 
 
 def _correlations(results: Results) -> dict[str, Any]:
@@ -118,7 +118,7 @@ def _other_columns(results: Results) -> dict[str, Any]:
         Heading("n_samples", "Samples", "count"),
     ]
     table = pa.Table.from_pylist(results.summary["other_columns"])
-    return _table(columns, _values(table, columns), len(table), _BYTES)
+    return page_table(columns, _values(table, columns), len(table), _BYTES)
 
 
 def _labels(results: Results, features: pa.ChunkedArray) -> pa.ChunkedArray:

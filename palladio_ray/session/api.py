@@ -2,7 +2,8 @@
 
 import logging
 import os
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, overload
 
 from palladio_ray.config import validate
 from palladio_ray.config.data import FILE_KEYS
@@ -18,9 +19,16 @@ from palladio_ray.session.released import as_first_read
 from palladio_ray.session.steps import RunOptions, run_session
 from palladio_ray.session.view import Session
 
+if TYPE_CHECKING:
+    from palladio_ray.session.sweep.view import Sweep
+
 logger = logging.getLogger(__name__)
 
 
+@overload
+def run(X: Any, y: Any, *, out: str | os.PathLike[str], sweep: None = None, **options: Any) -> Session: ...
+@overload
+def run(X: Any, y: Any, *, out: str | os.PathLike[str], sweep: dict[str, Any], **options: Any) -> "Sweep": ...
 def run(
     X: Any,
     y: Any,
@@ -34,8 +42,9 @@ def run(
     workers: int | None = None,
     ray: str | None = None,
     mix_code: bool = False,
-    **sections: dict[str, Any],
-) -> Session:
+    sweep: dict[str, Any] | None = None,
+    **sections: Any,
+) -> "Session | Sweep":
     """Run a session, or whatever is missing from the one at `out`, and analyse it.
 
     Args:
@@ -50,9 +59,13 @@ def run(
         workers: local processes; by default, one for each core.
         ray: "local" or a cluster's address, to run as Ray tasks.
         mix_code: continue a session that another version of the model's code began.
+        sweep: `targets`, `by` or `models`, for a session of each combination. `y` may then be a data frame.
         sections: settings, as in `experiments={"regular": 20}`.
     """
-    if estimator is not None and isinstance(model := sections.get("model", {}), dict):
+    if sweep is not None:
+        sections["sweep"] = sweep
+    among_others = isinstance(sweep, dict) and sweep.get("models")
+    if estimator is not None and not among_others and isinstance(model := sections.get("model", {}), dict):
         sections["model"] = {"name": CUSTOM, **model}
     columns = {key: own for key, own in (("groups", groups), ("strata", strata)) if isinstance(own, str)}
     if columns and isinstance(data := sections.get("data", {}), dict):
@@ -62,7 +75,16 @@ def run(
         raise InputError(f"data.{named[0]} names a file, but here the data are X and y. Remove it.")
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. Give 1 or more, or None for every core.")
-    settings = as_begun(folder := Folder(out), settings)
+    folder, options = Folder(out), RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)
+    if settings.sweep.is_set:
+        from palladio_ray.session.sweep.steps import run_sweep, source_of_arrays
+
+        read = partial(source_of_arrays, X, y, groups, strata, settings)
+        done = run_sweep(folder, read, settings, custom_code(settings, estimator), options)
+        if done.summary["n_failed"]:
+            logger.warning(f"Warning: {done.summary['n_failed']:,} session(s) could not run: see `summary`.")
+        return done
+    settings = as_begun(folder, settings)
     dataset = as_first_read(
         folder, settings, lambda data: from_arrays(X, y, groups=groups, strata=strata, settings=data)
     )
@@ -70,5 +92,4 @@ def run(
     logger.info(f"Design: {design_sentence(dataset, settings)}.")
     for note in dataset.notes:
         logger.warning(f"Note: {note}")
-    options = RunOptions(workers=workers, ray=ray, report=report, mix_code=mix_code)
     return run_session(folder, dataset, settings, custom_code(settings, estimator), options)

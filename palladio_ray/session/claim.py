@@ -22,7 +22,7 @@ from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode
 from palladio_ray.session.inputs import model_source
 from palladio_ray.store.attempts import ATTEMPTS, is_claimed
-from palladio_ray.store.manifest import MANIFEST, Manifest, flatten, overlaid, read_manifest
+from palladio_ray.store.manifest import MANIFEST, SWEEP_MANIFEST, Manifest, flatten, overlaid, read_manifest
 from palladio_ray.store.migrations import format_1_defaults
 
 logger = logging.getLogger(__name__)
@@ -31,24 +31,33 @@ _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pyarrow")
 COUNTS = tuple(dict.fromkeys(kind.extended_by for kind in KINDS.values() if kind.extended_by))
 # Settings that no result depends on. The data and the model's file count by their fingerprints.
 _ANALYSED = ("analysis.", "significance.level")
-_FREE = (*_ANALYSED, "data.", "model.file")
+_FREE = (*_ANALYSED, "data.", "model.file", "sweep.")
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory", "lost+found"}  # what systems leave behind
-_MIXED = "This session mixes results from different versions of the model's code."
+MIXED = "This session mixes results from different versions of the model's code."
 
 
 def describe(experiments: Experiments, fingerprint: dict[str, str]) -> Manifest:
     """The manifest of a session that begins now."""
-    settings, custom = experiments.settings, experiments.custom
-    plan = make_plan(experiments.dataset, settings, selects=experiments.model.selects)
+    plan = make_plan(experiments.dataset, experiments.settings, selects=experiments.model.selects)
+    return replace(
+        describe_inputs(fingerprint, experiments.settings, experiments.custom),
+        items={kind: [[numbers.start, numbers.stop] for numbers in ranges] for kind, ranges in plan.items()},
+        round_size=experiments.design.round_size,
+        warnings=design_warnings(experiments),
+    )
+
+
+def describe_inputs(fingerprint: dict[str, str], settings: Settings, custom: CustomCode | None) -> Manifest:
+    """A manifest without any work, as a sweep's root has."""
     identity = json.dumps([fixed_settings(storable(settings)), fingerprint], sort_keys=True)
     return Manifest(
         settings=storable(settings),
         fingerprint=fingerprint,
         code=custom_digests(settings, custom) if custom else {},
         versions=_versions(),
-        items={kind: [[numbers.start, numbers.stop] for numbers in ranges] for kind, ranges in plan.items()},
-        round_size=experiments.design.round_size,
-        warnings=design_warnings(experiments),
+        items={},
+        round_size=0,
+        warnings=[],
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         key=hashlib.sha256(identity.encode()).hexdigest()[:10],
     )
@@ -69,7 +78,7 @@ def record_versions(folder: Folder, manifest: Manifest, *, first: bool) -> None:
     if changed:
         logger.warning(f"Note: The session goes on with {', '.join(changed)}. It keeps a record of both.")
     if versions != manifest.versions:
-        folder.write_json(MANIFEST, replace(manifest, versions=versions).as_json())
+        folder.write_json(manifest.file, replace(manifest, versions=versions).as_json())
 
 
 def changes(stored: Manifest, settings: Settings) -> dict[str, Any]:
@@ -100,19 +109,22 @@ def as_begun(folder: Folder, settings: Settings) -> Settings:
     What was not typed has the default that the session began with, and an "auto" is what it became then.
     [data] is decided again as the files are read, so that the fingerprint tells if they mean something else.
     """
-    if (stored := stored_manifest(folder)) is None:
-        return settings
+    if (stored := stored_manifest(folder, sweep=settings.sweep.is_set)) is None or stored.is_sweep:
+        return settings  # a sweep's own sessions have what each "auto" became
     typed = settings.model_dump(mode="json", exclude_unset=True)
     if stored.first_format == 1:
         settings = validate(overlaid(format_1_defaults(stored.settings), typed))
     return validate(stored.settled(settings.model_dump(mode="json")) | {"data": settings.data})
 
 
-def stored_manifest(folder: Folder) -> Manifest | None:
+def stored_manifest(folder: Folder, *, sweep: bool) -> Manifest | None:
     """None for an empty folder. One that holds something other than a session is refused."""
     names = folder.sizes().keys() - _LITTER
-    if MANIFEST in names:
-        return read_manifest(folder)
+    if MANIFEST in names or SWEEP_MANIFEST in names:
+        if (stored := read_manifest(folder, or_sweep=True)).is_sweep != sweep:
+            holds = "one session, and [sweep] asks for many" if sweep else "a sweep, and [sweep] is not set"
+            raise InputError(f"{folder} holds {holds}. Choose another --out.")
+        return stored
     if names and not (names == {ATTEMPTS} and is_claimed(folder)):
         raise InputError(
             f"{folder} holds other files ({examples(sorted(names), 3)}), which are left as they are. "
@@ -123,7 +135,7 @@ def stored_manifest(folder: Folder) -> Manifest | None:
 
 def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest | None, Manifest]:
     """The stored session, and `wanted` as it continues that. Refused unless all results stay the same."""
-    if (stored := stored_manifest(folder)) is None:
+    if (stored := stored_manifest(folder, sweep=wanted.is_sweep)) is None:
         return None, wanted
     changed = [name for name, digest in stored.fingerprint.items() if wanted.fingerprint[name] != digest]
     refuse_other_settings(folder, stored, wanted.settings, changed)
@@ -139,10 +151,14 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
     settings = wanted.settings
     if stored.has_settings(settings):
         settings = stored.settings  # which name the files where they first came from
+    if stored.matches and stored.items == wanted.items:  # it stays as its sweep stopped it
+        warnings = [warning for warning in stored.warnings if warning != MIXED]
+        wanted = replace(wanted, matches=stored.matches, warnings=warnings)
     return stored, replace(
         wanted,
+        in_sweep=stored.in_sweep,
         settings=settings,
-        warnings=wanted.warnings + [_MIXED] * mixed,
+        warnings=wanted.warnings + [MIXED] * mixed,
         mixed=mixed,
         versions=stored.versions,
         created=stored.created,

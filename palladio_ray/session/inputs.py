@@ -36,10 +36,14 @@ def load_announced(folder: Folder, settings: Settings) -> tuple[Dataset, Setting
     return dataset, settings
 
 
-def copy_inputs(folder: Folder, settings: Settings, config: str | None) -> None:
-    """Each file is kept under its own name, behind its role or block if that name is taken."""
+def copy_inputs(folder: Folder, settings: Settings, config: str | None, *, pooled: bool = False) -> None:
+    """Each file is kept under its own name, behind its role or block if that name is taken.
+
+    Cells that are `pooled` are left where they are: an atlas is gigabytes, and dataset/ has the sums.
+    """
     beside = ((key, getattr(settings.data, key)) for key in FILE_KEYS if key != "path")
-    files = ((name, own) for name, url in settings.data.paths.items() for own in files_of(url))
+    paths = {} if pooled or settings.data.pool_columns else settings.data.paths
+    files = ((name, own) for name, url in paths.items() for own in files_of(url))
     urls = [*files, *beside, ("config", config)]
     names: dict[str, str] = {}
     for role, url in urls:

@@ -13,6 +13,7 @@ from palladio_ray.session.claim import custom_digests, refuse_other_settings, sa
 from palladio_ray.store.attempts import latest
 from palladio_ray.store.manifest import Manifest, overlaid
 from palladio_ray.store.snapshot import has_snapshot
+from palladio_ray.store.sweep import read_members
 
 logger = logging.getLogger(__name__)
 
@@ -37,15 +38,19 @@ def restore_settings(
             f"This is not the model that {folder} was run with: its code, model.params or model.grid has "
             "changed. Supply the version that the session was run with."
         )
+    return with_code_of(given, settings), custom
+
+
+def with_code_of(given: Settings, stored: Settings) -> Settings:
     code = given.model.model_dump(include={"estimator", "file", "function", "params", "grid"})
-    return settings.model_copy(update={"model": settings.model.model_copy(update=code)}), custom
+    return stored.model_copy(update={"model": stored.model.model_copy(update=code)})
 
 
 def resumed_settings(
     folder: Folder, manifest: Manifest, given: dict[str, Any], *, mix_code: bool
 ) -> tuple[Settings, CustomCode | None]:
     """The stored settings under those that the caller typed, which may only extend or re-analyse it."""
-    if not has_snapshot(folder):
+    if not (read_members(folder) if manifest.is_sweep else has_snapshot(folder)):
         raise InputError(
             f"{folder} was stopped before its data was stored. Repeat the command that began it."
         )
@@ -63,6 +68,11 @@ def resumed_settings(
         raise InputError(
             f"data.{changed[0]} cannot change: {folder} goes on with its data as it was first read. "
             "Run a new session with another --out."
+        )
+    if settings.sweep != restored.sweep:
+        raise InputError(
+            f"[sweep] cannot change here, since {folder} goes on without the files. To add sessions to a "
+            "sweep, repeat its `run` or `submit` with the new [sweep]."
         )
     refuse_other_settings(folder, manifest, storable(settings))
     return settings, custom

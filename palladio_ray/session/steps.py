@@ -2,40 +2,35 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from palladio_ray.analysis.aggregate import Aggregation
-from palladio_ray.config import Settings, validate
+from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
-from palladio_ray.errors import InputError, PalladioError
+from palladio_ray.errors import InputError
 from palladio_ray.execution import Executor, executor
 from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.local import LocalCores
-from palladio_ray.execution.standby import Map, standby
+from palladio_ray.execution.standby import standby
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.filesystem import Folder, concurrently, is_local
+from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
-from palladio_ray.report import prepare_figures, session_report
-from palladio_ray.report.names import FIGURE_FILES
+from palladio_ray.report import prepare_figures
+from palladio_ray.session.analyze import analyzed, manifest_to_analyze
 from palladio_ray.session.claim import as_begun, claim, describe
 from palladio_ray.session.compute import compute
 from palladio_ray.session.driver import Driver, driving, driving_if_submitted
 from palladio_ray.session.inputs import copy_inputs, load_announced
 from palladio_ray.session.restore import resumed_settings
 from palladio_ray.session.view import Session
-from palladio_ray.store import attempts
-from palladio_ray.store.heartbeat import beating, take
-from palladio_ray.store.manifest import MANIFEST, Manifest, overlaid, read_manifest
+from palladio_ray.store.manifest import Manifest, read_manifest
 from palladio_ray.store.parts import sweep_parts
 from palladio_ray.store.results import DamagedPartError
 from palladio_ray.store.snapshot import Snapshot, has_snapshot, write_snapshot
-from palladio_ray.store.summary import ANALYSIS, SUMMARY, Summary
-from palladio_ray.store.tables import Tables
+from palladio_ray.store.summary import SUMMARY
 
 logger = logging.getLogger(__name__)
 _MOST_DRAWING = 4  # processes
@@ -112,7 +107,7 @@ def run_session(
             sweep_parts(folder, manifest.key)
             driver.log("Analysing.")
             try:
-                return _analyze(folder, {}, spread if options.report else None)
+                return analyzed(folder, {}, spread if options.report else None)
             except DamagedPartError as damage:
                 if damage.part in damaged:
                     raise
@@ -138,7 +133,7 @@ def begun(
         if stored and not stored.has_settings(manifest.settings):
             folder.remove(SUMMARY)
         if stored != manifest:
-            folder.write_json(MANIFEST, manifest.as_json())
+            folder.write_json(manifest.file, manifest.as_json())
         if not has_snapshot(folder):  # which is written last, so that a killed start is made again whole
             folder.sweep()
             copy_inputs()
@@ -152,56 +147,8 @@ def analyze(
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
     manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
     with standby(_drawing(folder, workers if report else 1), prepare_figures) as spread:
-        return _analyze(folder, analysis, spread if report else None)
+        return analyzed(folder, analysis, spread if report else None)
 
 
 def _drawing(folder: Folder, workers: int | None) -> LocalCores:
     return LocalCores(1 if folder.in_memory else min(LocalCores(workers).cores, _MOST_DRAWING))
-
-
-def _analyze(folder: Folder, analysis: Mapping[str, float], spread: Map | None) -> Session:
-    """`spread` draws the report, if there is to be one."""
-    while True:
-        # One at a time, or the tables of two would be mixed under one summary.
-        attempt = take(folder, attempts.ANALYSIS, wait=True)
-        taken_over = partial(attempts.is_taken_over, folder, attempt)
-        with beating(folder, attempt):
-            try:
-                manifest = manifest_to_analyze(folder, analysis)
-                aggregation = Aggregation(folder, manifest)
-                _clear_analysis(folder)
-                summary = aggregation.write()
-                if spread and not taken_over():
-                    _write_report(folder, summary, manifest, spread)
-                if not taken_over():
-                    folder.write_json(SUMMARY, summary)
-                    if not taken_over():
-                        return Session(folder, summary)
-            except PalladioError:
-                if not taken_over():
-                    raise
-            folder.remove(SUMMARY)  # any write since the other began may have replaced one of its files
-        logger.warning("Note: Another analysis took over while this one was suspended, so it begins again.")
-
-
-def _clear_analysis(folder: Folder) -> None:
-    folder.remove(SUMMARY)
-    folder.remove(f"{ANALYSIS}/report.html")
-    figures = folder / f"{ANALYSIS}/figures"
-    found = figures.sizes().keys()
-    concurrently(figures.remove, found & FIGURE_FILES)
-    (folder / ANALYSIS).sweep()
-    if is_local(folder.url):
-        with suppress(OSError):
-            Path(figures.root).rmdir()
-
-
-def _write_report(folder: Folder, summary: Summary, manifest: Manifest, spread: Map) -> None:
-    files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), spread)
-    concurrently(lambda name: folder.write(f"{ANALYSIS}/{name}", files[name]), files)
-
-
-def manifest_to_analyze(folder: Folder, analysis: Mapping[str, float]) -> Manifest:
-    manifest = read_manifest(folder)
-    settings = overlaid(manifest.settings, {"analysis": dict(analysis)})
-    return replace(manifest, settings=validate(settings).model_dump(mode="json"))

@@ -10,10 +10,10 @@ from palladio_ray.experiments.plan import Plan
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.migrations import FORMAT_VERSION, RESULTS_VERSION, migrated_manifest
 
-MANIFEST = "session.json"
+MANIFEST, SWEEP_MANIFEST = "session.json", "sweep.json"
 _STORED = (
     *("settings", "fingerprint", "code", "versions", "items", "round_size", "warnings", "created", "key"),
-    *("results_version", "mixed", "first_format"),
+    *("results_version", "mixed", "first_format", "in_sweep", "matches"),
 )
 PLACES = ("data.path", "data.labels", "data.metadata", "model.file")
 
@@ -32,6 +32,17 @@ class Manifest:
     results_version: int = RESULTS_VERSION
     mixed: bool = False  # whether --mix-code has put results of different code in it
     first_format: int = FORMAT_VERSION  # the one that it was begun in, whose defaults it keeps
+    in_sweep: bool = False
+    matches: int = 0  # if its sweep stopped relabelling because so many had scored as well as the true labels
+
+    @property
+    def is_sweep(self) -> bool:
+        """A sweep's root has a manifest too: of the settings and the matrix that its sessions share."""
+        return any(self.settings["sweep"].values())
+
+    @property
+    def file(self) -> str:
+        return SWEEP_MANIFEST if self.is_sweep else MANIFEST
 
     @property
     def plan(self) -> Plan:
@@ -83,9 +94,35 @@ def flatten(settings: dict[str, Any]) -> dict[str, Any]:
     return {"seed": settings["seed"], **flat}
 
 
-def read_manifest(folder: Folder) -> Manifest:
+def sectioned(flat: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Keys that are given as SECTION.KEY, by section."""
+    sections: dict[str, dict[str, Any]] = {}
+    for name, value in flat.items():
+        section, key = name.split(".")
+        sections.setdefault(section, {})[key] = value
+    return sections
+
+
+def is_sweep(folder: Folder) -> bool:
+    return folder.exists(SWEEP_MANIFEST)
+
+
+def has_manifest(folder: Folder) -> bool:
+    return folder.exists(MANIFEST) or is_sweep(folder)
+
+
+def read_manifest(folder: Folder, *, or_sweep: bool = False) -> Manifest:
+    name = MANIFEST
     try:
-        content = folder.read_json(MANIFEST)
+        try:
+            content = folder.read_json(name)
+        except FileNotFoundError:
+            content = folder.read_json(name := SWEEP_MANIFEST)
+            if not or_sweep:
+                raise InputError(
+                    f"{folder} is a sweep, not one session. Give one of the folders in it, which "
+                    "`palladio-ray list` shows; in Python, `open_sweep` opens the whole."
+                ) from None
         if content["format_version"] > FORMAT_VERSION:
             raise InputError(
                 f"{folder} has format version {content['format_version']}, and this palladio-ray reads up to "
@@ -100,6 +137,6 @@ def read_manifest(folder: Folder) -> Manifest:
         ) from None
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
         raise InputError(
-            f"{folder}/{MANIFEST} is damaged, or is not palladio-ray's ({error}). Restore it, or choose "
+            f"{folder}/{name} is damaged, or is not palladio-ray's ({error}). Restore it, or choose "
             "another folder."
         ) from None

@@ -48,6 +48,9 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "data.pool": "none",
     "data.min_cells": 1,
     "data.samples": ["*"],
+    "sweep.targets": [],
+    "sweep.by": None,
+    "sweep.models": [],
 }
 # Keys that format 1 lacks, each with the value that is true of such a session, or a function of the rest.
 ADDED_TO_SUMMARY: dict[str, Any] = {
@@ -57,6 +60,7 @@ ADDED_TO_SUMMARY: dict[str, Any] = {
     "panel_sizes": [],
     "sites": [],
     "site_noun": "stratum",
+    "too_few_relabellings": lambda summary: "Raise significance.relabellings" in summary["verdict"],
     "powerless": lambda summary: summary["verdict"].startswith("No signal can be shown"),
     "blocks": [],
     "other_columns": [],
@@ -68,6 +72,7 @@ ADDED_TO_DESCRIPTION: dict[str, Any] = {
     "blocks": {},
     "lacking": {},
     "shallow": {},
+    "view": None,
     "labels": {},
     "other_columns": [],
 }
@@ -94,6 +99,7 @@ def migrated_manifest(stored: dict[str, Any]) -> dict[str, Any]:
         for key, value in defaults.items():
             if key not in section or (first and section[key] is None):
                 section[key] = value
+    stored = {"in_sweep": False, "matches": 0} | stored
     if not first:
         return stored
     code = {name: stored["code"][name] for name in ("custom", "imported") if name in stored["code"]}

@@ -44,7 +44,7 @@ class DamagedPartError(PalladioError):
         self.part = part
 
 
-def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -> None:
+def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -> tuple[Part, bytes]:
     buffer = pa.BufferOutputStream()
     pq.write_table(
         pa.table(part_rows(results)),
@@ -55,7 +55,8 @@ def write_part(folder: Folder, key: str, kind: str, results: Sequence[Result]) -
     )
     content = buffer.getvalue().to_pybytes()
     numbers = range(results[0].number, results[-1].number + 1)
-    folder.write(Part(kind, numbers, key, len(content)).name, content)
+    folder.write((part := Part(kind, numbers, key, len(content))).name, content)
+    return part, content
 
 
 def part_rows(results: Sequence[Result]) -> pa.RecordBatch:

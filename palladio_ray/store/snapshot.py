@@ -18,6 +18,7 @@ from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.preprocessing.transforms import transform
 from palladio_ray.store.migrations import migrated_description
 from palladio_ray.store.summary import OtherColumn
+from palladio_ray.store.view import View, view_of
 
 _MATRIX, _DESCRIPTION = "dataset/matrix.npy", "dataset/description.json"
 _BLOCK_CELLS = 2**22
@@ -27,12 +28,17 @@ def has_snapshot(folder: Folder) -> bool:
     return folder.exists(_DESCRIPTION)
 
 
-def write_snapshot(folder: Folder, dataset: Dataset) -> None:
-    n, p = dataset.X.shape
-    with folder.writing(_MATRIX) as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (n, p)})
-        for rows in _row_blocks(n, p):
-            file.write(dataset.X[rows].tobytes())
+def write_snapshot(folder: Folder, dataset: Dataset, within: tuple[Dataset, Ints] | None = None) -> None:
+    """A session of a sweep lies `within` some rows of the sweep's matrix, and stores only what that lacks."""
+    view, X = view_of(dataset, *within) if within else (None, dataset.X)
+    n, p = X.shape
+    if p:
+        with folder.writing(_MATRIX) as file:
+            np.lib.format.write_array_header_1_0(
+                file, {"descr": "<f8", "fortran_order": False, "shape": (n, p)}
+            )
+            for rows in _row_blocks(n, p):
+                file.write(X[rows].tobytes())
     outcome, groups, strata = dataset.outcome, dataset.groups, dataset.strata
     description: dict[str, Any] = {
         "y": outcome.values.tolist(),
@@ -51,6 +57,7 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
         "shallow": dataset.shallow,
         "labels": dataset.features.labels,
         "other_columns": associations(dataset),
+        "view": view and view.stored(),
     }
     for name, variables in (("features", dataset.features), ("covariates", dataset.covariates)):
         description[name] = {"names": variables.names, "levels": variables.levels}
@@ -60,10 +67,13 @@ def write_snapshot(folder: Folder, dataset: Dataset) -> None:
 class Snapshot:
     """A stored study. `outline` is all of it but the matrix, which is read only as far as it is needed."""
 
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    def __init__(self, folder: Folder, whole: Floats | None = None) -> None:
+        """`whole` is the matrix of its sweep, if that is at hand."""
+        self._folder, self._matrix = folder, whole
+        self._view: View | None = None
         with self._whole():
             stored = migrated_description(folder.read_json(_DESCRIPTION))
+        self._view = stored["view"] and View.restored(stored["view"])
         self.n_missing: int = stored["n_missing"]
         self.other_columns: list[OtherColumn] = stored["other_columns"]
         self.outline = Dataset(
@@ -87,17 +97,24 @@ class Snapshot:
 
     def columns(self, columns: Ints | slice, preprocess: PreprocessSettings | None = None) -> Floats:
         """As in the input, or after `preprocess.transform`."""
-        with self._whole(), self._folder.reading(_MATRIX) as file:
-            np.lib.format.read_magic(file)
-            (n, p), _, _ = np.lib.format.read_array_header_1_0(file)
-            values = np.empty((n, len(np.arange(p)[columns])))
-            for rows in _row_blocks(n, p):
-                count = rows.stop - rows.start
-                block = np.frombuffer(file.read(count * p * 8), "<f8").reshape(count, p)
-                values[rows] = (transform(block, self.outline.features, preprocess) if preprocess else block)[
-                    :, columns
-                ]
+        chosen, start = np.arange(self.outline.variables.n_columns)[columns], 0
+        values = np.empty((len(self.outline.y), len(chosen)))
+        with self._whole():
+            for block in self._blocks():
+                changed = transform(block, self.outline.features, preprocess) if preprocess else block
+                values[start : start + len(block)], start = changed[:, columns], start + len(block)
+            if start < len(values):
+                raise ValueError("it has too few rows")
         return values
+
+    def _blocks(self) -> Iterator[Floats]:
+        """The matrix, some rows at a time."""
+        if not (view := self._view):
+            return _read_blocks(self._folder)
+        own = np.concatenate(list(_read_blocks(self._folder))) if (view.columns < 0).any() else None
+        if self._matrix is None:
+            return view.blocks(_read_blocks(self._folder.parent), own)
+        return view.blocks((self._matrix[rows] for rows in _row_blocks(*self._matrix.shape)), own)
 
     def without_features(self) -> Dataset:
         """With the covariates, which is all that the design depends on."""
@@ -105,10 +122,13 @@ class Snapshot:
         X = self.columns(study.columns.covariates) if study.covariates.names else study.X
         return replace(study, X=X, features=Variables())
 
-    def dataset(self, fingerprint: dict[str, str]) -> Dataset:
-        dataset = replace(self.outline, X=self.columns(slice(None)))
+    def dataset(self, fingerprint: dict[str, str] | None = None) -> Dataset:
+        if self._matrix is not None and self._view and self._view.is_all_of(self._matrix):
+            dataset = replace(self.outline, X=self._matrix)
+        else:
+            dataset = replace(self.outline, X=self.columns(slice(None)))
         with self._whole():
-            if dataset.fingerprint != fingerprint:
+            if fingerprint and dataset.fingerprint != fingerprint:
                 raise ValueError("it does not match the session's fingerprint")
         return dataset
 
@@ -117,10 +137,24 @@ class Snapshot:
         try:
             yield
         except (FileNotFoundError, ValueError) as error:
+            if self._view:
+                raise PalladioError(
+                    f"{self._folder} takes its data from the sweep around it, {self._folder.parent}/dataset, "
+                    f"which is incomplete or damaged ({error}). Keep a sweep's folders together."
+                ) from None
             raise PalladioError(
                 f"The data in {self._folder}/dataset is incomplete or damaged ({error}). Remove that folder "
                 "if it is there, and repeat the command that started the session."
             ) from None
+
+
+def _read_blocks(folder: Folder) -> Iterator[Floats]:
+    with folder.reading(_MATRIX) as file:
+        np.lib.format.read_magic(file)
+        (n, p), _, _ = np.lib.format.read_array_header_1_0(file)
+        for rows in _row_blocks(n, p):
+            count = rows.stop - rows.start
+            yield np.frombuffer(file.read(count * p * 8), "<f8").reshape(count, p)
 
 
 def _variables(stored: dict[str, Any]) -> Variables:

@@ -9,9 +9,10 @@ from palladio_ray.experiments.plan import size
 from palladio_ray.filesystem import Folder, concurrently
 from palladio_ray.store.attempts import ANALYSIS, RUN, Attempt, latest, numbers, read_attempt, read_log
 from palladio_ray.store.catalog import find_sessions
-from palladio_ray.store.manifest import MANIFEST, read_manifest
+from palladio_ray.store.manifest import has_manifest, is_sweep, read_manifest
 from palladio_ray.store.parts import missing
 from palladio_ray.store.summary import read_summary
+from palladio_ray.store.sweep import read_progress, read_sweep_summary
 
 _RESUME = "What was done is kept: `palladio-ray resume` continues it."
 _LOGS = "`palladio-ray logs` shows it."
@@ -22,6 +23,7 @@ class Status(TypedDict):
     state: str  # pending, running, finished, failed, cancelled, dead or incomplete; in a list, unreadable
     done: int
     total: int  # 0 until a job has read data that was in the store
+    unit: str  # of those two: experiments, or for a sweep, sessions
     detail: str
     error: str | None
     job: str | None
@@ -41,33 +43,39 @@ class Logged(TypedDict):
     lines: list[str]
 
 
-def counts(folder: Folder) -> tuple[int, int]:
-    """How many items are done, of how many."""
-    manifest = read_manifest(folder)
-    return size(manifest.plan) - size(missing(folder, manifest)), size(manifest.plan)
+def counts(folder: Folder) -> tuple[int, int, str]:
+    """How many are done, of how many, and of what."""
+    if (manifest := read_manifest(folder, or_sweep=True)).is_sweep:
+        return *read_progress(folder), "sessions"
+    return size(manifest.plan) - size(missing(folder, manifest)), size(manifest.plan), "experiments"
 
 
 def read_status(folder: Folder) -> Status:
     run = latest(folder)  # first: once it is over, what is read below no longer changes
-    done, total = (0, 0) if run and not folder.exists(MANIFEST) else counts(folder)
-    complete = 0 < done == total
+    done, total, unit = (0, 0, "experiments") if run and not has_manifest(folder) else counts(folder)
+    swept = read_sweep_summary(folder) if unit == "sessions" else None
+    complete = 0 < done == total and unit == "experiments"
     analysis = latest(folder, ANALYSIS) if complete else None
     summary = read_summary(folder) if complete else None
     if run and run.alive:
         state, detail = run.state, _at_work(run, complete)
         if (log := read_log(folder, run)) and "Still waiting" in log[-1]:
             detail += f"\n{log[-1].partition(' ')[2]}"
-    elif run and run.asked and (owed := run.owed(read_manifest(folder).flat_settings)):
+    elif run and run.asked and (owed := run.owed(read_manifest(folder, or_sweep=True).flat_settings)):
         changes = ", ".join(f"{key} = {value}" for key, value in owed.items())
         state, detail = _stopped(run, False, total)
         detail = f"It stopped before it came to {changes}. {detail}"
     elif analysis and analysis.alive:
         state, detail = "running", _at_work(analysis, complete)
     # An analysis that was under way when the session was extended leaves the summary of the smaller one.
-    elif summary and summary["done"] == total:
-        state, detail = "finished", summary["verdict"]
+    elif answer := swept or (summary if summary and summary["done"] == total else None):
+        state, detail = "finished", answer["verdict"]
         if run and run.state != "finished":  # it may have had new data
             detail += f"\nThe last attempt did not finish ({run.state}): {run.error or _LOGS}"
+    elif not run and read_manifest(folder, or_sweep=True).in_sweep and is_sweep(folder.parent):
+        sweep = read_status(folder.parent)["state"]
+        state = sweep if sweep in ("pending", "running") else "incomplete"
+        detail = f"Its sweep, {folder.parent}, is {sweep}. `palladio-ray status` on that tells more."
     else:
         state, detail = _stopped(run, complete, total)
     finished = summary if state == "finished" else None
@@ -76,6 +84,7 @@ def read_status(folder: Folder) -> Status:
         state=state,
         done=done,
         total=total,
+        unit=unit,
         detail=detail,
         error=run.error if run and state in ("failed", "finished") else None,
         job=run.job if run else None,
@@ -111,7 +120,7 @@ def history(folder: Folder) -> list[Logged]:
     """Every attempt to run the session, oldest first."""
     attempts = [read_attempt(folder, RUN, number) for number in numbers(folder, RUN)]
     if not attempts:
-        read_manifest(folder)  # refuses a folder that is no session
+        read_manifest(folder, or_sweep=True)  # refuses a folder that is no session
     return [
         Logged(
             number=a.number,

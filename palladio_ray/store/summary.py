@@ -90,6 +90,7 @@ class Summary(Answers):
     level: float
     significant: bool | None
     powerless: bool  # the test could not have found a signal, so its failure says nothing about the data
+    too_few_relabellings: bool  # that is why: none of their p-values could reach the level
     confounded_with: str | None  # "batch", "site" and so on, if that is why it is powerless
     ks_statistic: float | None
     ks_p_value: float | None

@@ -12,6 +12,7 @@ import pytest
 from sklearn import metrics
 
 from palladio_ray.analysis.verdict import verdict
+from palladio_ray.experiments.power import too_few
 from palladio_ray.filesystem import Folder
 from palladio_ray.report import session_report
 from palladio_ray.report.outcomes import RESULTS
@@ -279,6 +280,7 @@ def words(inputs):
     def of(relabellings=19, **changes):
         summary, tables, manifest = inputs("binary")
         summary |= changes
+        summary["too_few_relabellings"] = too_few(relabellings, summary["level"])
         summary["verdict"] = verdict(summary, relabellings)
         manifest["settings"]["significance"]["relabellings"] = relabellings
         page = session_page(RESULTS[summary["task"]](summary, tables, manifest))["report.html"].decode()

@@ -26,12 +26,21 @@ class Pooled:
     decided: dict[str, str]
     counted: tuple[str, ...] = ()  # the blocks that are sums of counts
     transposed: bool = False  # the file has its cells in columns
+    names: tuple[str, ...] = ()  # the columns by which cells were pooled
+    split: tuple[str, ...] = ()  # if the last of them is the one that was to be kept apart, its values
 
 
 def pooled(
-    tables: Inputs, settings: DataSettings, notes: list[str], trained: DataSettings | None = None
+    tables: Inputs,
+    settings: DataSettings,
+    notes: list[str],
+    trained: DataSettings | None = None,
+    apart: str | None = None,
 ) -> Pooled:
-    """For a new cohort, `trained` has the model's settings: its cells are pooled as those were."""
+    """For a new cohort, `trained` has the model's settings: its cells are pooled as those were.
+
+    A donor has a pool for each value of the column `apart`, such as the type of cell.
+    """
     blocks = dict(tables.blocks or {"": tables})
     inherited = trained is not None and "pool" not in settings.model_fields_set
     names = (trained if trained and inherited else settings).pool_columns
@@ -51,6 +60,15 @@ def pooled(
         cells = found.get(block) or cells_of(own, given, names, notes)
         by = [name for name in names if cells.find(name)] if inherited else names
         pools = _pools(cells, by if by[:1] == names[:1] else names, notes)
+        donors = [name for name in by if name != apart]
+        kind = cells.find(apart) if donors else None
+        if (split := bool(kind and (apart in by or pools.mixed(kind)))) and kind:
+            result = replace(result, split=kind.categories([]).levels)
+            pools = _pools(cells, by := [*donors, kind.name], notes)
+            result.decided["data.pool"] = JOINER.join(donors)
+            if "min_cells" not in settings.model_fields_set:  # every atlas has types that a donor barely has
+                given = given.model_copy(update={"min_cells": _FEW})
+                result = replace(result, settings=result.settings.model_copy(update={"min_cells": _FEW}))
         wanted = settings.samples or (trained.samples if trained else ())
         pools, filters = _chosen(cells, pools, wanted, given.min_cells, notes)
         _check_roles(cells, pools, by, own, settings)
@@ -61,8 +79,9 @@ def pooled(
             settings=_as_pooled(result.settings, block, own.data, data),
             counted=result.counted + (block,) * counts,
             transposed=cells.data.transposed,
+            names=tuple(by),
         )
-        if len(by) > 1 and settings.groups == "auto" and not _has_subjects(data, beside):
+        if len(by) - split > 1 and settings.groups == "auto" and not _has_subjects(data, beside):
             result = replace(result, settings=result.settings.model_copy(update={"groups": by[0]}))
             result.decided["data.groups"] = by[0]
     if names and not inherited and result.settings is settings:

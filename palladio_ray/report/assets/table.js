@@ -12,6 +12,7 @@ const FORMATS = {
   exact: (value) => digits(value, 15),
   // Zeros in place of whole digits would pass for the number itself.
   value: (value) => (Math.abs(value) >= 1000 ? value.toFixed(0) : digits(value, 4)),
+  p: (value) => digits(value, 2),
   percent,
   flag: (on) => (on ? "✓" : ""),
   bar: (share) => [percent(share), html("span", { class: "bar" }, html("span", { style: `width:${share * 100}%` }))],

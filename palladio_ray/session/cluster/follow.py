@@ -10,7 +10,7 @@ from palladio_ray.execution.jobs import POLL_SECONDS, Cluster
 from palladio_ray.execution.progress import LINE, progress
 from palladio_ray.filesystem import Folder
 from palladio_ray.store.attempts import Attempt, read_attempt, read_log
-from palladio_ray.store.manifest import MANIFEST
+from palladio_ray.store.manifest import has_manifest
 from palladio_ray.store.status import counts
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def follow(folder: Folder, attempt: Attempt, cluster: Cluster | None, *, wait: b
             while (attempt := _state(folder, attempt, cluster)).alive:
                 if wait:
                     view.refresh(attempt)
-                elif attempt.state == "running" and folder.exists(MANIFEST):
+                elif attempt.state == "running" and has_manifest(folder):
                     return
                 time.sleep(_pause(time.monotonic() - start))
             if wait:
@@ -61,12 +61,13 @@ class _View:
             return
         self._due = now + 3 * _pause(now - self._start)
         self.relay(attempt)
-        if self._total or self._folder.exists(MANIFEST):
-            done, total = counts(self._folder)
+        if self._total or has_manifest(self._folder):
+            done, total, unit = counts(self._folder)
             if total != self._total:  # at first, and when the job has extended the session
                 self._bar.close()
-                self._show, self._total = self._bar.enter_context(progress(done, total)), total
-            self._show(done)
+                self._show, self._total = self._bar.enter_context(progress(done, total, unit)), total
+            if total:
+                self._show(done)
 
     def relay(self, attempt: Attempt) -> None:
         for line in read_log(self._folder, attempt):

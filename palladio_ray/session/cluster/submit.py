@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from palladio_ray.config import Settings
 from palladio_ray.config.load import storable
@@ -15,6 +15,7 @@ from palladio_ray.execution.packing import Command
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder, in_store
 from palladio_ray.models import custom_code
+from palladio_ray.session.analyze import manifest_to_analyze
 from palladio_ray.session.claim import (
     as_begun,
     changes,
@@ -25,31 +26,44 @@ from palladio_ray.session.claim import (
 )
 from palladio_ray.session.cluster.follow import follow
 from palladio_ray.session.cluster.job import Submission, session_command
+from palladio_ray.session.commands import opened
 from palladio_ray.session.driver import Driver, driving, unseen
 from palladio_ray.session.inputs import copy_inputs, load_announced
 from palladio_ray.session.restore import resumed_settings
-from palladio_ray.session.steps import begun, manifest_to_analyze
-from palladio_ray.session.view import Session, open_session
+from palladio_ray.session.steps import begun
+from palladio_ray.session.view import Session
 from palladio_ray.store.attempts import latest
 from palladio_ray.store.heartbeat import BusyError
 from palladio_ray.store.manifest import read_manifest
 
+if TYPE_CHECKING:
+    from palladio_ray.session.sweep.view import Sweep
+
 logger = logging.getLogger(__name__)
 
 
-def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submission) -> Session | None:
+def submit(
+    cluster: Cluster, folder: Folder, settings: Settings, request: Submission
+) -> "Session | Sweep | None":
     """Begin or continue a session on a cluster. Without `wait`, None as soon as the job has taken over."""
     if folder.in_memory:
         raise unseen(folder, "nodes")
     settings = as_begun(folder, settings)
     reads = all(in_store(url, folder) for url in settings.data.paths.values() or [""])
-    custom, stored = custom_code(settings), stored_manifest(folder)
+    custom, stored = custom_code(settings), stored_manifest(folder, sweep=settings.sweep.is_set)
     command = session_command(folder, request, settings, custom, reads=reads)
     if stored:
         refuse_other_settings(folder, stored, storable(settings))
     if reads:
         asked = changes(stored, settings) if stored else None
         return _hand_over(cluster, command, settings, request.wait, partial(driving, folder, asked=asked))
+    if settings.sweep.is_set:
+        from palladio_ray.session.sweep.members import Combinations
+        from palladio_ray.session.sweep.steps import Start, source_of_files
+
+        combinations = Combinations(source_of_files(settings), settings, custom)
+        start = Start(folder, combinations, request.options, request.config)
+        return _hand_over(cluster, command, settings, request.wait, start.staged, start.check)
     dataset, settings = load_announced(folder, settings)
     wanted = describe(Experiments(dataset, settings, custom), dataset.fingerprint)
     copy = partial(copy_inputs, folder, settings, request.config)
@@ -60,9 +74,9 @@ def submit(cluster: Cluster, folder: Folder, settings: Settings, request: Submis
 
 def resubmit(
     address: str | None, folder: Folder, given: dict[str, Any], request: Submission
-) -> Session | None:
+) -> "Session | Sweep | None":
     """Continue a session from its stored data, on the cluster that is named or else on its last."""
-    stored = read_manifest(folder)
+    stored = read_manifest(folder, or_sweep=True)
     settings, custom = resumed_settings(folder, stored, given, mix_code=request.options.mix_code)
     cluster = Cluster(address) if address else _last_cluster(folder)
     command = session_command(folder, request, settings, custom, reads=False)
@@ -70,11 +84,11 @@ def resubmit(
     return _hand_over(cluster, command, settings, request.wait, hold)
 
 
-def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> Session:
+def submit_analysis(address: str, folder: Folder, *, report: bool, **analysis: float) -> "Session | Sweep":
     manifest_to_analyze(folder, analysis)
     options = [f"--{key}={value}" for key, value in analysis.items()] + ["--no-report"] * (not report)
     run_command(address, Command(folder, "analyze", folder.url, *options))
-    return open_session(folder.url)
+    return opened(folder)
 
 
 def _last_cluster(folder: Folder) -> Cluster:
@@ -98,7 +112,7 @@ def _hand_over(
     wait: bool,
     hold: Callable[..., AbstractContextManager[Driver]],
     check_data: Callable[[], object] = lambda: None,
-) -> Session | None:
+) -> "Session | Sweep | None":
     """`hold` takes a pending attempt and makes the folder ready; the job then takes that attempt over."""
     folder, job = command.out, new_job()
     try:
@@ -108,7 +122,7 @@ def _hand_over(
         # The same session, submitted twice or again after a disconnection, is followed.
         follow(folder, busy.attempt, None, wait=False)  # until it has its manifest
         check_data()
-        refuse_other_settings(folder, stored := read_manifest(folder), storable(settings))
+        refuse_other_settings(folder, stored := read_manifest(folder, or_sweep=True), storable(settings))
         if not stored.has_settings(storable(settings)):
             raise
         logger.info(f"This session is already being run, by {busy.attempt.holder}.")
@@ -122,4 +136,4 @@ def _hand_over(
             raise
         logger.info(f"Submitted to {cluster} as the job {job}. It goes on if you disconnect.")
         follow(folder, attempt, cluster, wait=wait)
-    return open_session(folder.url) if wait else None
+    return opened(folder) if wait else None

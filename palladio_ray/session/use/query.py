@@ -13,11 +13,14 @@ import pyarrow.parquet as pq
 
 from palladio_ray.errors import InputError, PalladioError
 from palladio_ray.filesystem import Folder, concurrently, is_local, legible
+from palladio_ray.session.sweep.view import TABLES as SWEEP_TABLES
+from palladio_ray.session.sweep.view import open_sweep
 from palladio_ray.store.catalog import find_sessions
-from palladio_ray.store.manifest import read_manifest
+from palladio_ray.store.manifest import is_sweep, read_manifest
 from palladio_ray.store.migrations import predates_table
 from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS, Summary, is_negative, read_summary
+from palladio_ray.store.sweep import read_sweep_summary
 from palladio_ray.store.tables import damaged_table
 
 logger = logging.getLogger(__name__)
@@ -32,7 +35,10 @@ _SUMMARY = pa.schema(
 
 
 def query(root: Folder, sql: str) -> pa.Table:
-    """Under a root, each table has a first column, `session`. `summary` has a row for each session."""
+    """Under a root, each table has a first column, `session`. `summary` has a row for each session.
+
+    The root of a sweep has that sweep's own tables too.
+    """
     sessions, summaries = _analysed(root)
     words = set(re.findall(r"\w+", sql.lower()))
     named = [table for table in TABLES if table in words]
@@ -42,6 +48,10 @@ def query(root: Folder, sql: str) -> pa.Table:
     ):
         rows = [{**summary, "session": name} for name, summary in summaries.items()]
         database.register("summary", pa.Table.from_pylist(rows, _SUMMARY))
+        of_sweep = SWEEP_TABLES if is_sweep(root) else {}
+        for table in of_sweep:
+            if words & {table, "show", "information_schema"} and (table in words or read_sweep_summary(root)):
+                database.register(table, open_sweep(root.url).table(table))
         files = _local_files(sessions, named, Folder(scratch))
         tasks = dict.fromkeys(summary["task"] for summary in summaries.values())
         try:
@@ -56,7 +66,9 @@ def query(root: Folder, sql: str) -> pa.Table:
             return pa.table({}) if result is None else pa.table(result)
         except duckdb.CatalogException as error:
             cause = _cause(error).splitlines()[0]
-            raise InputError(f"{cause} The tables are {', '.join([*TABLES, 'summary'])}.") from None
+            raise InputError(
+                f"{cause} The tables are {', '.join([*TABLES, 'summary', *of_sweep])}."
+            ) from None
         except (duckdb.Error, OSError) as error:
             raise InputError(_cause(error)) from None
 

@@ -1,0 +1,80 @@
+"""Writing analysis/, one process at a time."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from palladio_ray.analysis.aggregate import Aggregation
+from palladio_ray.config import validate
+from palladio_ray.errors import PalladioError
+from palladio_ray.execution.standby import Map
+from palladio_ray.filesystem import Folder, concurrently, is_local
+from palladio_ray.report import session_report
+from palladio_ray.report.names import FIGURE_FILES
+from palladio_ray.session.view import Session
+from palladio_ray.store import attempts
+from palladio_ray.store.heartbeat import beating, take
+from palladio_ray.store.manifest import Manifest, overlaid, read_manifest
+from palladio_ray.store.parts import Part
+from palladio_ray.store.snapshot import Snapshot
+from palladio_ray.store.summary import ANALYSIS, SUMMARY, Summary
+from palladio_ray.store.tables import Tables
+
+logger = logging.getLogger(__name__)
+
+
+def analyzed(
+    folder: Folder,
+    analysis: Mapping[str, float],
+    spread: Map | None,
+    snapshot: Snapshot | None = None,
+    fetched: Mapping[Part, bytes] = {},
+) -> Session:
+    """`spread` draws the report, if there is to be one."""
+    while True:
+        # One at a time, or the tables of two would be mixed under one summary.
+        attempt = take(folder, attempts.ANALYSIS, wait=True)
+        taken_over = partial(attempts.is_taken_over, folder, attempt)
+        with beating(folder, attempt):
+            try:
+                manifest = manifest_to_analyze(folder, analysis)
+                aggregation = Aggregation(folder, manifest, snapshot, fetched)
+                _clear_analysis(folder)
+                summary = aggregation.write()
+                if spread and not taken_over():
+                    _write_report(folder, summary, manifest, spread)
+                if not taken_over():
+                    folder.write_json(SUMMARY, summary)
+                    if not taken_over():
+                        return Session(folder, summary)
+            except PalladioError:
+                if not taken_over():
+                    raise
+            folder.remove(SUMMARY)  # any write since the other began may have replaced one of its files
+        logger.warning("Note: Another analysis took over while this one was suspended, so it begins again.")
+
+
+def _clear_analysis(folder: Folder) -> None:
+    folder.remove(SUMMARY)
+    folder.remove(f"{ANALYSIS}/report.html")
+    figures = folder / f"{ANALYSIS}/figures"
+    found = figures.sizes().keys()
+    concurrently(figures.remove, found & FIGURE_FILES)
+    (folder / ANALYSIS).sweep()
+    if is_local(folder.url):
+        with suppress(OSError):
+            Path(figures.root).rmdir()
+
+
+def _write_report(folder: Folder, summary: Summary, manifest: Manifest, spread: Map) -> None:
+    files = session_report(summary, Tables(folder, summary["task"]), manifest.as_json(), spread)
+    concurrently(lambda name: folder.write(f"{ANALYSIS}/{name}", files[name]), files)
+
+
+def manifest_to_analyze(folder: Folder, analysis: Mapping[str, float]) -> Manifest:
+    manifest = read_manifest(folder, or_sweep=True)
+    settings = overlaid(manifest.settings, {"analysis": dict(analysis)})
+    return replace(manifest, settings=validate(settings).model_dump(mode="json"))
