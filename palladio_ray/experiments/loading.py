@@ -12,7 +12,7 @@ from palladio_ray.preprocessing.blocks import blocks_of
 from palladio_ray.preprocessing.levels import has_background, levels, logs_of, rise_alike
 from palladio_ray.preprocessing.logarithms import MOST_LOG
 
-_DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 1000
+_DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 2000
 
 
 def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, str]) -> None:
@@ -21,11 +21,12 @@ def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, s
         own = chosen[block.name] if isinstance(chosen, dict) else chosen
         if block.transform != "auto" or block.is_logged:
             continue
-        values = scales.some_columns(scales.some_rows(dataset.X, block.columns))
+        columns = block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]
+        values = scales.some_columns(scales.some_rows(dataset.X, columns))
         if not (doubt := _doubt(values, own)):
             continue
         is_logged, remedy = doubt
-        some = dataset.X[:, block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]]
+        some = dataset.X[:, columns]
         if _follows_outcome(dataset, levels(some if is_logged else logs_of(some))):
             of = f" of {block.name!r}" if block.name else ""
             raise InputError(

@@ -19,6 +19,8 @@ from palladio_ray.preprocessing.scales import (
     MOST_APART,
     Scale,
     has_few_reads,
+    logged_scale,
+    raw_scale,
     scale_of,
     some_columns,
     some_rows,
@@ -39,7 +41,7 @@ _CLINICAL = re.compile(
 
 
 def as_given(dataset: Dataset, settings: Settings) -> Choice:
-    """The few columns of a raw block that are no part of its assay. Divided by depth, age would tell it."""
+    """The few columns of a block that are no part of its assay. Divided by depth, age would tell it."""
     features, found = dataset.features, []
     for block in blocks_of(features, settings.preprocess):
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
@@ -51,11 +53,13 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
             continue
         names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
         clinical = np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
-        is_logged = large.sum() <= few and scale_of(dataset.X, block.columns[~(clinical | large)]).is_logged
+        odd = clinical | large
+        may_matter = odd.any() or 0 < negative.sum() <= few
+        is_logged = may_matter and large.sum() <= few and scale_of(dataset.X, block.columns[~odd]).is_logged
         if not is_logged and negative.sum() > few:
             continue
-        apart = clinical | (large if is_logged else negative)
-        scale = None if is_logged else scale_of(dataset.X, block.columns[~apart])
+        apart = odd if is_logged else clinical | negative
+        scale = None if is_logged else raw_scale(dataset.X, block.columns[~apart])
         if scale is Scale.READY:
             continue
         if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
@@ -70,10 +74,10 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
 
 def log_base(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
-        wants_raw = block.transform in ("rarefy", "clr") or (
-            block.transform == "auto" and not _custom(settings)
-        )
-        is_logged = wants_raw and scale_of(dataset.X, block.columns).is_logged
+        is_free = block.transform == "auto" and not _custom(settings)
+        wants_raw = is_free or block.transform in ("rarefy", "clr")
+        is_logged = wants_raw and logged_scale(dataset.X, block.columns).is_logged
+        is_logged = is_logged and raw_scale(dataset.X, block.columns) is Scale.READY
         return (base_of(some_rows(dataset.X, block.columns)) if is_logged else None), []
 
     return _by_block(dataset, settings, "log_base", choose)
@@ -81,7 +85,8 @@ def log_base(dataset: Dataset, settings: Settings) -> Choice:
 
 def transform(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
-        scale = Scale.COUNTS if block.name in dataset.counted else scale_of(dataset.X, block.columns)
+        judge = scale_of if block.is_logged or _custom(settings) else raw_scale
+        scale = Scale.COUNTS if block.name in dataset.counted else judge(dataset.X, block.columns)
         if _custom(settings) and scale in (Scale.COUNTS, Scale.LOGGED_COUNTS):
             raise InputError(
                 f"{_values(block)} look like {scale.wording}, in which a difference in sequencing depth "
@@ -92,7 +97,7 @@ def transform(dataset: Dataset, settings: Settings) -> Choice:
             raise InputError(
                 "preprocess.log_base undoes logarithms. Say what follows in preprocess.transform."
             )
-        if _custom(settings) or scale is Scale.READY or (scale.is_logged and not block.is_logged):
+        if _custom(settings) or scale is Scale.READY:
             return "none", []
         return scale.transform, [
             f'{_values(block)} look like {scale.wording}, and get the transform "{scale.transform}"; '

@@ -53,11 +53,11 @@ def some_columns(samples: Floats) -> Floats:
 
 
 def scale_of(X: Floats, columns: Ints) -> Scale:
-    scale = _raw_scale(X, columns)
-    return _logged_scale(X, columns) if scale is Scale.READY else scale
+    scale = raw_scale(X, columns)
+    return logged_scale(X, columns) if scale is Scale.READY else scale
 
 
-def _logged_scale(X: Floats, columns: Ints) -> Scale:
+def logged_scale(X: Floats, columns: Ints) -> Scale:
     """Logarithms are undone only where depth or loading shows in them."""
     if len(columns) < FEWEST_NORMALISED or (np.fmax.reduce(X)[columns] > MOST_LOG).any():
         return Scale.READY
@@ -84,7 +84,8 @@ def differ_in_abundance(logs: Floats) -> bool:
     return bool(np.std(np.nanmean(logs, axis=0)) > 0.7 * np.median(np.nanstd(logs, axis=0)))
 
 
-def _raw_scale(X: Floats, columns: Ints) -> Scale:
+def raw_scale(X: Floats, columns: Ints) -> Scale:
+    """Logarithms count as ready."""
     if len(columns) < FEWEST_FEATURES or (np.fmin.reduce(X)[columns] < 0).any():
         return Scale.READY
     values = some_columns(samples := some_rows(X, columns))

@@ -144,7 +144,8 @@ def _views(unit: Floats) -> Iterator[Floats]:
     The rest are the first without its strongest patterns, in which replicates may differ as others do.
     """
     n, m = unit.shape
-    variances, axes = np.linalg.eigh(unit @ unit.T if n < m else unit.T @ unit)
+    products = unit @ unit.T if n < m else unit.T @ unit
+    variances, axes = np.linalg.eigh(products)
     variances = variances.clip(0)
     scores = axes * np.sqrt(variances) if n < m else unit @ axes
     typical = max(np.median(variances), variances.mean() / 10, 1e-9)
@@ -157,7 +158,7 @@ def _views(unit: Floats) -> Iterator[Floats]:
             weights[-count:] = weights[:-count].mean()
             yield _unit_rows(axes * np.sqrt(weights))
         for count in range(4, min(n // 3, 24) + 1, 2) if n <= _SMALL else ():
-            yield _mended(unit @ unit.T, axes[:, -count:])
+            yield _mended(products, axes[:, -count:])
 
 
 def _mended(products: Floats, patterns: Floats) -> Floats:
@@ -167,13 +168,13 @@ def _mended(products: Floats, patterns: Floats) -> Floats:
     all samples by about sqrt(K) / n a member. So the entries of B that stand out are estimated in turn,
     and their smear is taken off. No entry's estimate depends on whether it was itself among them.
     """
-    away = np.eye(len(products)) - patterns @ patterns.T
+    away = np.eye(len(products), dtype=products.dtype) - patterns @ patterns.T
     kept, sets = np.outer(away.diagonal(), away.diagonal()).clip(0.1), np.zeros_like(products)
     for _ in range(_ROUNDS):
         left = sets + away @ (products - sets) @ away / kept
         scale = np.sqrt(left.diagonal().clip(1e-6))
         alike = left / np.outer(scale, scale)
-        low, middle = np.quantile(alike, [0.16, 0.5])
+        low, middle = np.sort(alike, axis=None)[[alike.size * 4 // 25, alike.size // 2]]
         sets += 0.6 * (np.where(alike > middle + _STANDS_OUT * (middle - low), left, 0) - sets)
     variances, axes = np.linalg.eigh(alike)
     rows: Floats = axes * np.sqrt(variances - variances[0])  # which changes the diagonal alone
