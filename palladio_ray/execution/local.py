@@ -23,6 +23,7 @@ import psutil
 from palladio_ray.errors import PalladioError
 from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worker
 from palladio_ray.execution.memory import free_memory
+from palladio_ray.models.path.scratch import release
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,7 @@ class LocalCores:
         if self.cores == 1 and not self._apart:
             yield from (function(shared, item) for item in items)
             return
+        release()  # after a fit of its own, this process would else hold as much memory as a worker
         with ExitStack() as stack:
             load: Callable[[], Any] = lambda: shared  # noqa: E731
             if START_METHOD != "fork":  # new processes map the arrays from one file

@@ -23,10 +23,13 @@ class Experiments(Bench):
 
     def memory(self, workers: int) -> int:
         """Roughly the bytes that some workers need on one machine, where they share the matrix."""
-        n, p = self.dataset.X.shape
-        scratch = (3 if self.custom or self.dataset.covariates.names else 0.5) * n * p * 8
-        scratch += 3 * n * p * 8 * self.adjuster.is_needed
-        decoys = 2 * n * min(2 * p, MOST_COLUMNS) * 8 if self.settings.significance.decoys else 0
-        # The solver keeps a gradient by class and feature, and outputs by class, row and penalty.
-        classes = len(self.dataset.outcome.classes) * (24 * p + 1000 * n)
-        return int(n * p * 8 + workers * (_PROCESS_BYTES + max(scratch, decoys) + classes))
+        from palladio_ray.models.path import solver
+
+        dataset, (n, p) = self.dataset, self.dataset.X.shape
+        decoys = min(2 * p, MOST_COLUMNS) if self.settings.significance.decoys else 0
+        # An item may make its own matrix: with decoys, of one block, or shuffled beside the covariates.
+        own = max(decoys, p * bool(dataset.features.blocks), 2 * p * bool(dataset.covariates.names))
+        widest, outputs = max(p, decoys), len(dataset.outcome.classes)
+        copies = 3 * bool(self.custom) + 2 * self.adjuster.is_needed  # of the rows that are fitted
+        fitting = 0 if self.custom else solver.memory(n, widest, outputs if outputs > 2 else 1)
+        return int(8 * n * p + workers * (_PROCESS_BYTES + 8 * n * (own + copies * widest) + fitting))

@@ -1,8 +1,13 @@
+import tracemalloc
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from palladio_ray.execution import local, memory
+from palladio_ray.experiments import experiment
+from palladio_ray.models.path import scratch, solver
+from tests.support.studies import experiments_of, planted, quick_session
 
 GB = 10**9
 V1, V2 = "5:cpu,cpuacct:/\n4:memory:/job/step\n0::/\n", "0::/job/step\n"
@@ -63,3 +68,26 @@ def test_workers_fit_the_memory_unless_they_are_counted_out(asked, each, used, s
     monkeypatch.setattr(local.logger, "warning", notes.append)
     assert local.LocalCores(asked).for_tasks(each * GB).cores == used
     assert [said in note for note in notes] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(("n", "p", "decoys"), [(2000, 300, 0), (2000, 300, 1), (60, 8000, 1)])
+def test_the_estimate_covers_what_a_worker_holds(n, p, decoys, monkeypatch):
+    monkeypatch.setattr(solver, "GROUP_BYTES", 0)  # so that the budget follows the matrix, as on large data
+    monkeypatch.setattr(solver, "LARGEST_INVERSE", 64)
+    monkeypatch.setattr(experiment, "_PROCESS_BYTES", 0)
+    X = np.random.default_rng(0).normal(size=(n, p))
+    experiments = experiments_of(X, X.sum(axis=1), significance={"decoys": decoys}, model={"n_alphas": 5})
+    experiments.run("regular", 0)  # which loads the kernels
+    scratch.release()
+    tracemalloc.start()
+    try:
+        experiments.run("decoy" if decoys else "regular", 0)
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert held < experiments.memory(1) - experiments.memory(0) < 2.5 * held
+
+
+def test_the_driver_holds_no_solver_memory_while_its_workers_run(tmp_path):
+    quick_session(*planted(), tmp_path, workers=2)
+    assert not vars(scratch._kept)

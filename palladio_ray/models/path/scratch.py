@@ -25,3 +25,8 @@ def scratch(name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
     shaped: NDArray[Any] = memory[:size].view(dtype).reshape(shape)
     buffers[name] = memory, shaped
     return shaped
+
+
+def release() -> None:
+    """Give back this thread's buffers."""
+    vars(_kept).clear()

@@ -39,7 +39,7 @@ class Solver:
     def __init__(self, scaling: Scaling, model: ModelSettings, squared: Floats | None = None) -> None:
         self.scaling, self.model, outcome = scaling, model, scaling.training.outcome
         fits, n = scaling.weights.shape
-        self.budget = max(GROUP_BYTES, scaling.X.nbytes // 2)
+        self.budget = _budget(scaling.X.nbytes)
         # Columns are always standardised, and penalty factors give the effect of any other scale.
         units, self.units = np.zeros(fits), np.ones(fits)
         if scaling.scale != "standardise":
@@ -147,6 +147,19 @@ class Solver:
             scratch("inverse", np.float64, group, side, side + ROWS),
             self.risk_sets,
         )
+
+
+def memory(n: int, p: int, outputs: int) -> int:
+    """Roughly the most bytes that fits on an n by p matrix take, if a fit holds a column for one output."""
+    budget, fit = _budget(8 * n * p), 10 * n * min(p, 2 * n + 1000)
+    work = max(fit, min(budget, GROUP * fit * outputs)) + 8 * GROUP * min(p * outputs, LARGEST_INVERSE) ** 2
+    copies = min(8 * n * min(p, 8 * n), budget)
+    # The screen's codes; each column's moments; and each output's gradients and held-out values.
+    return work + copies + 2 * n * p + 250 * p + outputs * (24 * p + 1000 * n)
+
+
+def _budget(matrix_bytes: int) -> int:
+    return max(GROUP_BYTES, matrix_bytes // 2)
 
 
 def _copies(scaling: Scaling, budget: int) -> tuple[Floats, Ints]:
