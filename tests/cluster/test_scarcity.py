@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,3 +48,17 @@ def test_a_ray_without_the_private_parts_only_costs_conveniences(monkeypatch):
         monkeypatch.setitem(sys.modules, f"ray._private.{name}", None)
     assert ray_tasks._free_cores() == []
     assert jobs.seal("http://head:8265") != jobs.seal("http://head:8265")
+
+
+def test_the_wait_for_a_worker_is_said_to_be_over(monkeypatch):
+    from palladio_ray.execution import ray_tasks
+
+    nodes, notes = [], []
+    monkeypatch.setattr(ray_tasks.ray, "nodes", lambda: nodes)
+    monkeypatch.setattr(ray_tasks, "logger", SimpleNamespace(info=notes.append, warning=notes.append))
+    tasks = ray_tasks.RayTasks()
+    tasks._idle_since -= 2 * ray_tasks.NO_WORKER_SECONDS
+    for cpus in (0, 1, 1):
+        nodes.append({"Alive": True, "Resources": {"CPU": cpus}})
+        tasks._survey()
+    assert ["Still waiting" in note for note in notes] == [True, False]
