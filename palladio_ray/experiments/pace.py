@@ -42,7 +42,7 @@ def cpu_seconds(dataset: Dataset, settings: Settings, plan: Plan) -> float:
             break
         try:
             trial = Experiments(dataset if rows == n else _thinned(dataset, rows), settings)
-            paces = _paces(trial, kinds)
+            paces = _paces(trial, kinds, BUDGET_SECONDS - spent)
         except InputError:
             if rows == n:
                 raise
@@ -50,7 +50,8 @@ def cpu_seconds(dataset: Dataset, settings: Settings, plan: Plan) -> float:
         for kind, (pace, seconds) in paces.items():
             timings[kind].append((len(trial.dataset.y), pace))
             spent += seconds
-        costs = {kind: size({kind: plan[kind]}) * _at(n, timings[kind]) for kind in costs}
+        first = next(filter(None, timings.values()), [])  # stands in for a kind that there was no time for
+        costs = {kind: size({kind: plan[kind]}) * _at(n, timings[kind] or first) for kind in costs}
     return sum(costs.values())
 
 
@@ -70,8 +71,8 @@ def _at(rows: int, timings: Timings) -> float:
     return float(slow * (rows / many) ** np.clip(power, *_GROWTH))
 
 
-def _paces(trial: Experiments, kinds: list[str]) -> dict[str, tuple[float, float]]:
-    """Each kind's seconds for an item, and the seconds spent on finding that."""
+def _paces(trial: Experiments, kinds: list[str], budget: float) -> dict[str, tuple[float, float]]:
+    """Each kind's seconds for an item, and the seconds spent on finding that, until the budget is used up."""
     plan, paces = make_plan(trial.dataset, trial.settings, selects=trial.model.selects), {}
     with threadpool_limits(1):
         for kind in kinds:
@@ -81,6 +82,8 @@ def _paces(trial: Experiments, kinds: list[str]) -> dict[str, tuple[float, float
                     times.append(_seconds(trial, kind, number))
             if times:
                 paces[kind] = max(sum(times) / len(times), 1e-6), sum(times)
+            if (budget := budget - sum(times)) < 0:
+                break
     return paces
 
 

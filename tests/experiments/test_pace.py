@@ -45,6 +45,13 @@ def test_the_estimate_follows_each_kind_at_a_bounded_cost(n, clock):
     assert clock.now < 1.2 * pace.BUDGET_SECONDS
 
 
+def test_items_that_are_slow_at_the_smallest_size_are_not_all_timed(clock, monkeypatch):
+    monkeypatch.setattr(Experiments, "run", lambda *_: setattr(clock, "now", clock.now + 10))
+    dataset, settings, plan = study(60)
+    assert pace.cpu_seconds(dataset, settings, plan) == pytest.approx(10 * size(plan))
+    assert clock.now == 10
+
+
 def test_sizes_too_small_for_the_design_are_passed_over(clock):
     dataset, settings, plan = study(1600, cv={"folds": 100})
     assert 0 < pace.cpu_seconds(dataset, settings, plan) < np.inf
