@@ -34,27 +34,36 @@ def analyzed(
     fetched: Mapping[Part, bytes] = {},
 ) -> Session:
     """`spread` draws the report, if there is to be one."""
-    while True:
-        # One at a time, or the tables of two would be mixed under one summary.
-        attempt = take(folder, attempts.ANALYSIS, wait=True)
-        taken_over = partial(attempts.is_taken_over, folder, attempt)
-        with beating(folder, attempt):
-            try:
-                manifest = manifest_to_analyze(folder, analysis)
-                aggregation = Aggregation(folder, manifest, snapshot, fetched)
-                _clear_analysis(folder)
-                summary = aggregation.write()
-                if spread and not taken_over():
-                    _write_report(folder, summary, manifest, spread)
-                if not taken_over():
-                    folder.write_json(SUMMARY, summary)
+    attempt = None
+    try:
+        while True:
+            # One at a time, or the tables of two would be mixed under one summary.
+            attempt = take(folder, attempts.ANALYSIS, wait=True)
+            taken_over = partial(attempts.is_taken_over, folder, attempt)
+            with beating(folder, attempt):
+                try:
+                    manifest = manifest_to_analyze(folder, analysis)
+                    aggregation = Aggregation(folder, manifest, snapshot, fetched)
+                    _clear_analysis(folder)
+                    summary = aggregation.write()
+                    if spread and not taken_over():
+                        _write_report(folder, summary, manifest, spread)
                     if not taken_over():
-                        return Session(folder, summary)
-            except PalladioError:
-                if not taken_over():
-                    raise
-            folder.remove(SUMMARY)  # any write since the other began may have replaced one of its files
-        logger.warning("Note: Another analysis took over while this one was suspended, so it begins again.")
+                        folder.write_json(SUMMARY, summary)
+                        if not taken_over():
+                            return Session(folder, summary)
+                except PalladioError:
+                    if not taken_over():
+                        raise
+                folder.remove(SUMMARY)  # a write since the other began may have replaced one of its files
+            logger.warning("Note: Another analysis has written here meanwhile, so this one begins again.")
+    except BaseException:
+        with suppress(PalladioError):
+            if attempt and attempts.is_taken_over(folder.hasty, attempt):
+                # This one cannot mend what it may have mixed. If the other is still at work, it begins again.
+                attempts.supersede(folder.hasty, attempts.ANALYSIS)
+                folder.hasty.remove(SUMMARY)
+        raise
 
 
 def _clear_analysis(folder: Folder) -> None:

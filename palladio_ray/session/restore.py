@@ -10,7 +10,7 @@ from palladio_ray.errors import InputError
 from palladio_ray.filesystem import Folder
 from palladio_ray.models import CustomCode, custom_code
 from palladio_ray.session.claim import custom_digests, refuse_other_settings, same_code
-from palladio_ray.store.attempts import latest
+from palladio_ray.store.attempts import owed
 from palladio_ray.store.manifest import Manifest, overlaid
 from palladio_ray.store.snapshot import has_snapshot
 from palladio_ray.store.sweep import read_members
@@ -55,8 +55,8 @@ def resumed_settings(
             f"{folder} was stopped before its data was stored. Repeat the command that began it."
         )
     restored, custom = restore_settings(folder, manifest, validate(given), mix_code=mix_code)
-    values, last = restored.model_dump(mode="json"), latest(folder)
-    for name, value in (last.owed(manifest.flat_settings) if last else {}).items():
+    values = restored.model_dump(mode="json")
+    for name, value in owed(folder, manifest.flat_settings).items():
         section, key = name.split(".")
         values[section][key] = value
         if (typed := given.get(section, {}).get(key, value)) != value:

@@ -52,11 +52,6 @@ class Attempt:
     def holder(self) -> str:
         return f"the job {self.job} at {self.address}" if self.job else f"process {self.pid} on {self.host}"
 
-    def owed(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """What it was asked for and never stored in the session's `settings`, unless it was refused."""
-        asked = {} if self.exit_status == InputError.exit_status else self.asked or {}
-        return {key: value for key, value in asked.items() if settings.get(key) != value}
-
     def file(self, kind: str = "json") -> str:
         return f"{ATTEMPTS}/{self.purpose}-{self.number:06d}.{kind}"
 
@@ -133,6 +128,22 @@ def read_attempt(folder: Folder, purpose: str, number: int) -> Attempt:
 
 def is_taken_over(folder: Folder, attempt: Attempt) -> bool:
     return max(numbers(folder, attempt.purpose), default=0) > attempt.number
+
+
+def supersede(folder: Folder, purpose: str) -> None:
+    """Make whoever is at work find that it was taken over."""
+    attempt = Attempt(purpose, numbers(folder, purpose)[-1] + 1).here(state="cancelled")
+    folder.create(attempt.file(), attempt.encode())
+
+
+def owed(folder: Folder, settings: dict[str, Any]) -> dict[str, Any]:
+    """What the last job was asked for and never stored in `settings`. One that was refused does not count."""
+    for number in reversed(numbers(folder, RUN)):
+        attempt = read_attempt(folder, RUN, number)
+        left = {key: value for key, value in (attempt.asked or {}).items() if settings.get(key) != value}
+        if not left or attempt.exit_status != InputError.exit_status:
+            return left
+    return {}
 
 
 def reason_to_stop(folder: Folder, attempt: Attempt) -> str | None:

@@ -95,6 +95,26 @@ def test_an_analysis_that_was_taken_over_mixes_nothing(folder, tmp_path, monkeyp
     assert_same_results(folder.url, expected)
 
 
+@pytest.mark.parametrize("other", ["finished", "running"])
+def test_an_analysis_that_was_taken_over_and_then_stopped_leaves_no_summary(folder, monkeypatch, other):
+    write, successors = Aggregation.write, []
+
+    def suspended(aggregation):
+        monkeypatch.setattr(Aggregation, "write", write)
+        monkeypatch.setattr(heartbeat, "SILENCE", 0)
+        steps.analyze(folder, {"threshold": 0.05}, report=False)
+        if other == "running":
+            successors.append(heartbeat.take(folder, attempts.ANALYSIS))
+        write(aggregation)
+        raise KeyboardInterrupt  # as a driver is, within a beat of waking
+
+    monkeypatch.setattr(Aggregation, "write", suspended)
+    with pytest.raises(KeyboardInterrupt):
+        steps.analyze(folder, {"threshold": 0.95}, report=False)
+    assert read_status(folder)["state"] == "incomplete"
+    assert all(attempts.is_taken_over(folder, successor) for successor in successors)
+
+
 def test_analyze_removes_its_own_figures_and_no_others(folder):
     folder.write("analysis/figures/figure_2_for_the_paper.pdf", b"mine")
     steps.analyze(folder)
@@ -103,7 +123,8 @@ def test_analyze_removes_its_own_figures_and_no_others(folder):
     assert list((folder / "analysis/figures").sizes()) == ["figure_2_for_the_paper.pdf"]
 
 
-def test_an_extension_cancelled_while_pending_is_resumed(folder, monkeypatch):
+@pytest.mark.parametrize("refused", [False, True])
+def test_an_extension_cancelled_while_pending_is_resumed(folder, monkeypatch, refused):
     from palladio_ray.session.cluster import submit
     from palladio_ray.session.cluster.job import Submission
 
@@ -113,7 +134,15 @@ def test_an_extension_cancelled_while_pending_is_resumed(folder, monkeypatch):
         submit.resubmit("cluster", folder, more, Submission(None, ["significance.relabellings=29"], HERE))
     before = read_status(folder)
     assert before["state"] == "cancelled"
-    assert "relabellings = 29" in before["detail"]
+    if refused:  # a job that was to carry it out, as when the cluster has other code
+
+        def refuse(*_):
+            raise InputError("Refused.")
+
+        monkeypatch.setattr(submit, "Cluster", lambda _: SimpleNamespace(start=refuse))
+        with pytest.raises(InputError, match="Refused"):
+            submit.resubmit("cluster", folder, {}, Submission(None, [], HERE))
+    assert "relabellings = 29" in read_status(folder)["detail"]
     steps.resume(folder, {}, HERE)
     after = read_status(folder)
     assert after["state"] == "finished" and after["done"] > before["done"]
