@@ -131,20 +131,28 @@ class Folder:
                         yield local
                     self.filesystem.put_file(str(whole), self._path(name))
                 return
-            file = self.filesystem.open(self._made(name), "wb", autocommit=False)
+            # s3fs then sends a small file in one request, not three. Nothing is seen before it is closed.
+            on_closing = scheme(self.url) in S3
+            file = self.filesystem.open(self._made(name), "wb", autocommit=on_closing)
             try:
-                with file:
-                    yield file
+                yield file
+                file.close()
             except BaseException:
+                with suppress(Exception):
+                    if on_closing:
+                        file.closed = True  # or it would be committed when it is collected
+                    else:
+                        file.close()
                 with suppress(Exception):
                     file.discard()
                 raise
-            file.commit()
+            if not on_closing:
+                file.commit()
 
     def write(self, name: str, content: bytes) -> None:
         if scheme(self.url) in OBJECT_STORES:
             with explained("write to", self.url):
-                self.filesystem.pipe_file(self._path(name), content)  # one request; `writing` takes three
+                self.filesystem.pipe_file(self._path(name), content)
         else:
             with self.writing(name) as file:
                 file.write(content)

@@ -138,7 +138,7 @@ def run_sweep(
         stored_manifest(root, sweep=True)
         check_task_address(options.ray or "local")
         start = Start(root, Combinations(read(), settings, custom), options, config)
-        with options.cores(root) as cores, start.holding(held) as driver:
+        with start.holding(held) as driver, options.cores(root) as cores:
             members, whole = start.begin_sessions(driver, cores), start.whole
             del start  # its tables are as large as the matrix
             return _run(root, whole, members, settings, custom, driver, cores, options)
