@@ -315,3 +315,19 @@ def test_a_session_stores_its_pooling_and_predicts_for_donors(tmp_path):
     summed = counts[obs.cell_type == "T"].groupby(obs.donor).sum()
     for X in (summed, counts.join(obs[["donor", "cell_type"]])):
         assert session.predict(X).to_pylist() == found.to_pylist()
+
+
+def test_predict_reads_the_layer_that_was_trained_on(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    plain, layered = str(h5ad(tmp_path, *atlas(3000, 24))), str(tmp_path / "layered.h5ad")
+    cells = anndata.read_h5ad(plain)
+    cells.layers["counts"], cells.X = cells.X, cells.X.sqrt()
+    cells.write_h5ad(layered)
+    typed = ["data.target=disease", "data.layer=counts", *(flag[6:] for flag in QUICK_FLAGS)]
+    settings, folder = load_settings(data=layered, assignments=typed), Folder(tmp_path / "session")
+    steps.run_files(folder, settings, None, steps.RunOptions(workers=1, report=False))
+    assert not (folder / "input").sizes()
+    predict = FinalModel(folder).predict_files
+    assert predict(DataSettings(path=layered)).table == predict(DataSettings(path=plain, layer="X")).table
+    with pytest.raises(InputError, match="no layer 'counts'"):
+        predict(DataSettings(path=plain))

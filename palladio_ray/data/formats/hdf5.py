@@ -78,10 +78,14 @@ def _anndata(source: Source, file: Any, content: Any) -> Table:
     places = {own: f"layers/{own}" for own in file.get("layers", ())}
     if raw := [own for own in ("raw/X", "raw.X") if own in file]:
         places.setdefault("raw", raw[0])
+    if layer == "X" and layer not in places:
+        layer = None
     if layer is None and "X" not in file:
         raise InputError(f"{name} has no matrix X. Name a layer in data.layer: {examples(places)}.")
     if layer is not None and layer not in places:
-        remedy = suggest(layer, places) if places else "It has X alone: remove data.layer."
+        remedy = (
+            suggest(layer, places) if places else "It has X alone: if that is meant, set data.layer to X."
+        )
         raise InputError(f"{name} has no layer {layer!r}. {remedy}")
     if layer is None and places:
         source.notes.append(f"{name}: read X, and not {examples(places)}. data.layer chooses another.")

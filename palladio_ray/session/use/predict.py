@@ -147,10 +147,8 @@ class FinalModel:
 
     def predict_files(self, settings: DataSettings, *, allow_missing: bool = False) -> Predicted:
         study = self._study
-        if "missing" not in settings.model_fields_set:  # or a marker such as -999 would be taken for a value
-            settings = settings.model_copy(update={"missing": self._settings.data.missing})
         cohort = load_cohort(
-            self._with_block_markers(settings),
+            self._read_as_trained(settings),
             study.features,
             study.covariates,
             classes=study.outcome.classes,
@@ -171,11 +169,14 @@ class FinalModel:
             logger.warning(f"Warning: {warning}")
         return predicted.table
 
-    def _with_block_markers(self, settings: DataSettings) -> DataSettings:
-        trained = self._settings.data.blocks
-        own = {name: {"missing": keys["missing"]} for name, keys in trained.items() if "missing" in keys}
+    def _read_as_trained(self, settings: DataSettings) -> DataSettings:
+        """Or a marker such as -999 would be taken for a value, and logarithms for the layer of counts."""
+        kept, trained = {"missing", "layer"}, self._settings.data
+        own = {name: {key: keys[key] for key in kept & keys.keys()} for name, keys in trained.blocks.items()}
+        own = {name: keys for name, keys in own.items() if keys}
         typed = {name: own.get(name, {}) | keys for name, keys in settings.blocks.items()}
-        return settings.model_copy(update={"blocks": own | typed})
+        untyped = {key: getattr(trained, key) for key in kept - settings.model_fields_set}
+        return settings.model_copy(update=untyped | {"blocks": own | typed})
 
     def _predict(self, cohort: Cohort, allow_missing: bool) -> Predicted:
         parts = blocks.parts_of(cohort, self._study, self._linear, panel=bool(self._panel))
