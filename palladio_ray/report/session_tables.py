@@ -127,6 +127,9 @@ def _labels(results: Results, features: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _terms(results: Results, table: pa.Table) -> dict[str, Any]:
+    # A class that a feature says nothing about, or a Cox model's intercept, is no term.
+    if table["feature"].null_count < len(table):
+        table = table.filter(pa.array(numbers(table["slope"]) != 0))
     table = table.append_column("label", _labels(results, table["feature"]))
     columns = [
         Heading("feature", "Term", "term"),
