@@ -1,6 +1,6 @@
 """How often the 95% interval holds the final model's true score, and how wide it is.
 
-python -m benchmarks.intervals [STUDIES [PATTERN]]. The constants were chosen on seeds below 2,000.
+python -m benchmarks.intervals [STUDIES [PATTERN]]. The constants were chosen on seeds below 100.
 """
 
 import re
@@ -8,11 +8,11 @@ import sys
 
 import numpy as np
 
-from benchmarks.studies import Population, fresh, stored, true_scores
+from benchmarks.studies import FIRST_SEED, Population, fresh, stored, true_scores
 from palladio_ray.analysis.scores import Scores
 from palladio_ray.config import validate
 from palladio_ray.experiments.experiment import Experiments
-from palladio_ray.experiments.kinds.final import final_fit
+from palladio_ray.experiments.kinds.final import final_fit, kept
 from palladio_ray.models import build_model
 
 DESIGNS = {
@@ -31,6 +31,11 @@ DESIGNS = {
     "100, a covariate": Population(100, 0.6, covariate=1),
     "100, regression": Population(100, 0.4, "regression"),
     "100, survival": Population(100, 0.5, "survival", features=100, planted=5),
+    "40 subjects x 3, noise": Population(120, 0, visits=3),
+    "100, regression, noise": Population(100, 0, "regression"),
+    "40, regression": Population(40, 1, "regression", planted=3),
+    "100, survival, noise": Population(100, 0, "survival", features=100),
+    "60, 2,000 features": Population(60, 1, features=2000),
 }
 
 
@@ -40,7 +45,8 @@ def study(population: Population, seed: int, **sections) -> dict[str, tuple[floa
     scores, count = Scores(bench.dataset, bench.settings), bench.settings.experiments.regular
     for kind in ["regular"] + ["covariates"] * bool(population.covariate):
         scores.add(kind, stored(bench, kind, count))
-    truth = true_scores(final_fit(bench), population)
+    scores.final = kept(0, fit := final_fit(bench)).linear
+    truth = true_scores(fit, population)
     found = {
         name: (row["regular_mean"], row["low"], row["high"], truth[row["metric"]])
         for row in scores.statistics(0)
@@ -59,7 +65,7 @@ def study(population: Population, seed: int, **sections) -> dict[str, tuple[floa
 
 
 def main(studies: int = 200, pattern: str = "") -> None:
-    seeds = range(2000, 2000 + studies)
+    seeds = range(FIRST_SEED, FIRST_SEED + studies)
     print("| design | of | truth | estimate | covered | width | to the narrowest fixed width |")
     print("|---|---|---|---|---|---|---|")
     for design, population in DESIGNS.items():

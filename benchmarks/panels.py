@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import race
+from benchmarks.preprocessing import study as real_study
 from benchmarks.simulation import session_summary
-from benchmarks.studies import Population, fresh, stored, true_scores
+from benchmarks.studies import FIRST_SEED, Population, fresh, stored, true_scores
 from palladio_ray.analysis.panels import panels, recommended
 from palladio_ray.analysis.risks import held_out_offsets
 from palladio_ray.analysis.scores import Scores
@@ -25,9 +26,11 @@ from palladio_ray.metrics.risks import risks
 
 DESIGNS = {
     "60, noise": Population(60, 0),
-    "60, five planted": Population(60, 1.2, planted=5),
-    "100, five planted": Population(100, 1, planted=5),
-    "100, five planted, regression": Population(100, 0.7, "regression", planted=5),
+    "60, two classes": Population(60, 1.2, planted=5),
+    "100, two classes": Population(100, 1, planted=5),
+    "90, three classes": Population(90, 1.5, "multiclass", features=100, planted=5),
+    "100, regression": Population(100, 0.7, "regression", planted=5),
+    "100, survival": Population(100, 0.7, "survival", features=100, planted=5),
 }
 WITHOUT = {
     "experiments": {"panels": False, "learning": False, "sites": False},
@@ -45,8 +48,8 @@ def study(population: Population, seed: int) -> tuple[list, dict | None, float]:
     )
     scores.add("regular", regular)
     tested = variants(KINDS["panel"], [cut], scores, settings)
-    rows = panels(tested, [final], settings.experiments.panels, scores.intervals, scores.main)
-    if (chosen := recommended(rows, scores.of("regular", scores.main).mean())) is None:
+    rows = panels(tested, [final], settings.experiments.panels, scores)
+    if (chosen := recommended(rows, scores.as_pooled(scores.of("regular", scores.main).mean()))) is None:
         return rows, None, np.nan
     fit = panel_fit(bench, ("final", 0), np.arange(population.n), chosen["size"])
     return rows, chosen, true_scores(fit, population)[scores.main]
@@ -56,7 +59,7 @@ def sizes(studies: int) -> None:
     print("| design | mean score by size | at most 10 | score less truth | absolute | covered |")
     print("|---|---|---|---|---|---|")
     for design, population in DESIGNS.items():
-        found = [study(population, seed) for seed in range(studies)]
+        found = [study(population, FIRST_SEED + seed) for seed in range(studies)]
         means = np.mean([[row["score"] for row in rows] for rows, _, _ in found], axis=0)
         size, score, low, high, truth = np.transpose(
             [(own["size"], own["score"], own["low"], own["high"], true) for _, own, true in found if own]
@@ -88,18 +91,13 @@ def mean_risks(studies: int) -> None:
 
 
 def cost() -> None:
-    for population in (
-        Population(40, 1.2, features=7000),
-        Population(100, 1),
-        Population(200, 0.5, features=5000),
-    ):
-        data = population.draw(0)
+    golub = real_study("golub", {}).dataset
+    for data in (golub, Population(200, 0.5, features=5000).draw(0)):
         run = partial(session_summary, data.X, data.outcome.named(data.y).to_pylist())
         run(experiments={"regular": 4, "permutation": 0}, significance={"relabellings": 0, "decoys": 1})
         more, less = race(run, partial(run, **WITHOUT), clock=time.process_time)
-        print(
-            f"{population.n} x {population.features:,}: {more:.2f} s, against {less:.2f} s: {more / less:.2f}"
-        )
+        n, p = data.X.shape
+        print(f"{n} x {p:,}: {more:.2f} s, against {less:.2f} s: {more / less:.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from palladio_ray.outcomes import OUTCOMES, classified
 from palladio_ray.store.results import part_rows
 
 FRESH = 10_000
+FIRST_SEED = 3000  # of the studies that are reported, none of which helped to choose a rule
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ class Aggregation:
                 for table, columns in kind.rows(self._tallied(name), self._settings):
                     tables.append(table, columns)
             relabellings = 0 if self._missing else self._settings.significance.relabellings
+            self._scores.final = next((stored.linear for stored in self._stored("final")), None)
             statistics = self._scores.statistics(relabellings, stopped=self._manifest.matches > 0)
             tables.append("statistics", {key: [row[key] for row in statistics] for key in statistics[0]})
             self._pooled.write(tables, self._names)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from palladio_ray.analysis.intervals import Intervals
+from palladio_ray.analysis.scores import Scores
 from palladio_ray.analysis.variants import Variant
 from palladio_ray.experiments.results import StoredResults
 from palladio_ray.store.summary import Panel
@@ -16,18 +16,20 @@ def panels(
     tested: dict[int, Variant],
     finals: Iterable[StoredResults],
     sizes: tuple[int, ...],
-    intervals: Intervals,
-    metric: str,
+    scores: Scores,
 ) -> list[Panel]:
-    rows = []
+    rows, intervals = [], scores.intervals
     for stored in finals:
         picks, names = stored.picks, stored.study.features.names
         order = np.argsort(-np.linalg.norm(picks.weights, axis=1), kind="stable")
         for at, place in enumerate(stored.numbers.tolist()):
             if own := tested.get(place):
-                low, high = intervals.around(metric, own.score, own.scores, own.consensus) or (None, None)
+                model = stored[stored.numbers == place].linear
+                interval = intervals.around(scores.main, own.score, own.scores, own.consensus, model)
+                score = scores.as_pooled(own.score)
+                low, high = (min(interval[0], score), max(interval[1], score)) if interval else (None, None)
                 features = [names[f] for f in picks.feature[order][picks.experiment[order] == at]]
-                rows.append(Panel(size=sizes[place], score=own.score, low=low, high=high, features=features))
+                rows.append(Panel(size=sizes[place], score=score, low=low, high=high, features=features))
     return rows
 
 

@@ -26,13 +26,13 @@ def answers(
 ) -> Answers:
     """Write their tables, and return their part of the summary."""
     main, auc = statistics[0], next((row for row in statistics if row["metric"] == "auc"), None)
-    score, intervals = main["regular_mean"], scores.intervals
+    score = main["regular_mean"]
 
     tested = variants(panel.KIND, results("panel"), scores, settings)
-    sized = panels(tested, results("final_panel"), panel.panel_sizes(settings), intervals, scores.main)
-    chosen = recommended(sized, score) if significant is not False else None
+    sized = panels(tested, results("final_panel"), panel.panel_sizes(settings), scores)
+    chosen = recommended(sized, scores.as_pooled(score)) if sized and significant is not False else None
     smaller = variants(learning.KIND, results("learning"), scores, settings)
-    curve, trend = learning_curve(smaller, round(intervals.n_training), score)
+    curve, trend = learning_curve(smaller, round(scores.intervals.n_training), score)
     sites = site_rows(results("site"))
 
     marked = [{**row, "recommended": row is chosen} for row in sized]
@@ -41,6 +41,8 @@ def answers(
     gain, gain_interval = scores.gain()
     return Answers(
         score_interval=_interval(main),
+        pooled_score=scores.as_pooled(score) if score is not None and scores.needs_pooling else None,
+        constant=bool(scores.final and not len(scores.final.columns)),
         auc=auc["regular_mean"] if auc else None,
         auc_interval=_interval(auc) if auc else None,
         gain=gain,

@@ -1,9 +1,11 @@
 """Each metric over the experiments of each kind, and the statistics table."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from palladio_ray.analysis.intervals import Consensus, Intervals
 from palladio_ray.analysis.significance import ks_test, relabelling_p_value
@@ -11,7 +13,10 @@ from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config import Settings
 from palladio_ray.dataset import Dataset
 from palladio_ray.experiments.results import StoredResults
+from palladio_ray.models.linear import Linear
 from palladio_ray.splits.methods import DISTANCE_METHODS
+
+POOLED = 200  # experiments, for one ratio
 
 
 class Scores:
@@ -24,11 +29,27 @@ class Scores:
         )
         self._results: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._consensus = {"regular": Consensus(study), "covariates": Consensus(study)}
+        self.final: Linear | None = None  # the model that the intervals are for, if it is known
+        self.needs_pooling = self._metrics[self.main].needs_pooling
+        self._pooled: list[StoredResults] = []
 
     def add(self, kind: str, stored: StoredResults) -> None:
         self._results[kind].append(stored.metrics | {"number": stored.numbers, "tested": stored.sets.sizes})
         if kind in self._consensus:
             self._consensus[kind].add(stored)
+        if kind == "regular" and self.needs_pooling and (first := stored[stored.numbers < POOLED]):
+            self._pooled.append(first)
+
+    def as_pooled(self, score: float) -> float:
+        """A mean of the main metric, without the share of its shortfall that small test sets add."""
+        if not self._pooled:
+            return score
+        rows = pa.concat_batches([own.rows for own in self._pooled])
+        first = StoredResults(rows, self._study)
+        together = replace(first.sets, sizes=first.sets.sizes.sum(keepdims=True))
+        short = 1 - (_mean(_defined(first.metrics[self.main])) or 0)
+        pooled = float(self._metrics[self.main].compute(together)[0])
+        return 1 - (1 - score) * (1 - pooled) / short if short > 0 and np.isfinite(pooled) else score
 
     def of(self, kind: str, metric: str) -> Floats:
         return np.concatenate([np.empty(0), *(stored[metric] for stored in self._results[kind])])
@@ -42,7 +63,10 @@ class Scores:
     @property
     def intervals(self) -> Intervals:
         n_training = len(self._study.y) - self.of("regular", "tested").mean()
-        return Intervals(self._study, float(n_training), self._has_intervals)
+        means = {name: _mean(_defined(self.of("regular", name))) or 0 for name in self._metrics}
+        return Intervals(
+            self._study, float(n_training), self._has_intervals, self._consensus["regular"], means
+        )
 
     def gain(self) -> tuple[float | None, list[float] | None]:
         """What the features add to the covariates' main metric, and its interval."""
@@ -50,7 +74,8 @@ class Scores:
         if (gain := _mean(gains := _defined(gains))) is None:
             return None, None
         both, alone = (consensus.score(self.main) for consensus in self._consensus.values())
-        interval = self.intervals.of_gain(self.main, gains, both - alone - gain)
+        selected = not (self.final and self._study.columns.is_covariate[self.final.columns].all())
+        interval = self.intervals.of_gain(self.main, gains, both - alone - gain, selected=selected)
         most = 1 - np.nanmean(self.of("covariates", self.main))  # that could be gained
         return gain, interval and [interval[0], float(min(interval[1], max(most, gain)))]
 
@@ -73,7 +98,7 @@ class Scores:
         interval = None
         if observed is not None and self._has_intervals:
             interval = self.intervals.around(
-                metric, observed, regular, self._consensus["regular"].score(metric)
+                metric, observed, regular, self._consensus["regular"], self.final
             )
         return {
             "metric": metric,

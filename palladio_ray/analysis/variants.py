@@ -21,7 +21,7 @@ class Variant:
     scores: Floats
     changes: Floats  # from the regular experiment on that split
     score: float  # the session's score plus the mean change, so that the luck of these splits cancels
-    consensus: float
+    consensus: Consensus
     grids: list[dict[str, list[int]]]
 
 
@@ -48,6 +48,5 @@ def variants(
             # Adding a change can overshoot what any split could score.
             score = min(float(np.nanmean(regular) + changes[known].mean()), 1.0)
             grids = [grid for stored in own for grid in stored.grids]
-            lift = consensus.score(scores.main) - values[known].mean()
-            found[place] = Variant(values[known], changes[known], score, score + lift, grids)
+            found[place] = Variant(values[known], changes[known], score, consensus, grids)
     return found

@@ -72,6 +72,6 @@ METRICS = {
     "precision": Metric("Precision", precision, basis="counts"),
     "recall": Metric("Recall", recall, basis="counts"),
     "f1": Metric("F1", f1, basis="counts"),
-    "mcc": Metric("Matthews correlation", mcc, basis="counts", has_floor=True),
+    "mcc": Metric("Matthews correlation", mcc, basis="counts", has_floor=True, limits=(-1, 1)),
     "auc": Metric("AUC", auc, basis="ranks", has_floor=True),
 }

@@ -16,3 +16,6 @@ class Metric:
     # For its interval: what it is made from, and whether a constant prediction is the worst there can be.
     basis: Literal["values", "counts", "ranks"] = "values"
     has_floor: bool = False
+    limits: tuple[float, float] = (0, 1)
+    # Whether small test sets make it read low, as they do R², which measures from each set's own mean.
+    needs_pooling: bool = False

@@ -23,7 +23,7 @@ def r2(sets: TestSets) -> Floats:
 
 
 METRICS = {
-    "r2": Metric("R²", r2),
-    "rmse": Metric("Root mean squared error", rmse, larger_is_better=False),
-    "mae": Metric("Mean absolute error", mae, larger_is_better=False),
+    "r2": Metric("R²", r2, limits=(-np.inf, 1), needs_pooling=True),
+    "rmse": Metric("Root mean squared error", rmse, larger_is_better=False, limits=(0, np.inf)),
+    "mae": Metric("Mean absolute error", mae, larger_is_better=False, limits=(0, np.inf)),
 }

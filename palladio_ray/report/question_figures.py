@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from palladio_ray.report import style
+from palladio_ray.report.questions import whole_score
 from palladio_ray.report.results import Results, numbers
 from palladio_ray.wording import number, plural_of
 
@@ -18,13 +19,14 @@ def panels(results: Results) -> Figure:
     table, axes = results.tables["panels"], style.new_axes(style.WIDTH, _HEIGHT, _MARGINS)
     size, score, low, high = (numbers(table[name]) for name in ("size", "score", "low", "high"))
     x = np.log(size)
-    axes.plot(x, score, "o-", label="Panel" + ", 95% CI" * bool(np.isfinite(low).any()), **_DOT)
+    axes.plot(x, score, "o-", label="Panel" + ", 95% interval" * bool(np.isfinite(low).any()), **_DOT)
     axes.vlines(x, low, high, color=style.BLUE, linewidth=0.8)
     if (chosen := numbers(table["recommended"]) == 1).any():
         axes.plot(x[chosen], score[chosen], "o", color=style.PALETTE[1], markersize=7, label="Recommended")
     axes.set_xticks(x, [f"{own:,.0f}" for own in size])
-    _references(axes, results, "Whole model")
-    return _finish(axes, "Features in the panel (log scale)", results.metric_label)
+    _references(axes, results, ("Whole model", whole_score(results.summary)))
+    pooled = ", test sets pooled" * (results.summary["pooled_score"] is not None)
+    return _finish(axes, "Features in the panel (log scale)", results.metric_label + pooled)
 
 
 def learning(results: Results) -> Figure:
@@ -48,15 +50,17 @@ def sites(results: Results) -> Figure:
     axes.set_yticks(range(len(rows)), labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.grid(axis="y", color="#edf0f3")
-    _references(axes, results, f"All {plural_of(noun)} mixed", upright=True)
+    _references(axes, results, (f"All {plural_of(noun)} mixed", results.summary["score"]), upright=True)
     return _finish(axes, results.metric_label, "")
 
 
-def _references(axes: Axes, results: Results, whole: str | None, upright: bool = False) -> None:
+def _references(
+    axes: Axes, results: Results, whole: tuple[str, float | None] | None, upright: bool = False
+) -> None:
     summary, line = results.summary, axes.axvline if upright else axes.axhline
-    if whole and summary["score"] is not None:
-        label = f"{whole}: {number(summary['score'])}"
-        line(summary["score"], color=style.INK, linewidth=0.8, linestyle="--", label=label)
+    if whole and whole[1] is not None:
+        label = f"{whole[0]}: {number(whole[1])}"
+        line(whole[1], color=style.INK, linewidth=0.8, linestyle="--", label=label)
     name, floor = "Covariates alone", summary["covariates_only_score"]
     if floor is None:
         name, floor = "Relabelled", summary["relabelled_score"]

@@ -31,8 +31,19 @@ def panel_sentence(summary: Summary) -> str:
     interval = None if panel["low"] is None or panel["high"] is None else (panel["low"], panel["high"])
     return (
         f"A panel of {count(panel['size'], 'feature')} scores {number(panel['score'])}{within(interval)}, "
-        f"against {number(summary['score'])} for the whole model."
-    )
+        f"against {number(whole_score(summary))} for the whole model."
+    ) + " Both pool the test sets, since a small one scores too low." * (summary["pooled_score"] is not None)
+
+
+def whole_score(summary: Summary) -> float | None:
+    """On the panels' scale."""
+    return summary["score"] if summary["pooled_score"] is None else summary["pooled_score"]
+
+
+def constant_sentence(summary: Summary) -> str:
+    """Why an interval is narrow, lest it be taken for proof that there is no signal."""
+    text = "The final model uses no feature, so it can only score at chance. A weak signal is not ruled out."
+    return text * bool(summary["constant"] and summary["score_interval"])
 
 
 def sites_sentence(summary: Summary) -> str:
@@ -100,8 +111,11 @@ def question_methods(summary: Summary, settings: Settings) -> list[str]:
     if summary["score_interval"]:
         sentences.append(
             "95% intervals for the performance of the model fitted on all samples were derived from the "
-            "corrected resampled variance (Nadeau and Bengio 2003), extended upwards to allow for that "
-            "model's larger training set, with constants calibrated by simulation."
+            "corrected resampled variance (Nadeau and Bengio 2003), extended to allow for the variation "
+            "between the fitted models and for that model's larger training set, with "
+            "constants calibrated by simulation."
+            + " That model had no feature, so they span only chance and the score."
+            * summary["constant"]
         )
     if sizes := summary["panel_sizes"]:
         sentences.append(

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from palladio_ray.outcomes import OUTCOMES
 from palladio_ray.report.blocks import block_lines
-from palladio_ray.report.questions import question_lines, within
+from palladio_ray.report.questions import constant_sentence, question_lines, within
 from palladio_ray.store.summary import Summary, is_negative
 from palladio_ray.wording import count, labelled, listing, number, p_value, percent, shorten
 
@@ -46,6 +46,8 @@ def _score_lines(summary: Summary) -> list[str]:
     noun = OUTCOMES[summary["task"]].positive_noun
     positive = "" if summary["positive"] is None else f"; {noun}: {summary['positive']}"
     lines = [f"{label}: {number(summary['score'])}{spread} over {count(regular, 'experiment')}{positive}"]
+    if constant := constant_sentence(summary):
+        lines.append(f"  {constant}")
     if summary["covariates_only_score"] is not None:
         lines.append(f"  covariates alone: {number(summary['covariates_only_score'])}")
     if summary["gain"] is not None:

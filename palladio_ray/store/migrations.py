@@ -58,6 +58,8 @@ ADDED_TO_SUMMARY: dict[str, Any] = {
     **dict.fromkeys(("score_interval", "auc", "auc_interval", "gain", "gain_interval", "panel", "learning")),
     **dict.fromkeys(("risk_offsets", "panel_risk_offsets")),
     "panel_sizes": [],
+    "constant": False,
+    "pooled_score": None,
     "sites": [],
     "site_noun": "stratum",
     "too_few_relabellings": lambda summary: "Raise significance.relabellings" in summary["verdict"],

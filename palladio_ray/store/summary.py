@@ -49,6 +49,8 @@ class Learning(TypedDict):
 
 class Answers(TypedDict):
     score_interval: list[float] | None  # 95%, for the final model on new samples
+    constant: bool  # that model predicts the same for every sample
+    pooled_score: float | None  # of all test sets together, where small ones read low: the panels' scale
     auc: float | None
     auc_interval: list[float] | None
     gain: float | None  # over the covariates alone

@@ -1,5 +1,7 @@
 """Intervals, panels, sites and the learning curve, against plain loops and simulation."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,11 +16,14 @@ from sklearn.preprocessing import StandardScaler
 
 import palladio_ray
 from benchmarks import intervals
-from benchmarks.studies import Population
-from palladio_ray.analysis.intervals import WORSE, Intervals
+from benchmarks.studies import Population, stored
+from palladio_ray.analysis.intervals import AHEAD, Consensus, Intervals, Z
+from palladio_ray.config import validate
 from palladio_ray.estimators import ElasticNetClassifier, ElasticNetRegressor
+from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.experiments.kinds.learning import part
 from palladio_ray.metrics.risks import risk_offsets, risks
+from palladio_ray.models.linear import Linear
 from tests.support.studies import experiments_of, planted, quick_session
 
 UNTESTED = {"significance": {"relabellings": 0, "decoys": 0}}
@@ -41,25 +46,62 @@ def test_the_interval_holds_the_true_score(population):
     assert (high - low).mean() < 0.4
 
 
+@cache
+def analysed(task="binary", effect=1):
+    """A study, its regular experiments, their consensus, and its intervals."""
+    bench = Experiments(Population(40, effect, task, features=20).draw(0), validate({}))
+    results, consensus = stored(bench, "regular", 40), Consensus(bench.dataset)
+    consensus.add(results)
+    means = {name: own.mean() for name, own in results.metrics.items()}
+    return results, consensus, Intervals(bench.dataset, 30, True, consensus, means)
+
+
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.lists(st.floats(0, 1), min_size=4, max_size=30),
-    st.floats(0, 1),
+    st.booleans(),
     st.sampled_from(["balanced_accuracy", "auc", "f1", "mcc", "r2", "rmse"]),
 )
-def test_an_interval_holds_its_score_and_only_possible_ones(scores, consensus, metric):
-    study = Population(40, 0, "regression" if metric in ("r2", "rmse") else "binary", 10).draw(0)
-    low, high = Intervals(study, 30, True).around(metric, np.mean(scores), np.array(scores), consensus)
-    assert low <= np.mean(scores) <= high
+def test_an_interval_holds_its_score_and_only_possible_ones(scores, constant, metric):
+    task, none = "regression" if metric in ("r2", "rmse") else "binary", np.empty(0)
+    _, consensus, intervals = analysed(task)
+    model = (
+        Linear(task, "identity", np.arange(0), none, none, np.empty((0, 1)), np.zeros(1))
+        if constant
+        else None
+    )
+    low, high = intervals.around(metric, score := np.mean(scores), np.array(scores), consensus, model)
+    assert low <= score <= high and (low < score < high or np.ptp(scores) < 1e-6)
     assert (metric == "rmse" or high <= 1) and (metric in ("r2", "mcc") or low >= 0)
 
 
 @pytest.mark.parametrize("splits", [4, 10, 30])
 def test_few_splits_widen_it_as_students_t_does(splits):
     gains = np.random.default_rng(0).normal(size=splits)
-    low, _ = Intervals(Population(40, 0, features=10).draw(0), 30, True).of_gain("accuracy", gains, 0)
+    low, _ = analysed("regression")[2].of_gain("r2", gains, 0, selected=True)
     error = gains.std(ddof=1) * np.sqrt(1 / splits + 1 / 3) * stats.t.ppf(0.975, splits - 1) / 1.96
-    assert gains.mean() - low == pytest.approx(WORSE * error, rel=0.01)
+    assert gains.mean() - low == pytest.approx(max((Z - AHEAD) * error, Z * stats.sem(gains)), rel=0.01)
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_instability_is_the_share_of_variance_within_samples(task):
+    results, consensus, _ = analysed(task, 0.5)
+    outputs = pd.Series(results.flat("scores" if task == "binary" else "predicted"))
+    by_sample = outputs.groupby(results.flat("test"))
+    within = ((outputs - by_sample.transform("mean")) ** 2).sum() / (len(outputs) - by_sample.ngroups)
+    assert consensus.instability == pytest.approx(within / outputs.var(), abs=0.002)
+
+
+def test_a_final_model_without_features_scores_at_chance_and_gains_nothing(tmp_path):
+    X, y = frame(shift=0, seed=1)
+    session = session_of(X, y, tmp_path / "a", {"regular": 40})
+    (low, high), score = session.summary["score_interval"], session.summary["score"]
+    assert session.summary["constant"] and "can only score at chance" in repr(session)
+    assert low < score < high and low <= 0.5 <= high and high - low < 0.1
+    X["age"] = np.random.default_rng(0).normal(y == "case")
+    s = session_of(X, y, tmp_path / "b", {"regular": 40}, data={"covariates": ["age"]}).summary
+    assert not s["constant"] and np.ptp(s["score_interval"]) > 0.2
+    assert s["gain_interval"][0] < 0 < s["gain_interval"][1] < 0.03
 
 
 def test_a_perfect_score_is_not_certain_and_copies_of_a_subject_add_nothing(tmp_path):
@@ -108,7 +150,12 @@ def test_a_panels_row_is_what_max_features_scores(task, model, tmp_path):
     whole = session_of(X, y, tmp_path / "a", model={"name": model}, **options)
     limited = session_of(X, y, tmp_path / "b", model={"name": model, "max_features": 2}, **options)
     (row,) = whole.table("panels").to_pylist()
-    assert row["score"] == pytest.approx(limited.summary["score"])
+    expected = limited.summary["score"]
+    if task == "regression":  # on the scale of all test sets together
+        pooled = r2_score(*whole.table("predictions").select(["actual", "predicted"]).columns)
+        assert whole.summary["pooled_score"] == pytest.approx(pooled)
+        expected = 1 - (1 - expected) * (1 - pooled) / (1 - whole.summary["score"])
+    assert row["score"] == pytest.approx(expected)
     assert limited.table("experiments").to_pandas()["n_selected"].max() == 2
     assert {*row["features"], "age", None} == set(limited.table("final_model")["feature"].to_pylist())
     assert whole.table("panel_models").drop_columns("size").equals(limited.table("final_model"))
