@@ -1,6 +1,6 @@
 """The data, labels and metadata of a study, with their samples in one order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -184,15 +184,31 @@ def has_value(column: Column, pattern: str) -> Mask:
     return np.append(picked("samples", [pattern.strip()], levels, repr(column.name)), False)[codes]
 
 
+def column_of(pattern: str) -> str | None:
+    """The column of a COLUMN=VALUE in data.samples."""
+    name, equals, _ = pattern.partition("=")
+    return name.strip() if equals else None
+
+
+def in_every_column(picks: Iterable[tuple[str | None, Mask]]) -> Mask:
+    """The patterns of one column are alternatives, and each column narrows the choice."""
+    by_column: dict[str | None, Mask] = {}
+    for column, mask in picks:
+        by_column[column] = mask | by_column.get(column, False)
+    chosen: Mask = np.all(list(by_column.values()), axis=0)
+    return chosen
+
+
 def _wanted(joined: Joined, patterns: Sequence[str], notes: list[str]) -> Joined:
     """The samples that data.samples picks, by their ids or as COLUMN=VALUE."""
-    chosen = np.full(len(joined.ids), not patterns)
-    for pattern in patterns:
-        name, equals, value = pattern.partition("=")
-        if equals and pattern not in joined.ids:
-            chosen |= has_value(joined.column("samples", name.strip()), value)
-        else:
-            chosen |= picked("samples", [pattern], joined.ids, joined.data.table.source)
+
+    def pick(pattern: str) -> tuple[str | None, Mask]:
+        if (name := column_of(pattern)) is None or pattern in joined.ids:
+            return None, picked("samples", [pattern], joined.ids, joined.data.table.source)
+        return name, has_value(joined.column("samples", name), pattern.partition("=")[2])
+
+    if not (chosen := in_every_column(map(pick, patterns))).any():
+        raise InputError(f"data.samples: no sample fits all of {examples(patterns)}. Remove one of them.")
     if chosen.all():
         return joined
     listed = examples(joined.ids[sample] for sample in np.flatnonzero(~chosen))

@@ -1,6 +1,6 @@
 """Files that are read, pooled and joined once, and give a Dataset for each outcome and subset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,13 +12,13 @@ from palladio_ray.config.data import JOINER, DataSettings
 from palladio_ray.data import measured
 from palladio_ray.data.feature_labels import feature_labels
 from palladio_ray.data.inference.design import Given
-from palladio_ray.data.inference.endpoints import endpoints
-from palladio_ray.data.inference.names import DESIGN_NAMES, is_id_name, matches
+from palladio_ray.data.inference.names import DESIGN_NAMES
 from palladio_ray.data.inference.survival import choose_endpoint
-from palladio_ray.data.joined import Inputs, Joined
+from palladio_ray.data.joined import Inputs, Joined, column_of
 from palladio_ray.data.pooling import Pooled
 from palladio_ray.data.study import locate, study_of
 from palladio_ray.data.tables.samples import Column
+from palladio_ray.data.targets import leading, outcomes_among, picked_names, set_aside
 from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError, examples, suggest
 from palladio_ray.outcomes import Regression
@@ -36,6 +36,7 @@ class Source:
     by: str | None
     levels: dict[str, Ints]  # each one's samples
     aside: frozenset[str]  # the columns that are no feature in any session
+    samples: Sequence[str]  # data.samples, as it was typed
 
     def dataset(self, target: str | None, level: str | None) -> Dataset:
         cells, joined = self.cells, self.joined
@@ -66,7 +67,8 @@ class Source:
         """The keys of [data] that say which of the sessions this is."""
         keys: dict[str, Any] = {} if target is None else {"target": target}
         if level is not None:
-            keys["samples"] = [f"{self.by}={level}"]
+            others = (pattern for pattern in self.samples if column_of(pattern) != self.by)
+            keys["samples"] = [*others, f"{self.by}={level}"]
         return keys | ({"min_cells": self.cells.settings.min_cells} if self.cells.split else {})
 
     def whole(self) -> Dataset:
@@ -77,7 +79,8 @@ class Source:
             named.update(name for own in joined.tables for name in filter(like.fullmatch, own.table.names))
         endpoint = None if self.targets else choose_endpoint(joined, settings, [])
         target = endpoint.time if endpoint else joined.target(settings)
-        blocks = measured.choose_blocks(joined, tables, target, target.name, named, settings, [])
+        name = "outcome" if self.targets else target.name  # a target's namesake is a feature of the others
+        blocks = measured.choose_blocks(joined, tables, target, name, named, settings, [])
         features = measured.features_of(blocks)
         return Dataset(
             X=measured.matrix_of(blocks, [], joined),
@@ -94,16 +97,11 @@ def read_source(tables: Inputs, data: DataSettings, settings: Settings, given: G
     sweep, notes = settings.sweep, list[str]()
     if sweep.targets and (key := next((k for k in ("target", "time", "event") if getattr(data, k)), None)):
         raise InputError(f"sweep.targets names the outcomes, and data.{key} another. Remove one of them.")
-    found = _targets(tables, sweep.targets, {sweep.by, *data.covariates, *data.design_columns}, data)
-    if found:  # any of them shows which table, and which side of it, has the samples
-        data = data.model_copy(update={"target": found[0]})
+    found = picked_names(tables, sweep.targets, sweep.by, data) if sweep.targets else []
+    if found:
+        data = data.model_copy(update={"target": leading(tables, found, data)})
     cells, joined = locate(tables, data, given, notes, sweep.by)
-    pairs = endpoints(joined.tables) if found and data.task in ("auto", "survival") else []
-    idle = {pair.event.name for pair in pairs if pair.time.name in found}  # they are part of those outcomes
-    idle |= {own.names[own.id_column] for own in joined.tables if own.id_column is not None}
-    targets = tuple(name for name in found if name in sweep.targets or name not in idle)
-    if found and not targets:
-        raise InputError(f"sweep.targets picks only the samples' ids ({examples(found)}). Name the outcomes.")
+    targets = outcomes_among(found, joined, sweep.targets, data) if found else ()
     if sweep.by and sweep.by in (*targets, data.target, *data.covariates):
         raise InputError(
             f"{sweep.by!r} is the same throughout each session of sweep.by, so it cannot be an outcome or "
@@ -112,39 +110,13 @@ def read_source(tables: Inputs, data: DataSettings, settings: Settings, given: G
     levels = _levels(_column(joined, sweep.by), joined.ids, notes) if sweep.by else {}
     if not data.samples:  # else those that are gone may not be wanted
         levels |= {level: np.arange(0) for level in cells.split if level not in levels}
-    aside = frozenset({*found, *(cells.names if cells.split else ()), *filter(None, [sweep.by])})
-    return Source(cells, joined, given or {}, tuple(notes), targets, sweep.by, levels, aside)
-
-
-def _targets(tables: Inputs, patterns: Sequence[str], taken: set[Any], data: DataSettings) -> list[str]:
-    """A pattern looks among the measurements only if nothing beside them fits it."""
-    files = [own.data for own in tables.blocks.values()] or [tables.data]
-    sheets = [tables.labels, tables.metadata, *(table.annotations for table in files)]
-    beside = [name for sheet in sheets if sheet for name in sheet.names]
-    across = [name for table in files for name in table.names]
-    found: list[str] = []
-    for pattern in patterns:
-        own = _fitting(pattern, beside) or _fitting(pattern, across)
-        own = own or _fitting(
-            pattern, (n for t in files if not t.stream for n in t.row_names or t.strings(0))
-        )
-        if pattern not in own:
-            roles = {*taken, *data.pool_columns, *data.ignore}
-            own = [name for name in own if name not in roles and not _describes_design(name)]
-        if not own:
-            remedy = suggest(pattern, beside or across[:10_000])
-            raise InputError(f"sweep.targets: no outcome is named {pattern!r}. {remedy}")
-        found += own
-    return list(dict.fromkeys(found))
-
-
-def _fitting(pattern: str, names: Iterable[str]) -> list[str]:
-    names = list(names)
-    return [names[place] for place in np.flatnonzero(matches(pattern, names))]
-
-
-def _describes_design(name: str) -> bool:
-    return is_id_name(name) or any(like.fullmatch(name) for like in DESIGN_NAMES.values())
+    aside = set_aside(found, joined, notes) | {
+        *(cells.names if cells.split else ()),
+        *filter(None, [sweep.by]),
+    }
+    return Source(
+        cells, joined, given or {}, tuple(notes), targets, sweep.by, levels, frozenset(aside), data.samples
+    )
 
 
 def _column(joined: Joined, name: str) -> Column:

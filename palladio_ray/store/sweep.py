@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple, TypedDict, cast
@@ -13,7 +14,7 @@ SESSIONS, PROGRESS = "sessions.json", "progress.json"
 TABLE, RECURRING, REPORT, SUMMARY = "sweep.parquet", "recurring.parquet", "report.html", "summary.json"
 # The root's own folders, and what Windows cannot call one.
 _TAKEN = re.compile(r"attempts|dataset|input|analysis|con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
-_LONGEST_PART = 60
+_LONGEST_PART = 60  # bytes
 
 
 class Member(NamedTuple):
@@ -54,7 +55,8 @@ class SweepSummary(TypedDict):
 
 def folder_name(parts: Iterable[str], taken: set[str]) -> str:
     """One that every store accepts, and that differs from those `taken` in more than case. It is added."""
-    words = ("_".join(re.findall(r"[A-Za-z0-9_+-]+", part))[:_LONGEST_PART] for part in parts)
+    whole = ("_".join(re.findall(r"[\w+-]+", unicodedata.normalize("NFC", part))) for part in parts)
+    words = (word.encode()[:_LONGEST_PART].decode(errors="ignore") for word in whole)
     name = first = "--".join(word.lstrip("-") or "_" for word in words)
     count = 1
     while name.lower() in taken or _TAKEN.fullmatch(name):

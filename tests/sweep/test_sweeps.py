@@ -210,13 +210,18 @@ def test_outcomes_among_the_features_are_features_of_no_session(tmp_path):
 def test_survival_is_one_outcome_of_two_columns(tmp_path):
     X, _ = screen()
     Y = pd.DataFrame(
-        {"os_months": np.exp(3 - X["g0"]), "os_status": np.tile([1, 1, 0], 16), "grade": X["g1"] + X["g2"]}
+        {
+            "os_months": np.exp(3 - X["g0"]),
+            "os_status": np.tile([1, 1, 0], 16),
+            "顺铂 (µM)": X["g1"] + X["g2"],
+        }
     )
     sweep = small_run(X, Y, tmp_path, sweep={"targets": ["*"]})
     assert {name: row["task"] for name, row in rows_of(sweep).items()} == {
         "os_months": "survival",
-        "grade": "regression",
+        "顺铂_µM": "regression",
     }
+    assert sweep.session("顺铂 (µM)").summary["target"] == "顺铂 (µM)"
 
 
 def test_subsets_and_models(tmp_path):
@@ -227,6 +232,8 @@ def test_subsets_and_models(tmp_path):
     assert sorted(sweep.summary["failed"]) == ["eye--elastic_net", "eye--svm_rfe"]
     assert (sweep.summary["n_questions"], sweep.summary["n_significant"]) == (2, 2)
     row = rows_of(sweep)["skin_hair--svm_rfe"]
+    with pytest.raises(InputError, match="skin_hair--svm_rfe"):  # two sessions have this level
+        sweep.session("skin/hair")
     assert (row["level"], row["target"], row["p_value"]) == ("skin/hair", "drug_real0", 2 * row["p_alone"])
     alone = {
         "data": {"target": "drug_real0", "samples": ["tissue=skin/hair"]},

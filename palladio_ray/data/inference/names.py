@@ -109,6 +109,9 @@ def matches(pattern: str, names: Sequence[str]) -> Mask:
     """The names equal to a pattern, or if none is, those that fit it with *, ? and [abc] as in a shell."""
     if pattern in names:
         return np.array([name == pattern for name in names], dtype=bool)
+    # Brackets that the names have too are meant as they stand, as in "* [µM]".
+    if (brackets := re.search(r"\[.+?]", pattern)) and any(brackets[0] in name for name in names):
+        pattern = pattern.replace("[", "[[]")
     fits = re.compile(translate(pattern)).match
     return np.array([fits(name) is not None for name in names], dtype=bool)
 

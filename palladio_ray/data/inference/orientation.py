@@ -48,7 +48,7 @@ def orient(
 
     One of the `sheets` may say which sample belongs to which of the labels' patients.
     """
-    labels = labels and _upright(labels, table, notes)
+    labels = labels and upright(labels, table, notes)
     side: str = table.samples_on if settings.samples_on == "auto" else settings.samples_on
     roles = {
         settings.target,
@@ -123,7 +123,7 @@ def orient(
     return data, in_rows(labels, label_ids[0])
 
 
-def _upright(labels: Table, table: Table, notes: list[str]) -> Table:
+def upright(labels: Table, table: Table, notes: list[str]) -> Table:
     """Labels that have a column for each sample, turned."""
     if len(labels.names) < max(3, 2 * labels.n_rows) or labels.row_names is not None:
         return labels

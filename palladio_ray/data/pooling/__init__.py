@@ -8,7 +8,7 @@ import numpy as np
 
 from palladio_ray.config.data import JOINER, DataSettings
 from palladio_ray.data.inference.names import OUTCOME_NAME, SUBJECT_NAME, matches
-from palladio_ray.data.joined import Inputs, has_value, of_blocks
+from palladio_ray.data.joined import Inputs, column_of, has_value, in_every_column, of_blocks
 from palladio_ray.data.pooling.cells import Cells, Pools, cells_of
 from palladio_ray.data.pooling.donors import donor_columns, outcome_names
 from palladio_ray.data.pooling.sums import pooled_data, pooled_sheet
@@ -137,13 +137,11 @@ def _chosen(
     picked = {
         pattern: has_value(column, pattern.partition("=")[2])
         for pattern in patterns
-        if "=" in pattern
-        and (column := cells.find(pattern.partition("=")[0].strip()))
-        and pools.mixed(column)
+        if (column := cells.find(column_of(pattern))) and pools.mixed(column)
     }
     if picked:
-        before, pools = pools, pools.of(np.any(list(picked.values()), axis=0))
-        notes.append(f"Took the {pools.sizes.sum():,} cells with {' or '.join(picked)} (data.samples).")
+        before, pools = pools, pools.of(in_every_column((column_of(own), picked[own]) for own in picked))
+        notes.append(f"Took the {pools.sizes.sum():,} cells with {', '.join(picked)} (data.samples).")
         if empty := sorted(set(before.names) - set(pools.names)):
             notes.append(f"Left out {len(empty):,} sample(s) without such a cell: {examples(empty)}.")
     if small := [name for name, size in zip(pools.names, pools.sizes, strict=True) if size < least]:
@@ -178,7 +176,7 @@ def _tables(
 ) -> tuple[Table, dict[str, Table | None], bool]:
     """The data, the labels and metadata if they were by cell, and whether the data are counts."""
     roles = {*outcome_names(settings), *settings.covariates, *settings.design_columns}
-    roles |= {pattern.partition("=")[0].strip() for pattern in settings.samples}
+    roles |= set(filter(None, map(column_of, settings.samples)))
     idle = set(by) - roles if len(by) == 1 else set()  # it has become the id
     data, mixed, counts = pooled_data(cells.data, pools, idle, settings)
     sheets = {}

@@ -33,10 +33,16 @@ class Sweep:
             ) from None
 
     def session(self, name: str) -> Session:
+        """By its folder, or by an outcome or level that only it has."""
+        rows = self.table().select(["session", "target", "level"]).to_pylist()
+        names = [row["session"] for row in rows]
+        if name not in names:
+            own = [row["session"] for row in rows if name in (row["target"], row["level"])]
+            if len(own) != 1:
+                raise InputError(f"The sweep has no session {name!r}. {suggest(name, own or names)}")
+            name = own[0]
         if name in self.summary["failed"]:
             raise InputError(f"The session {name!r} could not run: {self.summary['failed'][name]}")
-        if name not in (names := self.table()["session"].to_pylist()):
-            raise InputError(f"The sweep has no session {name!r}. {suggest(name, names)}")
         return open_session(self.folder.url_of(name))
 
     def __repr__(self) -> str:
