@@ -32,7 +32,7 @@ Interval = tuple[float, float]
 @dataclass(frozen=True)
 class _Allowance:
     factor: float = 1  # on the standard error
-    least: float = 0  # of the binomial error: models that agree exactly are no surer for that
+    least: float = 0  # of the binomial error: repeated samples and models that agree are no surer
     instability: float = 0  # times `Consensus.instability` is added to the variance, as a share of it
     lift: float = 0  # times what the consensus gains is added to the better end
 
@@ -40,7 +40,8 @@ class _Allowance:
 # By a metric's basis. Unstable models cost an error of values directly, and the consensus measures how much.
 _ALLOWANCES = {
     "counts": _Allowance(least=0.9, instability=2),
-    "ranks": _Allowance(factor=1.2, least=0.3, instability=2),
+    "ranks": _Allowance(factor=1.2, least=2 / math.sqrt(3), instability=2),  # Mann and Whitney's, at chance
+    "pairs": _Allowance(factor=1.2, least=0.3, instability=2),
     "values": _Allowance(lift=1.5),
 }
 
@@ -158,13 +159,17 @@ class Intervals:
     def _n_subjects(self) -> int:
         return len(self.study.y if self.study.groups is None else np.unique(self.study.groups))
 
-    def _error(self, metric: Metric, scores: Floats, consensus: Consensus, rate: float = 0) -> float:
+    def _error(
+        self, metric: Metric, scores: Floats, consensus: Consensus, score: float | None = None
+    ) -> float:
         allowance, n = _ALLOWANCES[metric.basis], self._n_subjects
         freedom = min(len(scores), n) - 1
         student = 1 + 1.2 / freedom + 1.6 / freedom**2 + 1.6 / freedom**3  # t / z, without importing scipy
         variance = scores.var(ddof=1) * (1 / len(scores) + len(self.study.y) / self.n_training - 1)
-        least = allowance.least * math.sqrt(max(rate * (1 - rate), 0) / n)
-        error = max(allowance.factor * student * math.sqrt(variance), least)
+        error = allowance.factor * student * math.sqrt(variance)
+        if allowance.least and score is not None:
+            low, high = metric.limits
+            error = max(error, allowance.least * math.sqrt(max((score - low) * (high - score), 0) / n))
         return error * math.sqrt(1 + allowance.instability * consensus.instability)
 
 

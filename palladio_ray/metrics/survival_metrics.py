@@ -138,7 +138,7 @@ def time_auc(sets: Any) -> Floats:
 
 
 METRICS = {
-    "c_index": Metric("Harrell's C", c_index, basis="ranks", has_floor=True),
-    "uno_c": Metric("Uno's C", uno_c, basis="ranks", has_floor=True),
-    "time_auc": Metric("AUC at the median event time", time_auc, basis="ranks", has_floor=True),
+    "c_index": Metric("Harrell's C", c_index, basis="pairs", has_floor=True),
+    "uno_c": Metric("Uno's C", uno_c, basis="pairs", has_floor=True),
+    "time_auc": Metric("AUC at the median event time", time_auc, basis="pairs", has_floor=True),
 }
