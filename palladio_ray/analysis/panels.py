@@ -26,7 +26,7 @@ def panels(
             if own := tested.get(place):
                 model = stored[stored.numbers == place].linear
                 interval = intervals.around(scores.main, own.score, own.scores, own.consensus, model)
-                score = scores.as_pooled(own.score)
+                score = own.pooled
                 low, high = (min(interval[0], score), max(interval[1], score)) if interval else (None, None)
                 features = [names[f] for f in picks.feature[order][picks.experiment[order] == at]]
                 rows.append(Panel(size=sizes[place], score=score, low=low, high=high, features=features))

@@ -40,12 +40,14 @@ class Scores:
         if kind == "regular" and self.needs_pooling and (first := stored[stored.numbers < POOLED]):
             self._pooled.append(first)
 
-    def as_pooled(self, score: float) -> float:
-        """A mean of the main metric, without the share of its shortfall that small test sets add."""
-        if not self._pooled:
+    def as_pooled(self, score: float, runs: list[StoredResults] | None = None) -> float:
+        """A mean of the main metric, without the share of its shortfall that small test sets add.
+
+        That share is measured in the `runs` that the score is of, by default the regular experiments.
+        """
+        if not (self.needs_pooling and (runs := runs or self._pooled)):
             return score
-        rows = pa.concat_batches([own.rows for own in self._pooled])
-        first = StoredResults(rows, self._study)
+        first = StoredResults(pa.concat_batches([own.rows for own in runs]), self._study)
         together = replace(first.sets, sizes=first.sets.sizes.sum(keepdims=True))
         short = 1 - (_mean(_defined(first.metrics[self.main])) or 0)
         pooled = float(self._metrics[self.main].compute(together)[0])

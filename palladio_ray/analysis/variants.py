@@ -21,6 +21,7 @@ class Variant:
     scores: Floats
     changes: Floats  # from the regular experiment on that split
     score: float  # the session's score plus the mean change, so that the luck of these splits cancels
+    pooled: float  # that score, on the scale of all test sets together
     consensus: Consensus
     grids: list[dict[str, list[int]]]
 
@@ -48,5 +49,6 @@ def variants(
             # Adding a change can overshoot what any split could score.
             score = min(float(np.nanmean(regular) + changes[known].mean()), 1.0)
             grids = [grid for stored in own for grid in stored.grids]
-            found[place] = Variant(values[known], changes[known], score, consensus, grids)
+            pooled = scores.as_pooled(score, own)
+            found[place] = Variant(values[known], changes[known], score, pooled, consensus, grids)
     return found

@@ -151,10 +151,9 @@ def test_a_panels_row_is_what_max_features_scores(task, model, tmp_path):
     limited = session_of(X, y, tmp_path / "b", model={"name": model, "max_features": 2}, **options)
     (row,) = whole.table("panels").to_pylist()
     expected = limited.summary["score"]
-    if task == "regression":  # on the scale of all test sets together
-        pooled = r2_score(*whole.table("predictions").select(["actual", "predicted"]).columns)
-        assert whole.summary["pooled_score"] == pytest.approx(pooled)
-        expected = 1 - (1 - expected) * (1 - pooled) / (1 - whole.summary["score"])
+    if task == "regression":
+        expected = r2_score(*limited.table("predictions").select(["actual", "predicted"]).columns)
+        assert limited.summary["pooled_score"] == pytest.approx(expected)
     assert row["score"] == pytest.approx(expected)
     assert limited.table("experiments").to_pandas()["n_selected"].max() == 2
     assert {*row["features"], "age", None} == set(limited.table("final_model")["feature"].to_pylist())
