@@ -68,7 +68,7 @@ def calibration(by_state: Mapping[str, Calibration], pooled: str, of: str = "pro
         (f"{state} (Brier {c.brier:.3f})", c.predicted, c.observed)
         for state, c in zip(literals(by_state, 24), by_state.values(), strict=True)
     ]
-    axes = _unit_square(lines, len(lines), pooled, "upper left", diagonal=True)
+    axes = _unit_square(lines, len(lines), pooled, "best", diagonal=True)
     # A dot's area is its bin's size, so that a bin of two predictions does not pass for a finding.
     for line, c in zip(axes.lines[1:], by_state.values(), strict=False):
         axes.scatter(

@@ -64,7 +64,7 @@ def _references(
     name, floor = "Covariates alone", summary["covariates_only_score"]
     if floor is None:
         name, floor = "Relabelled", summary["relabelled_score"]
-    if floor is not None:
+    if floor is not None and not (whole and whole[1] != summary["score"]):  # a pooled score has another floor
         line(floor, color=style.GREY, linewidth=0.8, linestyle=":", label=f"{name}: {number(floor)}")
     # An axis that is fitted to noise makes it look like a trend.
     low, high = axes.get_xlim() if upright else axes.get_ylim()

@@ -64,6 +64,14 @@ def test_each_class_has_an_equation_and_the_highest_is_predicted(browser, tmp_pa
     assert pd.DataFrame(sums).idxmax(axis=1).tolist() == predicted
 
 
+def test_a_narrow_interval_on_noise_is_explained(browser, tmp_path):
+    X, y, options = study("noise")
+    palladio_ray.run(X, y, out=tmp_path, **options | {"model": {"alphas": 9}})
+    with opened(browser, tmp_path / "analysis/report.html") as page:
+        assert "A weak signal is not ruled out" in page.inner_text(".cards")
+        assert "unlikely to be above" not in page.inner_text("#learning")
+
+
 @pytest.mark.parametrize(
     ("kind", "text"), [("noise", "no panel is recommended"), ("unselective", "built-in")]
 )
