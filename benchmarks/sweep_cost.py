@@ -3,6 +3,7 @@
 Lone runs are timed on a sample of the outcomes, half before the sweep and half after it.
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -46,6 +47,9 @@ def cpu_seconds(*command: object) -> float:
 
 def measure(lone_command: str) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
+        # Both keep their bytecode, as an installed package does, even in a checkout that is read only.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         inputs, root = [*screen(Path(scratch, "screen")), "--workers", 1], Path(scratch, "sweep")
 
         def lone(outcome: int, command: str = lone_command) -> float:

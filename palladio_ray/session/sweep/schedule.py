@@ -15,13 +15,24 @@ from palladio_ray.analysis.sweep import Row, questions_of
 from palladio_ray.config import Settings
 from palladio_ray.errors import PalladioError
 from palladio_ray.execution import Executor
-from palladio_ray.execution.tasks import MOST_ITEMS, USUAL_SECONDS, Task, cut, task_seconds
+from palladio_ray.execution.tasks import (
+    FEWEST_OVERHEADS,
+    LONGEST_SECONDS,
+    MOST_ITEMS,
+    USUAL_SECONDS,
+    Task,
+    cut,
+)
 from palladio_ray.experiments.kinds.relabelled import null_splits
 from palladio_ray.experiments.plan import size
 from palladio_ray.session.sweep.worker import RELABELLED, Compute, Reply, Step, Visit
 from palladio_ray.store.sweep import Member
 
 _MOST_LOSSES = 3
+_END_SECONDS = 600.0  # of work left for each core
+_ROUNDS = 12  # tasks that each core has before it, so that they shrink toward the end
+_LEAST_SECONDS = 0.5  # a worker takes some hundredths to turn to another session
+_CORE_SECONDS = 0.002  # for each core, so that the driver keeps up with all of them
 
 
 @dataclass
@@ -52,6 +63,8 @@ class SweepSchedule:
         self._questions, self._ends = questions_of(members), np.full(len(members), np.inf)
         self._fresh, self._ready = deque(self._states.values()), deque[_State]()
         self._waiting: dict[str, _State] = {}  # for the limit to rise
+        self._unfinished: dict[str, _State] = {}  # with tasks that no p-value depends on
+        self._woken_at = 0
         self._left = np.array([member.items for member in members], float)  # without open relabellings
         self._relabelled = np.full(len(members), np.inf)  # as far as an open session has been sent
         self._items, self._seconds, self._out = 0, 0.0, 0
@@ -63,16 +76,17 @@ class SweepSchedule:
         return self
 
     def __next__(self) -> Step:
-        step = self._from_ready()
-        if step is None and self._fresh:
-            step = self._visit(self._fresh.popleft())
-        if step is None:  # promising sessions go on last, so that they do in a few long tasks
-            for state in [own for own in self._waiting.values() if own.sent < self.limit]:
-                self._wake(state)
-            step = self._from_ready()
-        if step is None and not self._out and self._reported is None:
-            self._conclude()
-            step = self._from_ready()
+        # Whether a session needs more relabellings shows only after the last, and those wait on each other.
+        # So near the end they go first, and the work that waits on nothing fills the cores meanwhile.
+        early = self._seconds_left() > _END_SECONDS * self._cores.cores
+        step = (
+            self._from_ready()
+            or (self._other_work() if early else None)
+            or (self._visit(self._fresh.popleft()) if self._fresh else None)
+            or self._promising()
+            or self._other_work()
+            or self._conclusion()
+        )
         if step is None:
             raise StopIteration
         self._out += 1
@@ -137,6 +151,22 @@ class SweepSchedule:
             self._ready.popleft().queued = False
         return None
 
+    def _other_work(self) -> Step | None:
+        """A task that no p-value depends on."""
+        while state := next(iter(self._unfinished.values()), None):
+            if state.unsent and not state.visited and state.name not in self.rows:
+                return self._task(state, next(iter(state.unsent)))
+            del self._unfinished[state.name]
+        return None
+
+    def _promising(self) -> Step | None:
+        """These go on once all have been begun, so that they do in a few long tasks."""
+        if self._woken_at != self.limit:
+            self._woken_at = self.limit
+            for state in list(self._waiting.values()):
+                self._wake(state)
+        return self._from_ready()
+
     def _step(self, state: _State) -> Step | None:
         if state.visited or state.name in self.rows:
             return None
@@ -149,8 +179,8 @@ class SweepSchedule:
         if state.tally and end == np.inf and (step := self._relabellings(state, state.tally)):
             return step
         if state.unsent:
-            return self._task(state, next(iter(state.unsent)))
-        if not state.out and (not state.tally or end <= self.limit or self._reported is not None):
+            self._unfinished[state.name] = state
+        elif not state.out and (not state.tally or end <= self.limit or self._reported is not None):
             return self._visit(state)
         if state.sent >= self._limit_now:
             self._waiting[state.name] = state
@@ -192,15 +222,22 @@ class SweepSchedule:
         pace = state.paces.get(kind) or max(state.paces.values(), default=np.inf)
         return min(max(1, round(self._task_seconds() / pace)), MOST_ITEMS)
 
+    def _seconds_left(self) -> float:
+        """Of the work that is not yet given out."""
+        items = self._left.sum() + (self.limit - self._relabelled).clip(min=0).sum() * self._splits
+        return float(items * self._seconds / max(self._items, 1))
+
     def _task_seconds(self) -> float:
         if not self._items:
             return USUAL_SECONDS
-        items = self._left.sum() + (self.limit - self._relabelled).clip(min=0).sum() * self._splits
-        left = items * self._seconds / self._items
-        return task_seconds(self._seconds + left, left, self._cores)
+        cores, left = self._cores.cores, self._seconds_left()
+        least = max(FEWEST_OVERHEADS * self._cores.overhead, _CORE_SECONDS * cores, _LEAST_SECONDS)
+        return min(max(left / (_ROUNDS * cores), least), LONGEST_SECONDS)
 
-    def _conclude(self) -> None:
-        """Every p-value is known. The open sessions are analysed, and the significant get their reports."""
+    def _conclusion(self) -> Step | None:
+        """Once every p-value is known, analyse the open sessions, and draw the significant ones."""
+        if self._out or self._reported is not None:
+            return None
         states, alone = list(self._states.values()), []
         for state in states:
             failed = "error" in self.rows.get(state.name, ())
@@ -212,3 +249,4 @@ class SweepSchedule:
             if state.name in self._reported:
                 self.rows.pop(state.name, None)
             self._wake(state)
+        return self._from_ready()
