@@ -5,7 +5,7 @@ import sys
 
 MODULES = (
     *("solver", "cox", "commands", "models", "loading", "long_table", "cells"),
-    *("partitioning", "evaluation", "cluster", "latency"),
+    *("partitioning", "evaluation", "cluster", "latency", "sweep_cost", "sweep_cluster"),
 )
 
 # Each in its own process, so that none is helped or hindered by what another has loaded.

@@ -26,18 +26,22 @@ from palladio_ray.store.manifest import read_manifest
 from tests.support.sweep_simulation import PLAN, SPLITS, SweepSimulation
 
 SWEEP = "--set=sweep.targets=drug_*"
+OUTCOMES, MANY = 20, 2000
 HOUR_OF_100_CORES = 360_000
 
 
 def throughput(scratch: Path, address: str, root: str) -> Iterator[Row]:
     """Whole commands with default settings. Both have had their first start, which loads and compiles."""
-    inputs, on_ray = [*screen(scratch / "wide", 100, 20_000, 30), SWEEP], ["--address", address, "--out"]
+    inputs, on_ray = (
+        [*screen(scratch / "wide", 100, 20_000, OUTCOMES), SWEEP],
+        ["--address", address, "--out"],
+    )
     few = [*inputs[:-1], "--set=sweep.targets=drug_000[03]", *counts(4, 0, 19, 1), "--no-report"]
     command("run", *few, "--out", scratch / "first")
     command("submit", *few, *on_ray, f"{root}/first")
     local = timed("run", *inputs, "--out", scratch / "local")
     yield Row(
-        "`submit` with S3: 30 outcomes on 100 x 20,000",
+        f"`submit` with S3: {OUTCOMES} outcomes on 100 x 20,000",
         timed("submit", *inputs, *on_ray, f"{root}/wide"),
         local,
         "`run`",
@@ -46,7 +50,7 @@ def throughput(scratch: Path, address: str, root: str) -> Iterator[Row]:
 
 def memory(scratch: Path, address: str, root: str) -> Iterator[Row]:
     """The matrix has its usual size, and the sessions few experiments: the driver holds none of those."""
-    inputs = [*screen(scratch / "many", outcomes=2000), SWEEP, *counts(4, 0, 19, 0), "--no-report"]
+    inputs = [*screen(scratch / "many", outcomes=MANY), SWEEP, *counts(4, 0, 19, 0), "--no-report"]
     inputs += [
         "--set=experiments.panels=false",
         "--set=experiments.learning=false",
@@ -66,7 +70,7 @@ def memory(scratch: Path, address: str, root: str) -> Iterator[Row]:
             time.sleep(0.05)
     if laptop.returncode:
         raise RuntimeError("The sweep failed.")
-    yield Row("2,000 sessions on 100 x 5,000: the driver's peak memory", peak / 1e6, unit="MB")
+    yield Row(f"{MANY:,} sessions on 100 x 5,000: the driver's peak memory", peak / 1e6, unit="MB")
 
 
 def unit_costs(scratch: Path, address: str, root: str) -> dict[str, float]:
