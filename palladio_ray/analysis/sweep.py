@@ -84,7 +84,8 @@ def sweep_table(members: Sequence[Member], rows: Mapping[str, Row], whole: Datas
 
 
 def _rank(row: Row) -> tuple[bool, float, float, float]:
-    gain = (row.get("score") or 0) - (row.get("relabelled_score") or 0)
+    # An R² far below 0 on relabelled data is no merit.
+    gain = (row.get("score") or 0) - max(row.get("relabelled_score") or 0, 0)
     return row["error"] is not None, row.get("q_value", 2), row.get("p_value", 2), -gain
 
 
@@ -142,12 +143,13 @@ def question_noun(settings: Settings) -> str:
 def _verdict(summary: SweepSummary, settings: Settings) -> str:
     asked, found = count(summary["n_questions"], question_noun(settings)), summary["n_significant"]
     rate = f"at a false-discovery rate of {percent(summary['level'])}"
+    beyond = " beyond the covariates" * bool(settings.data.covariates)
     if not summary["relabellings"]:
         text = "No verdict: no score was tested against chance."
     elif found:
-        text = f"There is a signal in {found:,} of {asked}, {rate}."
+        text = f"There is a signal{beyond} in {found:,} of {asked}, {rate}."
     else:
-        text = f"No signal was found among {asked}, {rate}."
+        text = f"No signal was found{beyond} among {asked}, {rate}."
     if summary["n_failed"]:
         text += f" {summary['n_failed']:,} of {count(summary['n_sessions'], 'session')} could not run."
     return text

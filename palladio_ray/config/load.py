@@ -157,7 +157,8 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "extra_forbidden":
         known = _keys(Settings)
         misplaced = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
-        return f"There is no setting {key}. {suggest(key, misplaced or known)}"
+        likely = misplaced if misplaced and f"{key}s" not in known else known
+        return f"There is no setting {key}. {suggest(key, likely)}"
     if problem["type"] == "model_type":
         return f"{key} is a section, not a value. Set one of its keys, as {key}.KEY."
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")

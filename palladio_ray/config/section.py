@@ -6,10 +6,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 T = TypeVar("T")
 
+
+def _several(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value  # an array, or a data frame's columns
+    return value if isinstance(value, list | tuple) else (value,)
+
+
 # One value, or a list of them to search or use together.
-Several = Annotated[
-    tuple[T, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value,))
-]
+Several = Annotated[tuple[T, ...], BeforeValidator(_several)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 

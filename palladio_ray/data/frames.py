@@ -147,6 +147,11 @@ def as_table(source: str, value: Any, *, vector: bool = False) -> Table:
     name = str(getattr(value, "name", None) or ("outcome" if source == "y" else source))
     if _has_index(value):
         return from_pandas(source, value if value.ndim == 2 else value.to_frame(name))
+    if hasattr(value, "obs"):  # its rows are AnnData too, which numpy would unpack for hours
+        raise InputError(
+            f"{source} is an AnnData. Save it with write_h5ad and give that file to `palladio-ray run "
+            f"--data`, which pools cells as it reads; or give a data frame, such as {source}.to_df()."
+        )
     if isinstance(value, dict):
         try:
             value = pa.table(value)

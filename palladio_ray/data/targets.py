@@ -97,7 +97,10 @@ def outcomes_among(
     """Without the ids, the events of survival outcomes and what pooling left out, unless they are named."""
     pairs = endpoints(joined.tables) if data.task in ("auto", "survival") else []
     idle = {pair.event.name for pair in pairs if pair.time.name in found}
-    idle |= {own.names[own.id_column] for own in joined.tables if own.id_column is not None}
+    ids = [Column(own, own.id_column) for own in joined.tables if own.id_column is not None]
+    # Distinct whole numbers that joined nothing are as likely an outcome.
+    joining = joined.data.transposed or joined.data.id_column is not None or joined.data.table.row_names
+    idle |= {own.name for own in ids if joining or own.n_words}
     present = {name for own in joined.tables for name in own.table.names}
     if gone := [name for name in found if name in patterns and name not in present]:
         raise InputError(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
+from rich.cells import cell_len, set_cell_size
 
 from palladio_ray.analysis.sweep import Row, question_noun
 from palladio_ray.config import Settings
@@ -135,8 +136,8 @@ def sweep_lines(summary: SweepSummary, sweep: pa.Table, recurring: pa.Table) -> 
         name = f"{'*' if row['significant'] else ' '} {_name(row, summary)}"
         score = f"{_metric(row)} {number(row['score'])}{interval}"
         cells.append((name, score, p_value(row["p_value"]), p_value(row["q_value"])))
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines += ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
     if summary["n_significant"] > _TOP:
         lines.append(f"* and {summary['n_significant'] - _TOP:,} more")
     if common := [row for row in recurring.slice(0, _TOP).to_pylist() if row["count"] > 1]:

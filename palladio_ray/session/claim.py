@@ -147,11 +147,16 @@ def claim(folder: Folder, wanted: Manifest, *, mix_code: bool) -> tuple[Manifest
             f"{folder} was begun with other model code: {whose} has changed. Choose another --out, or "
             "add --mix-code to put results of both versions in one session."
         )
+    if stored.in_sweep and stored.items != wanted.items:
+        raise InputError(
+            f"{folder} is one session of a sweep, whose q-values rest on it as it is. Extend the whole "
+            f"sweep, {folder.parent}, or run this outcome alone with another --out."
+        )
     mixed = other_code or stored.mixed
     settings = wanted.settings
     if stored.has_settings(settings):
         settings = stored.settings  # which name the files where they first came from
-    if stored.matches and stored.items == wanted.items:  # it stays as its sweep stopped it
+    if stored.matches:  # it stays as its sweep stopped it
         warnings = [warning for warning in stored.warnings if warning != MIXED]
         wanted = replace(wanted, matches=stored.matches, warnings=warnings)
     return stored, replace(

@@ -159,6 +159,8 @@ def test_what_would_change_a_sweep_is_refused(sweep, mixed, copy):
             small_run(*data, copy, **options)
     with pytest.raises(InputError, match=r"\[sweep\] cannot change"):
         commands.resume(Folder(copy), {"sweep": {"models": ["l1l2"]}}, OPTIONS)
+    with pytest.raises(InputError, match="Extend the whole sweep"):
+        commands.resume(Folder(copy / "drug_null0"), {"significance": {"relabellings": 999}}, OPTIONS)
     with pytest.raises(InputError, match="is a sweep, not one session"):
         palladio_ray.open_session(copy)
     assert_same_sweep(copy, sweep.folder.url)
@@ -168,6 +170,7 @@ def test_what_would_change_a_sweep_is_refused(sweep, mixed, copy):
     ("options", "message"),
     [
         ({"sweep": {"targets": ["durg_*"]}}, "no outcome is named 'durg_"),
+        ({"sweep": {"target": "drug_*"}}, "Did you mean 'sweep.targets'"),
         ({"sweep": DRUGS, "data": {"target": "drug_real0"}}, "Remove one"),
         ({"sweep": DRUGS | {"by": "tissue"}}, "sweep.by: there is no column"),
         ({"sweep": DRUGS | {"by": "g1"}}, "48 different values"),
@@ -199,12 +202,22 @@ def test_status_list_query_and_analyze_take_the_root(sweep, copy):
     assert not commands.analyze(root, {"fdr": 1e-6}, report=False, workers=1).table("recurring")
 
 
+def test_a_query_of_the_sweeps_own_tables_reads_no_session(copy, caplog):
+    for summary in copy.glob("*/analysis/summary.json"):
+        summary.unlink()
+    assert query(Folder(copy), "SELECT count(*) AS n FROM sweep").to_pylist() == [{"n": 8}]
+    with pytest.raises(PalladioError, match="`palladio-ray resume` does that"):
+        query(Folder(copy), "FROM summary")
+    assert caplog.text.count("no complete analysis") == 1
+
+
 def test_outcomes_among_the_features_are_features_of_no_session(tmp_path):
     X, Y = screen(real=1, null=1)
     X["age"], X["smoker"] = np.arange(48) % 31 + 30.5, np.tile(["yes", "no", "no"], 16)
     data = {"covariates": ["age"]}
     sweep = small_run(X.join(Y), None, tmp_path / "sweep", sweep=DRUGS, data=data)
     assert_as_alone(sweep, "drug_real0", X, Y["drug_real0"], tmp_path, data=data)
+    assert "beyond the covariates" in sweep.summary["verdict"]
 
 
 def test_survival_is_one_outcome_of_two_columns(tmp_path):

@@ -9,7 +9,7 @@ from scipy import sparse
 from palladio_ray.config import validate
 from palladio_ray.data.study import load_dataset
 from palladio_ray.errors import InputError
-from palladio_ray.session.sweep.steps import source_of_files
+from palladio_ray.session.sweep.steps import source_of_arrays, source_of_files
 from palladio_ray.store.sweep import folder_name
 from tests.support.sweeps import screen
 
@@ -58,6 +58,13 @@ def test_ids_that_a_pattern_catches_still_join_the_files(numbered, turned, X, Y,
     assert_as_alone(source, data)
 
 
+def test_whole_numbers_that_join_nothing_are_an_outcome(X, Y):
+    Y = Y.reset_index(drop=True).assign(**{"a [µM]": np.arange(48)[::-1] * 3})
+    for targets in ("*", Y.columns):
+        source = source_of_arrays(X.to_numpy(), Y, None, None, validate({"sweep": {"targets": targets}}))
+        assert source.targets == tuple(Y)
+
+
 def test_brackets_that_the_names_have_are_meant_as_they_stand(X, Y, files):
     data = files(path=X, labels=Y)
     assert source_of(data, targets=["*[µM]"]).targets == ("a [µM]", "b [µM]")
@@ -80,6 +87,13 @@ def test_a_gene_that_only_shares_an_outcomes_name_stays_a_feature(X, Y, files):
     source = source_of(files(path=X, labels=Y), targets=["g*"])
     assert set(X) - set(source.dataset("g1", None).features.names) == {"g1", "g2"}
     assert "('g1', 'g2') are features of no session" in source.notes[-1]
+
+
+def test_ignored_outcomes_can_be_swept_one_after_another(X, Y, files):
+    data = files(path=X.join(Y)) | {"ignore": ["*M*"]}
+    one, more = (source_of(data, targets=own).whole() for own in (["NM"], ["*[µM]", "NM"]))
+    assert one.fingerprint == more.fingerprint
+    assert one.features.names == tuple(X)
 
 
 def test_data_samples_holds_within_each_subset(X, Y, files):
@@ -110,6 +124,11 @@ def test_cells_are_pooled_whichever_column_comes_first(atlas):
     assert_as_alone(source, atlas)
     with pytest.raises(InputError, match="'mito' cannot be predicted for the samples of the other"):
         source_of(atlas, targets=["mito", "disease"])
+
+
+def test_an_anndata_in_memory_is_refused_with_the_remedy(atlas):
+    with pytest.raises(InputError, match=r"X is an AnnData. Save it with write_h5ad"):
+        source_of_arrays(anndata.read_h5ad(atlas["path"]), "disease", None, None, validate({}))
 
 
 def test_a_session_records_all_that_picked_its_cells(atlas):

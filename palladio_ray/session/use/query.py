@@ -22,6 +22,7 @@ from palladio_ray.store.schemas import analysis_schemas
 from palladio_ray.store.summary import ANALYSIS, Summary, is_negative, read_summary
 from palladio_ray.store.sweep import read_sweep_summary
 from palladio_ray.store.tables import damaged_table
+from palladio_ray.wording import listing
 
 logger = logging.getLogger(__name__)
 TABLES = analysis_schemas("binary")
@@ -39,23 +40,25 @@ def query(root: Folder, sql: str) -> pa.Table:
 
     The root of a sweep has that sweep's own tables too.
     """
-    sessions, summaries = _analysed(root)
     words = set(re.findall(r"\w+", sql.lower()))
-    named = [table for table in TABLES if table in words]
+    named, lists = [table for table in TABLES if table in words], words & {"show", "information_schema"}
+    of_sweep = SWEEP_TABLES if is_sweep(root) else {}
+    wanted = [table for table in of_sweep if table in words or (lists and read_sweep_summary(root))]
+    of_root = {table: open_sweep(root.url).table(table) for table in wanted}
+    # A sweep's own tables need no visit to its thousands of sessions.
+    sessions, summaries = _analysed(root) if not of_root or named or lists or "summary" in words else ({}, {})
     with (
         tempfile.TemporaryDirectory() as scratch,
         duckdb.connect(config={"autoinstall_known_extensions": False}) as database,
     ):
         rows = [{**summary, "session": name} for name, summary in summaries.items()]
         database.register("summary", pa.Table.from_pylist(rows, _SUMMARY))
-        of_sweep = SWEEP_TABLES if is_sweep(root) else {}
-        for table in of_sweep:
-            if words & {table, "show", "information_schema"} and (table in words or read_sweep_summary(root)):
-                database.register(table, open_sweep(root.url).table(table))
+        for table, content in of_root.items():
+            database.register(table, content)
         files = _local_files(sessions, named, Folder(scratch))
         tasks = dict.fromkeys(summary["task"] for summary in summaries.values())
         try:
-            for table in TABLES if words & {"show", "information_schema"} else named:
+            for table in TABLES if lists else named:
                 own = files.get(table)
                 select = _select(own) if own else _no_rows(database, table, tasks, "." not in sessions)
                 database.execute(f"CREATE VIEW {table} AS {select}")
@@ -81,13 +84,15 @@ def _analysed(root: Folder) -> tuple[dict[str, Folder], dict[str, Summary]]:
     sessions, summaries = find_sessions(root), {}
     for (name, folder), summary in zip(sessions.items(), concurrently(read, sessions.values()), strict=True):
         if not summary:
-            logger.warning(f"Note: {folder} has no complete analysis, and is left out.")
             continue
         summaries[name] = summary
         if is_negative(summary) and summary["confirmed"]:  # as the first release stored it
             logger.warning(f"Warning: {folder} showed no signal, so its `confirmed` means nothing.")
+    if lacking := [str(folder) for name, folder in sessions.items() if name not in summaries]:
+        logger.warning(f"Note: Left out, with no complete analysis: {listing(lacking, 5)}.")
     if not summaries:
-        raise PalladioError(f"Nothing at {root} has been analysed yet. `palladio-ray analyze` does that.")
+        command = "resume" if is_sweep(root) else "analyze"
+        raise PalladioError(f"Nothing at {root} has been analysed yet. `palladio-ray {command}` does that.")
     return {name: sessions[name] for name in summaries}, summaries
 
 
