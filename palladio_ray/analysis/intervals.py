@@ -144,6 +144,7 @@ class Intervals:
         if metric.has_floor:
             return own, own
         if metric.basis == "values" and metric.larger_is_better:  # R² loses the squared error of the mean
+            own = round(own, 12) + 0.0  # at the mean itself it is 0, and not its last bits
             return own - Z**2 / self._n_subjects, own
         return own - Z * error, own + Z * error
 

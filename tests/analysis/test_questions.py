@@ -104,6 +104,13 @@ def test_a_final_model_without_features_scores_at_chance_and_gains_nothing(tmp_p
     assert s["gain_interval"][0] < 0 < s["gain_interval"][1] < 0.03
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_regression_without_features_ends_at_an_r2_of_exactly_zero(tmp_path, seed):
+    X, y = np.split(np.random.default_rng(seed).normal(3, size=(40, 11)), [10], axis=1)
+    summary = session_of(X, y[:, 0], tmp_path, {"regular": 40}, model={"alphas": [99]}).summary
+    assert str(summary["score_interval"][1]) == "0.0"
+
+
 def test_a_perfect_score_is_not_certain_and_copies_of_a_subject_add_nothing(tmp_path):
     X, y = planted(n=24, p=10, shift=8)
     alone = session_of(X, y, tmp_path / "a").summary
