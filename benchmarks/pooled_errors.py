@@ -38,7 +38,7 @@ def significant(design: tuple[int, int, float], fold: float, seed: int) -> bool:
     return session_summary(cells, "status", data={"pool": "donor"}, **ONLY_THE_VERDICT)["significant"]
 
 
-def main(studies: int = 200) -> None:
+def main(studies: int = 100) -> None:
     print("| cells of a donor | noise called significant | power |\n|---|---|---|")
     for name, design in DESIGNS.items():
         noise = [significant(design, 1, seed) for seed in range(studies)]
