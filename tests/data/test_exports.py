@@ -266,10 +266,10 @@ def test_an_index_outside_a_sparse_matrix_is_refused(form, name, tmp_path):
         load(path)
 
 
-def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
     path = FORMS["rds"](small_study(), tmp_path)["path"]
     monkeypatch.setitem(sys.modules, "rdata", None)
-    with pytest.raises(InputError, match=r"palladio-ray\[r\]"):
+    with pytest.raises(InputError, match=r"pip install rdata$"):
         load(path)
 
 

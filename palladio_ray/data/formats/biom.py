@@ -16,7 +16,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Table:
-    with library(source.name, "BIOM", "biom"):
+    with library(source.name, "BIOM", "biom-format"):
         import biom
 
         content = json.loads(source.content())
@@ -25,7 +25,7 @@ def read(source: Source) -> Table:
 
 
 def from_hdf5(source: str, file: Any) -> Table:
-    with library(source, "BIOM", "biom"):
+    with library(source, "BIOM", "biom-format"):
         import biom
         from scipy.sparse import csc_array
 

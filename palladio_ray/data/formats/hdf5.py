@@ -34,7 +34,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Table:
-    with library(source.name, "HDF5", "biom" if source.name.endswith((".biom", ".qza")) else "h5ad"):
+    package = "biom-format" if source.name.endswith((".biom", ".qza")) else "anndata"
+    with library(source.name, "HDF5", package):
         import h5py
 
         content = source.seekable()
@@ -129,7 +130,7 @@ def _entries(first: Source, place: str) -> Iterator[Entries]:
     step = AT_ONCE if is_local(first.url) else 16 * AT_ONCE
     with (
         opened(first.url, first.settings) as source,
-        library(source.name, "HDF5", "h5ad"),
+        library(source.name, "HDF5", "anndata"),
         h5py.File(source.seekable(), "r") as file,
     ):
         node = file[place]

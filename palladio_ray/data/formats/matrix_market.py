@@ -52,7 +52,7 @@ def read(source: Source) -> Table:
             "barcodes.tsv beside it, with any prefix that its own name has before matrix.mtx."
         )
     features, barcodes = ([line.split("\t") for line in _lines(url, source)] for url in urls[1:])
-    with library(source.name, "Matrix Market", ""):
+    with library(source.name, "Matrix Market", "scipy"):
         rows, columns, entries, _, kind, _ = mminfo(io.BytesIO(_parts(source)[0]))
         limits.check_shape(source.name, 1, rows)
         if kind == "complex":
@@ -81,7 +81,7 @@ def _entries(first: Source) -> Iterator[Entries]:
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
-    with opened(first.url, first.settings) as source, library(source.name, "Matrix Market", ""):
+    with opened(first.url, first.settings) as source, library(source.name, "Matrix Market", "scipy"):
         header, blocks = _parts(source)
         rows, columns, declared, layout, _, _ = mminfo(io.BytesIO(header))
         if layout == "array":  # which has no places, and is small

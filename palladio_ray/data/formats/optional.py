@@ -13,16 +13,14 @@ from palladio_ray.errors import InputError
 
 
 @contextmanager
-def library(source: str, kind: str, extra: str) -> Iterator[None]:
+def library(source: str, kind: str, package: str) -> Iterator[None]:
     """Explains its absence, and its failures: on a damaged file these libraries raise errors of any type."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     except ImportError as error:
-        raise InputError(
-            f"Reading {source} needs {error.name}: pip install 'palladio-ray[{extra}]'."
-        ) from None
+        raise InputError(f"Reading {source} needs {error.name}: pip install {package}") from None
     except (InputError, MemoryError):
         raise
     except Exception as error:

@@ -27,7 +27,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Table:
-    with library(source.name, "R data", "r"):
+    with library(source.name, "R data", "rdata"):
         import rdata
 
         lengths: list[int] = []
