@@ -24,7 +24,7 @@ def check(
     assignments: o.Assignments = None,
     as_json: o.Json = False,
 ) -> None:
-    """Show what is understood of the inputs, and what a run would take.
+    """Show how the inputs are read, and what a run would take.
 
     \b
     Example:

@@ -14,7 +14,9 @@ def compare(
     metric: Annotated[str | None, Option(metavar="NAME", help="Default: the main metric.")] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Compare the scores and signatures of sessions that share data and splits.
+    """Compare sessions' scores and signatures.
+
+    They must share data and splits.
 
     \b
     Example:

@@ -40,7 +40,7 @@ def evaluate(
     no_report: o.NoReport = False,
     as_json: o.Json = False,
 ) -> None:
-    """ROC curves and confusion matrices of any classifier's probabilities.
+    """ROC curves and confusion matrices of any classifier.
 
     \b
     Example:

@@ -9,7 +9,7 @@ from palladio_ray.cli.output import note, say, say_json, say_table
 
 
 def status(session: o.SessionUrl, as_json: o.Json = False) -> None:
-    """Show whether a session is running, finished or dead, and how much of it is done.
+    """Show a session's state, and how much of it is done.
 
     \b
     Example:

@@ -25,7 +25,7 @@ def query(
     form: Annotated[Format, Option("--format", case_sensitive=False, help="How to print it.")] = Format.table,
     as_json: o.Json = False,
 ) -> None:
-    """Run SQL over a session's tables, or over all sessions under a root.
+    """Run SQL over one session's tables, or all under a root.
 
     Under a root, every table has a `session` column. "SHOW TABLES" lists them.
 

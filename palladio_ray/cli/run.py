@@ -76,7 +76,7 @@ def analyze(
     no_report: o.NoReport = False,
     as_json: o.Json = False,
 ) -> None:
-    """Rebuild a session's tables, figures and report from its stored results.
+    """Rebuild a stored session's tables, figures and report.
 
     A half-finished one is marked as partial, and gets no verdict. With --address, a cluster does the work.
 
