@@ -6,6 +6,7 @@ import pickle
 import re
 import subprocess
 import sys
+from unittest.mock import MagicMock
 
 import matplotlib
 import numpy as np
@@ -17,6 +18,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from palladio_ray.report import search, session_figures, session_report, style, verdict_figure
+from palladio_ray.report.names import FIGURE_FILES
 from palladio_ray.report.outcomes import RESULTS
 from palladio_ray.report.outcomes.classes import BinaryResults
 from palladio_ray.spreadsheet import inert_cell
@@ -56,6 +58,18 @@ def test_each_figure_is_a_png_and_a_pdf_with_truetype_text(sessions, kind, names
     for name in names:
         assert Image.open(figures / f"{name}.png").width > 600
         assert b"/FontFile2" in (figures / f"{name}.pdf").read_bytes()
+
+
+def test_every_figure_is_known_as_the_reports_own():
+    """Or `analyze` would take an outdated one for the user's, and leave it."""
+    names = set()
+    for kind in RESULTS.values():
+        full = MagicMock(negative=False)  # has something to show in every figure
+        full.summary = dict.fromkeys(("selects", "probabilities", "panel_sizes", "learning"), True)
+        full.summary["sites"] = [{"score": 1}]
+        full.own_figures = kind.own_figures.fget(full)
+        names.update(kind.figures.fget(full))
+    assert {f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")} == FIGURE_FILES
 
 
 def test_files_have_the_same_bytes_in_any_order_and_under_any_matplotlibrc(sessions, inputs):

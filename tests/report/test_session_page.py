@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import zlib
 from contextlib import contextmanager
 
 import numpy as np
@@ -344,6 +345,25 @@ def test_confirmed_features_lead_and_are_filtered_downloaded_and_printed_alone(b
         for table in (own, every):
             assert [row[0] for row in table_rows(table)] == names
             assert "Rows 1 to 15 of 15" in table.inner_text()
+
+
+def test_a_printed_table_has_its_header_on_every_sheet(browser, inputs, tmp_path):
+    summary, tables, manifest = inputs("binary")
+    tables["frequencies"] = pa.table(tables["frequencies"].to_pandas().assign(confirmed=True))
+    summary["confirmed"] = tables["frequencies"]["feature"].to_pylist()
+    (file := tmp_path / "report.html").write_bytes(session_report(summary, tables, manifest)["report.html"])
+    with opened(browser, file) as page:
+        # A PDF holds glyphs' numbers and not text, so the header and the rows are told by their inks.
+        for part, ink in (("thead *", "#f0f"), ("tbody *", "#0ff")):
+            cells = page.locator(f"[data-table=confirmed] {part}")
+            cells.evaluate_all("(cells, ink) => cells.forEach(cell => cell.style.color = ink)", ink)
+        pdf = page.pdf(format="A5", print_background=True)
+    sheets = [
+        zlib.decompressobj().decompress(own) for own in re.findall(rb"(?s)>> stream\n(x.*?)endstream", pdf)
+    ]
+    headed = [b"1 0 1 rg" in sheet for sheet in sheets if b"0 1 1 rg" in sheet]
+    assert len(headed) > 1
+    assert all(headed)
 
 
 def test_a_model_of_the_intercept_alone_is_explained(browser, tmp_path):
