@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from typer.testing import CliRunner
 
 from palladio_ray.analysis.sweep import RECURRING, SWEEP
 from palladio_ray.cli.app import app
@@ -79,7 +80,9 @@ def test_example_studies_find_what_was_planted(name, planted, run):
     assert sum(planted in feature for feature in summary["confirmed"]) > len(summary["confirmed"]) / 2
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
@@ -89,6 +92,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_nothing_says_to_install_it_by_name():
+    """It is in no registry, where its name could be anyone's."""
+    files = [*PAGES, ROOT / "CHANGELOG.md", *(ROOT / "palladio_ray").rglob("*.py")]
+    assert [file.name for file in files if re.search(r"pip install\W+palladio", file.read_text())] == []
 
 
 def test_the_readme_lists_every_page():
@@ -147,6 +156,11 @@ def test_every_setting_is_documented_with_its_default():
             assert re.search(rf"`({section}\.)?{key}`", text), key
             if section not in pages and default is not None:
                 assert f"| `{section}.{key}` | `{json.dumps(default)}` |" in text
+
+
+def test_the_list_of_commands_cuts_no_summary_short():
+    shown = CliRunner().invoke(app, "--help", terminal_width=78).output  # as in a terminal of 80 columns
+    assert "..." not in shown.partition("Commands:")[2]
 
 
 def test_every_command_has_an_example_in_its_help():
