@@ -1,5 +1,5 @@
 # cluster: a standing RayCluster that takes `palladio-ray submit`.
-# job: a RayJob for the one session under `job`. Its cluster exists only for the run.
+# job: a RayJob for the one session under `job`. Its cluster exists only for the run. Needs KubeRay 1.6.
 mode: cluster
 
 # Required. Built from deploy/Dockerfile, as in REGISTRY/palladio-ray:0.1.0.
@@ -9,6 +9,9 @@ imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 # The Ray inside the image.
 rayVersion: "2.61.0"
+# The operator's version, as in 1.6.0. If empty, the chart asks the cluster. Set it under `helm template` for
+# an operator before 1.6, or if Helm says that you may not read customresourcedefinitions.
+kuberayVersion: ""
 
 # How the pods reach the store of sessions and data.
 store:
@@ -73,7 +76,7 @@ head:
 # Worker groups, by name. `default: null` removes this one. Optional, besides the head's keys:
 #   minReplicas: 0 if unset
 #   idleTimeoutSeconds: the autoscaler's if unset
-#   priority: among groups that fit equally well, the highest grows first
+#   priority: among groups that fit equally well, the highest grows first. Needs KubeRay 1.7 and Ray 2.56
 workers:
   default:
     cpu: 4
@@ -88,6 +91,7 @@ autoscaler:
   memory: 512Mi
 
 # Whether an upgrade that changes the pods replaces them (Recreate) or leaves the old ones running (None).
+# KubeRay 1.5 cannot replace them, so there such an upgrade asks for None.
 upgradeStrategy: Recreate
 
 networkPolicy:
@@ -99,7 +103,8 @@ networkPolicy:
       podSelector:
         matchLabels:
           app.kubernetes.io/component: kuberay-operator
-  # If not empty, the pods can reach only each other and these. List DNS, the API server and the store.
+  # If not empty, the pods can reach only each other and these. List DNS, the API server, the store, and
+  # for a cloud identity the service that gives it credentials: docs/kubernetes.md has them.
   egress: []
 
 # With `mode: job`: the arguments of `palladio-ray run`.
@@ -120,6 +125,7 @@ job:
   # Each retry has a new cluster, and resumes from the store.
   backoffLimit: 2
   preRunningDeadlineSeconds: 900
+  # For all attempts together, from the install or upgrade.
   activeDeadlineSeconds: 86400
   # How long the cluster outlives the run.
   ttlSecondsAfterFinished: 0

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import palladio_ray
-from tests.kubernetes.study import Study, mount, submitter_script
+from tests.kubernetes.study import Study, mount, sizes, submitter_script
 from tests.support import ROOT, cli, loopback
 from tests.support.kubernetes import cluster_spec, pod_templates, render, variables
 from tests.support.loopback import HOST, free_port
@@ -38,9 +38,10 @@ signal.pause()
 class Pod:
     """Runs containers with a pod template's user, privileges, memory, volumes and variables."""
 
-    def __init__(self, template, folder, stack, secret=None, config=None):
+    def __init__(self, template, folder, stack, keys=None, config=None):
         self.spec, self.folder, self.stack = template["spec"], folder, stack
-        self.env = variables(template, secret) | TOKEN
+        token = TOKEN["RAY_AUTH_TOKEN"]
+        self.env = variables(template, lambda name: keys if name == "keys" else {"auth_token": token})
         self.sources = {"ray-job": config}
         for volume in self.spec["volumes"]:
             if volume.get("emptyDir") == {}:
@@ -115,10 +116,10 @@ class Cluster:
         self.spec, self.gcs, port = cluster_spec(release), f"{HOST}:{free_port()}", free_port()
         self.address = f"http://{HOST}:{port}"
         self.pods = {
-            name: Pod(template, study.folder / name, stack, {"keys": study.keys}.get, config)
+            name: Pod(template, study.folder / name, stack, study.keys, config)
             for name, template in pod_templates(release).items()
         }
-        parameters = self.spec["headGroupSpec"]["rayStartParams"] | {
+        parameters = sizes(self.spec["headGroupSpec"]) | {
             "port": self.gcs.partition(":")[2],
             "dashboard-port": port,
             "dashboard-agent-listen-port": free_port(),
@@ -133,7 +134,7 @@ class Cluster:
 
     def add_worker(self):
         (group,) = self.spec["workerGroupSpecs"]
-        parameters = {name.replace("-", "_"): int(value) for name, value in group["rayStartParams"].items()}
+        parameters = {name.replace("-", "_"): int(value) for name, value in sizes(group).items()}
         parameters |= {"gcs_address": self.gcs, "num_cpus": 2, "dashboard_agent_listen_port": free_port()}
         self.pods["default"].start("python", "-c", WORKER, json.dumps(parameters))
 

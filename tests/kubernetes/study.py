@@ -64,6 +64,11 @@ def mount(config_map, folder):
     return folder
 
 
+def sizes(group):
+    """A group's options of `ray start`, less its ports: these nodes share one network."""
+    return {name: value for name, value in group["rayStartParams"].items() if not name.endswith("-port")}
+
+
 def submitter_script(job, address):
     """The operator pastes the entrypoint into the submitter's shell command."""
     return expand(f"ray job submit --address {address} -- {job['spec']['entrypoint']}", {"HOME": "/expanded"})

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support import ROOT
-from tests.support.kubernetes import EXAMPLES, cluster_spec, pod_templates
+from tests.support.kubernetes import EXAMPLES, HELM_3, cluster_spec, pod_templates
 from tests.support.programs import program
 
 pytestmark = pytest.mark.xdist_group("services")
@@ -71,20 +71,23 @@ def test_rays_autoscaler_reads_the_groups_as_they_were_meant(namespace):
     assert kinds["large"]["idle_timeout_s"] == 5
 
 
-def test_an_upgrade_keeps_the_token_and_what_the_autoscaler_decided(namespace):
+@pytest.mark.parametrize("helm", ["helm", "helm@3"])
+def test_an_upgrade_keeps_the_token_and_what_the_autoscaler_decided(namespace, helm):
     from ray.autoscaler._private.kuberay.node_provider import worker_delete_patch, worker_replica_patch
 
+    force = [] if helm == "helm@3" or HELM_3 else ["--force-conflicts"]
+
     def upgrade(*args):
-        namespace.helm("upgrade", "--reuse-values", "--force-conflicts", *args)
+        namespace.helm("upgrade", "--reuse-values", *force, *args, helm=helm)
         groups = namespace.get("raycluster", "study")["spec"]["workerGroupSpecs"]
         return {group["groupName"]: group for group in groups}
 
-    namespace.helm("install")
+    assert ("--force-conflicts" in namespace.helm("install", helm=helm)) == bool(force)
     token = namespace.secret("study-token")
     patch = [worker_replica_patch(0, 7), worker_delete_patch(0, ["idle-pod"])]
     namespace.kubectl("patch", "raycluster", "study", "--type=json", "--patch", json.dumps(patch))
 
-    assert "conflict" in namespace.helm("upgrade", "--set=image=new", fails=True)
+    assert not force or "conflict" in namespace.helm("upgrade", "--set=image=new", fails=True)
     groups = upgrade("--set=image=new,workers.big.cpu=8,workers.big.memory=64Gi,workers.big.maxReplicas=2")
     assert {name: group["replicas"] for name, group in groups.items()} == {"big": 0, "default": 7}
     assert groups["default"]["scaleStrategy"] == {"workersToDelete": ["idle-pod"]}
@@ -99,7 +102,7 @@ def test_an_upgrade_replaces_the_job_with_one_for_the_same_session(namespace):
     (job,) = namespace.get("rayjob")["items"]
     assert job["metadata"]["name"] == "study-2"
     assert job["spec"]["entrypoint"].endswith("s3://palladio/sessions/study --set experiments.regular=2000")
-    assert "logs --follow job/study-2" in notes
+    assert "until kubectl" in notes and "logs --follow job/study-2" in notes
 
 
 def test_the_printed_command_fetches_the_token(namespace):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import palladio_ray
-from tests.kubernetes.study import Study, mount, submitter_script
+from tests.kubernetes.study import Study, mount, sizes, submitter_script
 from tests.support import cli
 from tests.support.kubernetes import cluster_spec, pod_templates, variables
 from tests.support.programs import Server
@@ -28,12 +28,9 @@ def test_the_job_finishes_its_session_on_a_retry_after_losing_the_cluster(s3, na
 
     folder = mount(namespace.get("configmap", "study"), tmp_path / "mounted")
     mounts = {item["name"]: item["mountPath"] for item in head["spec"]["containers"][0]["volumeMounts"]}
-    options = [f"--{name}={value}" for name, value in spec["headGroupSpec"]["rayStartParams"].items()]
-    submitter_env = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "RAY_AUTH_MODE": spec["authOptions"]["mode"],
-        "RAY_AUTH_TOKEN": namespace.secret(spec["authOptions"]["secretName"])["auth_token"],
-    }
+    options = [f"--{name}={value}" for name, value in sizes(spec["headGroupSpec"]).items()]
+    submitter_env = os.environ | variables(job["spec"]["submitterPodTemplate"], namespace.secret)
+    submitter_env["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
     def attempt(log, until):
         with RayCluster(workers=0, env=variables(head, namespace.secret), head_options=options) as cluster:

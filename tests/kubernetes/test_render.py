@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import palladio_ray
 from tests.support import ROOT
-from tests.support.kubernetes import CHART, cluster_spec, expand, pod_templates, render
+from tests.support.kubernetes import CHART, cluster_spec, expand, pod_templates, render, variables
 
 SHARED_VOLUME = {
     "volumes": [{"name": "lab", "persistentVolumeClaim": {"claimName": "lab"}}],
@@ -38,7 +38,6 @@ def test_defaults_are_closed_and_start_from_zero_workers():
     objects = render()
     spec = objects["RayCluster"]["spec"]
     assert set(objects) == {"RayCluster", "Secret", "ServiceAccount", "NetworkPolicy"}
-    assert spec["authOptions"] == {"mode": "token", "secretName": objects["Secret"]["metadata"]["name"]}
     assert spec["headGroupSpec"]["serviceType"] == "ClusterIP"
     assert spec["autoscalerOptions"]["version"] == "v2"
     assert [group["replicas"] for group in spec["workerGroupSpecs"]] == [0]
@@ -48,7 +47,8 @@ def test_defaults_are_closed_and_start_from_zero_workers():
 def test_an_existing_token_and_account_are_used_not_made():
     objects = render({"auth": {"existingSecret": "mine"}, "serviceAccount": {"create": False, "name": "lab"}})
     assert set(objects) == {"RayCluster", "NetworkPolicy"}
-    assert objects["RayCluster"]["spec"]["authOptions"]["secretName"] == "mine"
+    head = pod_templates(objects["RayCluster"])["head"]
+    assert variables(head, {"mine": {"auth_token": "own"}}.get)["RAY_AUTH_TOKEN"] == "own"
     assert {pod["spec"]["serviceAccountName"] for pod in pod_templates(objects["RayCluster"]).values()} == {
         "lab"
     }
@@ -106,8 +106,8 @@ def test_a_groups_maps_win_and_its_lists_are_added():
     pods = {name: pod["spec"] for name, pod in pod_templates(render(values)["RayCluster"]).items()}
     for name, a, tolerations in ("head", "all", [team]), ("default", "own", [team, spot]):
         (container,) = pods[name]["containers"]
-        variables = {item["name"]: expand(item["value"], {"A": "expanded"}) for item in container["env"]}
-        assert (variables["A"], variables["B"]) == (a, "$(A) $$ é")
+        env = variables({"spec": pods[name]}, lambda _: {"auth_token": ""})
+        assert (env["A"], env["B"]) == (a, "$(A) $$ é")
         assert pods[name]["tolerations"] == tolerations
         assert container["securityContext"]["readOnlyRootFilesystem"] == (name == "head")
 
@@ -161,6 +161,10 @@ def test_paths_that_the_pods_can_reach_are_taken(values):
         ({"image": ""}, "--set image="),
         ({"wrokers": {}}, "'wrokers' not allowed"),
         ({"rayVersion": "2.52.1"}, "2.53.0 or later"),
+        ({"rayVersion": "2.55.1"} | worker(priority=1), "priority needs a rayVersion of 2.56.0"),
+        ({"kuberayVersion": "1.6.2"} | worker(priority=1), "workers.default.priority needs KubeRay 1.7"),
+        ({"kuberayVersion": "1.5.2"} | job(), "mode=job needs KubeRay 1.6"),
+        ({"kuberayVersion": "1.4.2"}, "1.5.0 or later"),
         ({"serviceAccount": {"create": False}}, "must name an existing account"),
         ({"serviceAccount": {"name": "a" * 51}}, "/serviceAccount/name"),
         ({"store": {"endpoint": "s3.example.org"}}, "/store/endpoint"),

@@ -15,10 +15,11 @@ import yaml
 
 from tests.support import ROOT, loopback, shared
 from tests.support.loopback import HOST, free_port
-from tests.support.programs import Server, program
+from tests.support.programs import PACKAGES, Server, program
 
 CHART = ROOT / "helm" / "palladio-ray"
 EXAMPLES = ROOT / "deploy" / "values"
+HELM_3 = "==3." in PACKAGES["helm"]
 
 
 def run(name, *args, stdin=None, fails=False, kubeconfig=os.devnull):
@@ -67,7 +68,10 @@ def variables(template, secret):
     for source in container.get("envFrom", []):
         found |= secret(source["secretRef"]["name"])
     for variable in container.get("env", []):
-        found[variable["name"]] = expand(variable["value"], found)
+        if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
+            found[variable["name"]] = secret(reference["name"])[reference["key"]]
+        else:
+            found[variable["name"]] = expand(variable["value"], found)
     return found
 
 
@@ -79,11 +83,11 @@ class Namespace:
     def kubectl(self, *args, **options):
         return run("kubectl", "--namespace", self.name, *args, kubeconfig=self.kubeconfig, **options)
 
-    def helm(self, command, *args, values=None, release="study", **options):
+    def helm(self, command, *args, values=None, release="study", helm="helm", **options):
         """`helm install` or `helm upgrade` of the chart."""
         arguments = [command, release, CHART, "--namespace", self.name, "--values=-", *args]
         values = {"image": "palladio-ray:test"} | (values or {})
-        return run("helm", *arguments, stdin=values, kubeconfig=self.kubeconfig, **options)
+        return run(helm, *arguments, stdin=values, kubeconfig=self.kubeconfig, **options)
 
     def get(self, *what):
         return json.loads(self.kubectl("get", *what, "--output=json"))

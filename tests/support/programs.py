@@ -19,7 +19,8 @@ from tests.support import ROOT, guard
 TOOLS = ROOT / ".tools"
 PACKAGES = {
     "weed": "seaweedfs==4.18",
-    "helm": "kubernetes-helm==4.2.0",
+    "helm": f"kubernetes-helm=={os.environ.get('HELM', '4.2.0')}",
+    "helm@3": "kubernetes-helm==3.19.0",
     "kube-apiserver": "kubernetes-server==1.34.3",
     "kubectl": "kubernetes-client==1.34.3",
     "etcd": "etcd==3.4.16",
@@ -29,6 +30,7 @@ PACKAGES = {
 def program(name, package=None):
     """The path of one of PACKAGES' programs, or of one in another pinned package."""
     package = package or PACKAGES[name]
+    name = name.partition("@")[0]
     prefix = TOOLS / package.replace("==", "-")
     TOOLS.mkdir(exist_ok=True)
     with (TOOLS / f"{name}.lock").open("w") as lock:

@@ -15,6 +15,9 @@ release would then hang on an event in the operator's log.
 {{- if semverCompare "<2.53.0" $values.rayVersion }}
 {{- fail "rayVersion must be 2.53.0 or later, for token authentication and the health probes." }}
 {{- end }}
+{{- if include "palladio.kuberay" . | semverCompare "<1.5" }}
+{{- fail "kuberayVersion must be 1.5.0 or later." }}
+{{- end }}
 {{- if not (or $values.serviceAccount.create $values.serviceAccount.name) }}
 {{- fail "serviceAccount.create is false, so serviceAccount.name must name an existing account." }}
 {{- end }}
@@ -30,12 +33,20 @@ release would then hang on an event in the operator's log.
 {{- if gt (int $group.minReplicas) (int $group.maxReplicas) }}
 {{- fail (printf "workers.%s: minReplicas (%d) is above maxReplicas (%d)." $name (int $group.minReplicas) (int $group.maxReplicas)) }}
 {{- end }}
+{{- if $group.priority }}
+{{- $key := printf "workers.%s.priority" $name }}
+{{- if semverCompare "<2.56.0" $values.rayVersion }}
+{{- fail (printf "%s needs a rayVersion of 2.56.0 or later. Remove it, or use a newer image." $key) }}
+{{- end }}
+{{- include "palladio.needsKuberay" (list $ "1.7" $key "Remove it.") }}
+{{- end }}
 {{- $capacity = add $capacity $group.maxReplicas }}
 {{- end }}
 {{- if not $capacity }}
 {{- fail "No worker could ever start. Give a group under workers a maxReplicas of 1 or more." }}
 {{- end }}
 {{- if eq $values.mode "job" }}
+{{- include "palladio.needsKuberay" (list . "1.6" "mode=job" "Use mode=cluster and `palladio-ray submit`.") }}
 {{- include "palladio.checkJob" . }}
 {{- else if $values.job.out }}
 {{- fail "job.out is set, but a standing cluster runs nothing by itself. Add --set mode=job." }}

@@ -19,6 +19,13 @@ helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
 {{ .Values.auth.existingSecret | default (print .Release.Name "-token") }}
 {{- end }}
 
+{{/* Not left to authOptions, which KubeRay 1.5.0 lacks, and for which 1.5.1 makes a token of its own. */}}
+{{- define "palladio.tokenVariables" -}}
+- {name: RAY_AUTH_MODE, value: token}
+- name: RAY_AUTH_TOKEN
+  valueFrom: {secretKeyRef: {name: {{ include "palladio.tokenSecret" . | quote }}, key: auth_token}}
+{{- end }}
+
 {{/* A RayJob runs once, so each upgrade replaces it with a new one, which resumes the session. */}}
 {{- define "palladio.jobName" -}}
 {{ .Release.Name }}-{{ .Release.Revision }}

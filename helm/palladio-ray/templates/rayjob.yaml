@@ -12,7 +12,13 @@
 {{- if $job.mixCode }}{{ $arguments = append $arguments "--mix-code" }}{{ end }}
 {{- $entrypoint := "palladio-ray run" }}
 {{- range $arguments }}{{ $entrypoint = print $entrypoint " " (include "palladio.word" .) }}{{ end }}
-{{- $submitter := merge (dict "cpu" "500m" "memory" "512Mi") (omit .Values.head "extraResources") }}
+{{- $submitter := merge (dict "cpu" "500m" "memory" "512Mi") (omit .Values.head "extraResources" | deepCopy) }}
+{{- /* The submitter reports the loss of the head's node, and so is best on another. */}}
+{{- $heads := dict "matchLabels" (set (include "palladio.selector" . | fromYaml) "ray.io/node-type" "head") }}
+{{- $apart := dict "weight" 100 "podAffinityTerm" (dict "labelSelector" $heads "topologyKey" "kubernetes.io/hostname") }}
+{{- $preferred := "preferredDuringSchedulingIgnoredDuringExecution" }}
+{{- $terms := include "palladio.podSettings" (dict "root" . "own" $submitter) | fromJson | dig "affinity" "podAntiAffinity" $preferred list }}
+{{- $_ := mergeOverwrite $submitter (dict "affinity" (dict "podAntiAffinity" (dict $preferred (append $terms $apart)))) }}
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -25,8 +31,13 @@ spec:
   {{- range list "backoffLimit" "preRunningDeadlineSeconds" "activeDeadlineSeconds" "ttlSecondsAfterFinished" }}
   {{ . }}: {{ get $job . | int }}
   {{- end }}
+  {{- /* A second submitter would wait for the lost head, while the operator's 300 s run out. */}}
+  submitterConfig: {backoffLimit: 0}
   submitterPodTemplate: {{- include "palladio.pod" (dict "root" . "role" "submitter" "own" $submitter) | nindent 4 }}
-  rayClusterSpec: {{- include "palladio.clusterSpec" (dict "root" . "live" list) | nindent 4 }}
+  rayClusterSpec:
+    {{- /* The operator needs the token too, to follow the job. */}}
+    authOptions: {mode: token, secretName: {{ include "palladio.tokenSecret" . | quote }}}
+    {{- include "palladio.clusterSpec" (dict "root" . "live" list) | nindent 4 }}
 ---
 apiVersion: v1
 kind: ConfigMap
