@@ -19,7 +19,6 @@ spec:
       containers:
         - name: s3
           image: chrislusf/seaweedfs:4.18
-          # The first write to a bucket makes it.
           command:
             - weed
             - server
@@ -35,6 +34,16 @@ spec:
             - -s3.port.iceberg=0
           envFrom:
             - secretRef: {name: s3-credentials}
+          # The pod is not ready before it has the bucket "palladio".
+          lifecycle:
+            postStart:
+              exec:
+                command:
+                  - sh
+                  - -c
+                  - |
+                    ask() { echo "$1" | weed shell -master=127.0.0.1:9333; }
+                    until ask s3.bucket.list | grep -q palladio; do ask 's3.bucket.create -name palladio'; sleep 1; done
           readinessProbe:
             tcpSocket: {port: 8333}
           resources:

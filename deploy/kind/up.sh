@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes the kind cluster "palladio", with the KubeRay operator, an S3 server and the chart, or updates it.
-# Needs docker, kind, kubectl and Helm 4. `kind delete cluster --name palladio` removes it all.
+# Needs docker, kind, kubectl and Helm. `kind delete cluster --name palladio` removes it all.
+# With --operator-only it stops before the S3 server and the chart.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -13,17 +14,15 @@ docker build --file deploy/Dockerfile --tag "$image" .
 kind get kubeconfig --name palladio >/dev/null 2>&1 || kind create cluster --name palladio
 kind load docker-image --name palladio "$image"
 
-kubectl apply --server-side --kustomize "github.com/ray-project/kuberay/ray-operator/config/default?ref=v1.7.0"
+kubectl apply --server-side --kustomize "github.com/ray-project/kuberay/ray-operator/config/default?ref=v${KUBERAY:-1.7.0}"
 kubectl rollout status deployment/kuberay-operator
+if [[ ${1:-} == --operator-only ]]; then exit; fi
 
-if ! kubectl get secret s3-credentials >/dev/null 2>&1; then
-  printf 'AWS_ACCESS_KEY_ID=palladio\nAWS_SECRET_ACCESS_KEY=%s\n' "$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')" |
-    kubectl create secret generic s3-credentials --from-env-file=/dev/stdin
-fi
-kubectl apply --filename deploy/kind/s3.yaml
-kubectl rollout status deployment/s3
+deploy/kind/store.sh --context "$context"
 
-helm --kube-context "$context" upgrade --install --force-conflicts palladio helm/palladio-ray --values deploy/values/kind.yaml
+force=--force-conflicts
+if [[ $(helm version --short) == v3* ]]; then force=; fi
+helm --kube-context "$context" upgrade --install $force palladio helm/palladio-ray --values deploy/values/kind.yaml
 
 cat <<'END'
 
