@@ -52,7 +52,7 @@ class Consensus:
     def __init__(self, study: Dataset) -> None:
         self._outcome, self._probabilities = study.outcome, False
         self._tested = np.zeros(len(study.y))
-        self._sums, self._squares = np.zeros((len(study.y), study.outcome.n_outputs)), 0.0
+        self._sums, self._squares = np.zeros((2, len(study.y), study.outcome.n_outputs))
         self._origin = np.zeros(1)  # the first prediction, so that large ones' squares keep their digits
 
     @np.errstate(all="ignore")  # a user's estimator may give an infinite decision value
@@ -61,8 +61,10 @@ class Consensus:
         outputs = sets.scores if sets.scores.shape[1] else sets.predicted[:, None].astype(np.float64)
         self._origin = self._origin if self._tested.any() else outputs[0]
         outputs = outputs - self._origin
-        self._sums += np.column_stack([np.bincount(test, own, n) for own in outputs.T])
-        self._squares += float(np.square(outputs).sum())
+        # One at a time, so that no last bit depends on how many experiments are read together.
+        for sums, squares, own in zip(self._sums.T, self._squares.T, outputs.T, strict=True):
+            np.add.at(sums, test, own)
+            np.add.at(squares, test, np.square(own))
         self._tested += np.bincount(test, minlength=n)
         self._probabilities = stored.rows["probabilities"][0].as_py()
 
@@ -76,8 +78,8 @@ class Consensus:
     def instability(self) -> float:
         """The share of the predictions' variance that is between models, and not between samples."""
         tested, count = self._tested > 0, self._tested.sum()
-        within = self._squares - (np.square(self._sums[tested]) / self._tested[tested, None]).sum()
-        total = self._squares - np.square(self._sums.sum(axis=0)).sum() / count
+        within = self._squares.sum() - (np.square(self._sums[tested]) / self._tested[tested, None]).sum()
+        total = self._squares.sum() - np.square(self._sums.sum(axis=0)).sum() / count
         # One imagined repeat at a half settles it where no sample was tested twice.
         share = within * (count - 1) / total if total > 0 else 0
         return float(np.clip((share + 0.5) / (count - tested.sum() + 1), 0, 1))
