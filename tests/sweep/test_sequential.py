@@ -74,7 +74,7 @@ def test_stopping_changes_no_decision(seed):
 def test_folders_are_safe_and_differ_on_any_file_system():
     taken = set()
     parts = [["CD4+ T"], ["cd4+ t"], ["../x"], ["input"], ["NUL"], ["细胞"], ["-rf", "a/b"], ["sweep.json"]]
-    names = ["CD4+_T", "cd4+_t_2", "x", "input_2", "NUL_2", "_", "rf--a_b", "sweep_json"]
+    names = ["CD4+_T", "cd4+_t_2", "x", "input_2", "NUL_2", "细胞", "rf--a_b", "sweep_json"]
     assert [folder_name(own, taken) for own in parts] == names
 
 
