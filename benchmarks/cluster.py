@@ -106,10 +106,10 @@ def throughput(inputs: list[str], address: str, root: str, scratch: Path) -> Row
     return Row(f"`submit` with S3: {6 * n + 21:,} experiments on 100 x 20,000", on_ray, local, "`run`")
 
 
-def many(inputs: list[str], address: str, url: str) -> Iterator[Row]:
-    arguments = [*inputs, *counts(MANY // 10, MANY // 10, MANY // 5, 20), "--address", address, "--out", url]
-    folder, peak, start = Folder(url), 0, time.perf_counter()
-    with subprocess.Popen([COMMAND, "submit", *arguments], stdout=subprocess.DEVNULL) as laptop:
+def driver_peak(arguments: list[str], address: str, folder: Folder) -> int:
+    """Submit a job and wait for it. Returns the most bytes that its driver held."""
+    submit, peak = [COMMAND, "submit", *arguments, "--address", address, "--out", folder.url], 0
+    with subprocess.Popen(submit, stdout=subprocess.DEVNULL) as laptop:
         while not ((attempt := latest(folder)) and attempt.state == "running") and laptop.poll() is None:
             time.sleep(0.5)
         while laptop.poll() is None:
@@ -117,7 +117,13 @@ def many(inputs: list[str], address: str, url: str) -> Iterator[Row]:
                 peak = max(peak, psutil.Process(attempt.pid).memory_info().rss)
             time.sleep(0.05)
     if laptop.returncode:
-        raise RuntimeError("The session failed.")
+        raise RuntimeError("The job failed.")
+    return peak
+
+
+def many(inputs: list[str], address: str, url: str) -> Iterator[Row]:
+    folder, start = Folder(url), time.perf_counter()
+    peak = driver_peak([*inputs, *counts(MANY // 10, MANY // 10, MANY // 5, 20)], address, folder)
     name = f"{MANY:,} experiments on 30 x 20"
     yield Row(f"{name}, through `submit`", time.perf_counter() - start)
     yield Row(f"{name}: objects in the store", len(folder.filesystem.find(folder.root)), unit="")

@@ -1,18 +1,15 @@
 """A sweep on Ray with S3: python -m benchmarks.sweep_cluster [throughput] [projection] [memory]"""
 
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 
-from benchmarks.cluster import counts, stage, timed
-from benchmarks.harness import COMMAND, Row, command, race, show
+from benchmarks.cluster import counts, driver_peak, stage, timed
+from benchmarks.harness import Row, command, race, show
 from benchmarks.sweep_cost import screen
 from palladio_ray.config import load_settings
 from palladio_ray.execution import executor
@@ -21,7 +18,6 @@ from palladio_ray.filesystem import Folder
 from palladio_ray.session.steps import RunOptions
 from palladio_ray.session.sweep import steps, worker
 from palladio_ray.session.sweep.members import Combinations
-from palladio_ray.store.attempts import latest
 from palladio_ray.store.manifest import read_manifest
 from tests.support.sweep_simulation import PLAN, SPLITS, SweepSimulation
 
@@ -56,20 +52,10 @@ def memory(scratch: Path, address: str, root: str) -> Iterator[Row]:
         "--set=experiments.learning=false",
         "--set=significance.splits=1",
     ]
-    folder, peak = Folder(f"{root}/many"), 0
     for place in (1, 3):  # in the store, so that the job reads them and begins the sessions too
         Folder(root).copy_in(inputs[place], name := Path(inputs[place]).name)
         inputs[place] = f"{root}/{name}"
-    arguments = [COMMAND, "submit", *inputs, "--address", address, "--out", folder.url]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as laptop:
-        while not ((attempt := latest(folder)) and attempt.state == "running") and laptop.poll() is None:
-            time.sleep(0.5)
-        while laptop.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, psutil.Process(attempt.pid).memory_info().rss)
-            time.sleep(0.05)
-    if laptop.returncode:
-        raise RuntimeError("The sweep failed.")
+    peak = driver_peak(inputs, address, Folder(f"{root}/many"))
     yield Row(f"{MANY:,} sessions on 100 x 5,000: the driver's peak memory", peak / 1e6, unit="MB")
 
 

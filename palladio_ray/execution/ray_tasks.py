@@ -154,9 +154,8 @@ class RayTasks:
         self._memory = memory
         self._slots = sum(min(cpus, has // memory) if memory else cpus for cpus, has in nodes)
         if self._slots:
-            if (
-                self._idle_patience > NO_WORKER_SECONDS
-            ):  # `status` repeats a last line that says it is waiting
+            # `status` repeats a last line that says it is waiting.
+            if self._idle_patience > NO_WORKER_SECONDS:
                 logger.info("A worker has joined.")
             self._idle_since, self._idle_patience = now, NO_WORKER_SECONDS
         elif now - self._idle_since > self._idle_patience:

@@ -7,10 +7,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from tests.e2e import IMAGE, NEXT_IMAGE
-from tests.support import ROOT
+from tests.support import ROOT, gated
 from tests.support.kubernetes import EXAMPLES, HELM_3
 from tests.support.programs import Server, program
 
@@ -34,13 +35,7 @@ def command(start):
     return line
 
 
-def until(condition):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "The condition was never met."
-        time.sleep(5)
-    return value
+until = partial(gated.until, seconds=PATIENCE, pause=5)
 
 
 class Manual:

@@ -67,12 +67,12 @@ decoys = 2
 """
 
 
-def until(condition, seconds=180):
+def until(condition, seconds=180, pause=0.1):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "The condition was never met."
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
