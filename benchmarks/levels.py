@@ -55,12 +55,21 @@ def logged_with_gaps(*design):
     return np.where((X := logged(*design)) < np.quantile(X, 0.2), np.nan, X)
 
 
-def z_scores(*design):
-    return ((X := logged(*design)) - X.mean(axis=0)) / X.std(axis=0)
+def z_scores(*design, p=400):
+    return ((X := logged(*design, p=p)) - X.mean(axis=0)) / X.std(axis=0)
 
 
 def on_background(rng, *design):
     return counts(rng, *design, p=400, centre=3) + rng.poisson(rng.lognormal(3, 0.2, 400), (N, 400))
+
+
+def scaled_background(*design):
+    return (per_million(on_background(*design)) / 10).round(2)
+
+
+def with_negatives(rng, *design):
+    """A background was subtracted, as by Affymetrix's first software."""
+    return (intensities(rng, *design) / 2e4 + rng.normal(0, 60, (N, 400))).round()
 
 
 # Each with how much more sample the cases have, and the fold change that measures power.
@@ -72,7 +81,10 @@ TABLES = {
     "logged_with_gaps": (logged_with_gaps, 1.8, 1.9),
     "background": (on_background, 1.8, 1.9),
     "background_slightly": (on_background, 1.2, 1.9),
+    "scaled_background": (scaled_background, 1.8, 1.9),
+    "with_negatives": (with_negatives, 1.8, 1.9),
     "z_scores": (z_scores, 1.8, 1.9),
+    "30_z_scores": (partial(z_scores, p=30), 1.8, 2.3),
     "6_counts": (partial(counts, p=6, centre=5, spread=1), 1.8, 1.9),
     "30_intensities": (partial(intensities, p=30), 1.8, 2.3),
     "30_intensities_slightly": (partial(intensities, p=30), 1.2, 2.3),

@@ -1,5 +1,7 @@
 """Where the data cannot say whether the samples' level is loading or biology, and the verdict hangs on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from palladio_ray.arrays import Floats, normalised
@@ -9,7 +11,7 @@ from palladio_ray.errors import InputError
 from palladio_ray.experiments.shuffling import Exchange, shuffled_features
 from palladio_ray.preprocessing import scales
 from palladio_ray.preprocessing.blocks import blocks_of
-from palladio_ray.preprocessing.levels import has_background, levels, logs_of, rise_alike
+from palladio_ray.preprocessing.levels import faintest, has_background, levels, logs_of, rise_alike
 from palladio_ray.preprocessing.logarithms import MOST_LOG
 
 _DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 2000
@@ -25,9 +27,8 @@ def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, s
         values = scales.some_columns(scales.some_rows(dataset.X, columns))
         if not (doubt := _doubt(values, own)):
             continue
-        is_logged, remedy = doubt
-        some = dataset.X[:, columns]
-        if _follows_outcome(dataset, levels(some if is_logged else logs_of(some))):
+        rising, remedy = doubt
+        if _follows_outcome(dataset, levels(rising(dataset.X[:, columns]))):
             of = f" of {block.name!r}" if block.name else ""
             raise InputError(
                 f"The features{of} rise and fall together from sample to sample, and that goes with the "
@@ -35,31 +36,33 @@ def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, s
             )
 
 
-def _doubt(values: Floats, transform: str) -> tuple[bool, str] | None:
-    """If the transform leaves a level in the values: whether they are logarithms, and the remedy."""
+def _doubt(values: Floats, transform: str) -> tuple[Callable[[Floats], Floats], str] | None:
+    """If the transform leaves a level in the values: how to get logarithms that show it, and the remedy."""
     if not values.size:
         return None
     if transform != "none" and has_background(values):
-        return False, (
-            "These counts lie on a background, so no transform can even that out. Subtract each probe's "
-            "background first, or name a column with each sample's total count in data.covariates. To go on "
-            f'regardless, set preprocess.transform = "{transform}".'
+        return faintest, (
+            "The faintest lie on a background, so no transform can even that out. Subtract each probe's "
+            "background from the raw values, or name a column with each sample's raw total in "
+            f'data.covariates. To go on regardless, set preprocess.transform = "{transform}".'
         )
     is_panel = values.shape[1] < scales.FEWEST_NORMALISED
     if transform != "none" and not (is_panel and transform == "log_offset"):
         return None
     if scales.is_bounded(values) or scales.has_mixed_units(values) or scales.are_fractions(values):
         return None
-    is_small = np.nanmax(np.abs(values)) <= MOST_LOG
-    is_logged = bool(is_small and (np.nanmin(values) < 0 or scales.skewness(values) < 0.5))
-    if is_logged and is_panel and not scales.differ_in_abundance(values):  # then it may be any table at all
+    has_negatives = np.nanmin(values) < 0
+    is_logged = np.nanmax(np.abs(values)) <= MOST_LOG and (has_negatives or scales.skewness(values) < 0.5)
+    if is_logged and values.shape[1] < scales.FEWEST_FEATURES and not scales.differ_in_abundance(values):
+        return None  # it may be any table at all
+    if not rise_alike((logs := np.asarray if is_logged else logs_of)(values)):
         return None
-    if not (rise_alike(values) if is_logged else np.nanmin(values) >= 0 and rise_alike(logs_of(values))):
-        return None
-    return is_logged, (
+    also = (
+        " and preprocess.log_base = 2" if is_logged else ", and negative values to 0" if has_negatives else ""
+    )
+    return logs, (
         f'If the amounts are comparable as they are, set preprocess.transform = "{transform}". '
-        'To measure each feature against the rest of its sample, set it to "clr"'
-        f"{' and preprocess.log_base = 2' * is_logged}."
+        f'To measure each feature against the rest of its sample, set it to "clr"{also}.'
     )
 
 

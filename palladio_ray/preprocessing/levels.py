@@ -6,7 +6,7 @@ from palladio_ray.arrays import Floats, centred, normalised
 
 _LEAST = 0.15  # of a typical feature's standard deviation: a smaller spread of levels is let be
 _TOLERANCE, _AGREEING = 0.35, 0.8  # how far from 1 a slope on the level may be, and how many must be so near
-_FAINT, _MOST_BACKGROUND = 0.2, 200  # the share of features in which a background would show; counts
+_FAINT = 0.2  # the share of features in which a background would show
 
 
 def levels(logs: Floats) -> Floats:
@@ -42,15 +42,21 @@ def rise_alike(logs: Floats) -> bool:
     return bool(np.mean(np.abs(covariance - shared) < _TOLERANCE * shared + 2 * error) >= _AGREEING)
 
 
-def has_background(counts: Floats) -> bool:
-    """Whether probes give counts without any sample, as in NanoString: the faintest ignore the depth."""
-    counts = counts[:, ~np.isnan(counts).any(axis=0)]
-    n, p = counts.shape
-    if n < 8 or _FAINT * p < 4 or np.mean(counts == 0) > 0.02 or (counts % 1).any():
+def has_background(values: Floats) -> bool:
+    """Whether probes give counts without any sample, as in NanoString: the faintest heap up at a floor."""
+    if np.mean(values == 0) > 0.02 or np.nanmin(values) < 0:
         return False
-    logs = np.log1p(counts[:, np.argsort(counts.mean(axis=0))])
-    faint = logs[:, : int(_FAINT * p)].mean(axis=1)
-    depth, again = (logs[:, p // 2 + start :: 2].mean(axis=1) for start in (0, 1))
-    # Each half of the bright features checks the other, or their noise would flatten the slope.
-    (variance, shared, _), (_, _, rise) = np.cov([depth, again, faint])[:2]
-    return bool(faint.mean() < np.log(_MOST_BACKGROUND) and shared > 0.7 * variance and rise < 0.6 * shared)
+    lowest, low, high, highest = np.quantile(np.log(np.nanmean(values, axis=0)), [0.02, 0.2, 0.8, 0.98])
+    return bool(low - lowest < 0.45 * (highest - high)) and rise_alike(faintest(values))
+
+
+def faintest(values: Floats) -> Floats:
+    """The logarithms of the faintest features, less the level of the bright ones.
+
+    On a background these all fall as the depth rises, however the samples were scaled afterwards.
+    """
+    logs = logs_of(values)[:, np.argsort(centre := np.nanmean(values, axis=0))]
+    faint, bright = logs[:, : int(_FAINT * len(centre))], logs[:, len(centre) // 2 :]
+    # Each half has bright features of its own, or their noise would pass for agreement.
+    halves = enumerate(np.array_split(faint, 2, axis=1))
+    return np.hstack([half - levels(bright[:, start::2])[:, None] for start, half in halves])

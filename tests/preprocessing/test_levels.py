@@ -31,6 +31,8 @@ PANELS = {
     "intensities": lambda rng: loaded(rng, 30),
     "logs": lambda rng: np.log2(loaded(rng, 30)),
     "centred": lambda rng: (X := np.log2(loaded(rng))) - X.mean(axis=0),
+    "centred panel": lambda rng: (X := np.log2(loaded(rng, 30))) - X.mean(axis=0),
+    "less a background": lambda rng: (X := loaded(rng)) + rng.normal(0, np.median(X) / 3, X.shape),
 }
 
 
@@ -94,19 +96,22 @@ def test_a_level_that_may_be_biology_is_asked_about(name):
         with pytest.raises(InputError, match=r"goes with the outcome.*preprocess\.transform") as stop:
             experiments_of(X, Y)
         remedy = {"transform": "clr"} | ({"log_base": 2} if "log_base" in str(stop.value) else {})
-        bench = experiments_of(X, Y, preprocess=remedy)
+        bench = experiments_of(X.clip(0) if "negative" in str(stop.value) else X, Y, preprocess=remedy)
         results = [bench.run("regular", number) for number in range(4)]
         scores += [own.actual == own.prediction.predicted for own in results]
         assert experiments_of(X, np.arange(60) // 2 % 2).settings.preprocess.log_base is None
     assert np.mean(scores) < 0.6
 
 
-def test_counts_on_a_background_are_asked_about_unless_the_design_allows_for_the_depth():
+@pytest.mark.parametrize("scaled", [False, True])
+def test_counts_on_a_background_are_asked_about_unless_the_design_allows_for_the_depth(scaled):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(counts(rng, depth=MORE[:, 0]) + rng.poisson(20, (60, 400))).add_prefix("g")
+    total = X.sum(axis=1)
+    X = X.div(total / 1e5, axis=0) if scaled else X
     with pytest.raises(InputError, match=r"background.*data\.covariates"):
         experiments_of(X, Y)
-    experiments = experiments_of(X.assign(total=X.sum(axis=1)), Y, data={"covariates": ["total"]})
+    experiments = experiments_of(X.assign(total=total), Y, data={"covariates": ["total"]})
     assert experiments.dataset.covariates.names == ("total",)
 
 
