@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from palladio_ray.analysis.repeats import Repeats
-from palladio_ray.analysis.significance import matching
+from palladio_ray.analysis.significance import matching, p_value_of
 from palladio_ray.arrays import Floats, Ints
 from palladio_ray.config.settings import MOST_EXPERIMENTS, SignificanceSettings
 from palladio_ray.experiments.results import StoredResults
@@ -48,9 +48,8 @@ class Tally:
         return self.matches[enough - 1] if len(self.matches) >= enough else math.inf
 
     def p_value(self, enough: int, limit: int) -> float:
-        if (end := self.end(enough)) <= limit:
-            return enough / end
-        return (1 + sum(match <= limit for match in self.matches)) / (1 + limit)
+        last = int(min(end := self.end(enough), limit))
+        return p_value_of(sum(match <= last for match in self.matches), last, stopped=end <= limit)
 
 
 def observed_score(regular: Iterable[StoredResults], metric: Metric) -> float:

@@ -15,12 +15,15 @@ def matching(observed: float, null: Floats, larger_is_better: bool = True) -> Ma
     return ~(margin > TIE * abs(observed))
 
 
+def p_value_of(matches: int, relabellings: int, *, stopped: bool = False) -> float:
+    """The share of relabellings that match. The true labels count as one, unless a match `stopped` them."""
+    return matches / relabellings if stopped else (1 + matches) / (1 + relabellings)
+
+
 def relabelling_p_value(
     observed: float, null: Floats, larger_is_better: bool = True, *, stopped: bool = False
 ) -> float:
-    """The share of relabellings that match. The true labels count as one, unless a match `stopped` them."""
-    own = not stopped
-    return float((own + np.count_nonzero(matching(observed, null, larger_is_better))) / (own + len(null)))
+    return p_value_of(int(matching(observed, null, larger_is_better).sum()), len(null), stopped=stopped)
 
 
 def ks_test(a: Floats, b: Floats) -> tuple[float, float]:
