@@ -17,6 +17,7 @@ from palladio_ray.execution import WAKE_SECONDS, Item, Out, Shared, become_worke
 from palladio_ray.execution.addresses import check_task_address, token_refused
 from palladio_ray.execution.shipped import UNMET
 from palladio_ray.execution.shipping import runtime_env
+from palladio_ray.store.attempts import WAITING
 
 with needing_ray():
     import ray
@@ -111,6 +112,8 @@ class RayTasks:
                         max(STALL_SECONDS, 3 * (longest[False] or longest[True])),
                     )
                     yield result
+                if not self._slots:  # a worker that joins late needs its time to start, too
+                    heard = time.monotonic()
                 if probe and (any(longest.values()) or ray.wait([probe], timeout=0)[0]):
                     ray.cancel(probe)
                     probe = None
@@ -133,12 +136,12 @@ class RayTasks:
     def _tell_if_full(self) -> bool:
         free = ray.available_resources()
         lacking = "cores" if free.get("CPU", 0) < 1 else "memory" * (free.get("memory", 0) < self._memory)
-        if full := bool(self._slots and lacking):
+        if lacking:
             logger.warning(
-                f"Other work has taken the cluster's {lacking}. Still waiting: this starts when that ends, "
+                f"Other work has taken the cluster's {lacking}. {WAITING}: this starts when that ends, "
                 "or a node is added. `ray status` shows what is in use."
             )
-        return full
+        return bool(lacking)
 
     def _survey(self) -> None:
         """Count the tasks that fit. One that declared more memory than any node has would wait for ever."""
@@ -154,14 +157,13 @@ class RayTasks:
         self._memory = memory
         self._slots = sum(min(cpus, has // memory) if memory else cpus for cpus, has in nodes)
         if self._slots:
-            # `status` repeats a last line that says it is waiting.
             if self._idle_patience > NO_WORKER_SECONDS:
                 logger.info("A worker has joined.")
             self._idle_since, self._idle_patience = now, NO_WORKER_SECONDS
         elif now - self._idle_since > self._idle_patience:
             logger.warning(
-                f"The cluster has had no worker with a CPU for {now - self._idle_since:.0f} s. Still "
-                "waiting: add a node, or see why the autoscaler does not (`ray status`)."
+                f"The cluster has had no worker with a CPU for {now - self._idle_since:.0f} s. "
+                f"{WAITING}: add a node, or see why the autoscaler does not (`ray status`)."
             )
             self._idle_patience *= 4
 

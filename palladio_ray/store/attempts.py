@@ -20,6 +20,7 @@ from palladio_ray.filesystem import Folder, without_secrets
 ATTEMPTS = "attempts"
 RUN, ANALYSIS = "run", "analysis"  # what an attempt is for; a session can be analysed while it runs
 _NAME = re.compile(r"(run|analysis)-(\d{6})\.(json|log|cancel)")
+WAITING = "Still waiting"  # in the last line of a log, it makes `status` repeat that line
 SILENCE = 30.0  # seconds without a beat, after which a holder is taken for dead
 START_SECONDS = 120.0  # likewise, for a job that has been submitted
 _STORED = (

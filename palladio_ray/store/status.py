@@ -7,7 +7,17 @@ from typing import TypedDict, cast
 from palladio_ray.errors import InputError
 from palladio_ray.experiments.plan import size
 from palladio_ray.filesystem import Folder, concurrently
-from palladio_ray.store.attempts import ANALYSIS, RUN, Attempt, latest, numbers, owed, read_attempt, read_log
+from palladio_ray.store.attempts import (
+    ANALYSIS,
+    RUN,
+    WAITING,
+    Attempt,
+    latest,
+    numbers,
+    owed,
+    read_attempt,
+    read_log,
+)
 from palladio_ray.store.catalog import find_sessions
 from palladio_ray.store.manifest import has_manifest, is_sweep, read_manifest
 from palladio_ray.store.parts import missing
@@ -59,7 +69,7 @@ def read_status(folder: Folder) -> Status:
     summary = read_summary(folder) if complete else None
     if run and run.alive:
         state, detail = run.state, _at_work(run, complete)
-        if (log := read_log(folder, run)) and "Still waiting" in log[-1]:
+        if (log := read_log(folder, run)) and WAITING in log[-1]:
             detail += f"\n{log[-1].partition(' ')[2]}"
     elif run and run.asked and (left := owed(folder, read_manifest(folder, or_sweep=True).flat_settings)):
         changes = ", ".join(f"{key} = {value}" for key, value in left.items())
