@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the kind cluster "palladio", with the KubeRay operator, an S3 server and the chart, or updates it.
+# Makes the kind cluster "palladio", with the KubeRay operator, an S3 server and the chart.
 # Needs docker, kind, kubectl and Helm. `kind delete cluster --name palladio` removes it all.
 # With --operator-only it stops before the S3 server and the chart.
 set -euo pipefail
@@ -26,6 +26,7 @@ helm --kube-context "$context" upgrade --install $force palladio helm/palladio-r
 
 cat <<'END'
 
+Those commands, and these, are for this cluster: run `kubectl config use-context kind-palladio` first.
 For the store, forward its port too, set these in the terminal that submits, and use the bucket "palladio":
 
   kubectl port-forward service/s3 8333

@@ -14,6 +14,15 @@ pod:
   nodeSelector:
     iam.gke.io/gke-metadata-server-enabled: "true"
 
+# Off the spot nodes, tainted or not. A job's submitter follows the head.
+head:
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+          - matchExpressions:
+              - {key: cloud.google.com/gke-spot, operator: DoesNotExist}
+
 workers:
   default: null
   spot:

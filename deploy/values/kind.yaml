@@ -1,4 +1,4 @@
-# The cluster that deploy/kind/up.sh makes. Docker needs about 10 GB of memory for it.
+# The cluster that deploy/kind/up.sh makes. Docker needs about 10 GB of memory and 6 CPUs for it.
 
 image: localhost/palladio-ray:dev
 imagePullPolicy: Never

@@ -9,6 +9,7 @@ from palladio_ray.cli import options as o
 from palladio_ray.cli.output import note, say, say_json
 from palladio_ray.cli.startup import start_quickly
 from palladio_ray.errors import IncompleteError, InputError
+from palladio_ray.execution import JOB_VARIABLE, is_retried
 
 if TYPE_CHECKING:
     from palladio_ray.session import Session, Sweep
@@ -84,7 +85,6 @@ def analyze(
     Example:
       palladio-ray analyze results --threshold 0.9
     """
-    from palladio_ray.execution import JOB_VARIABLE
     from palladio_ray.filesystem import Folder
     from palladio_ray.session import commands
 
@@ -106,5 +106,7 @@ def show(done: "Session | Sweep", as_json: bool) -> None:
         say(f"\n{done!r}")
         for name in filter(done.folder.exists, ("analysis/report.html", "report.html")):
             say(f"Report:  {done.folder}/{name}")
-    if failed := done.summary.get("n_failed"):
+    if (failed := done.summary.get("n_failed")) and not (
+        is_retried() and done.summary.get("n_sessions") != failed
+    ):
         raise IncompleteError(f"{failed:,} session(s) of the sweep could not run. The others are done.")

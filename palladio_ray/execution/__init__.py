@@ -77,6 +77,11 @@ def needing_ray() -> Iterator[None]:
         ) from None
 
 
+def is_retried() -> bool:
+    """Whether this is a Ray job such as the chart's, which KubeRay starts again unless its status is 0."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ and JOB_VARIABLE not in os.environ
+
+
 def become_worker() -> None:
     """Give one thread to each library that this process loads from now on: the other cores are taken."""
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))

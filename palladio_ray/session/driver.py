@@ -13,13 +13,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from typing import Any
 
 from palladio_ray.errors import InputError, PalladioError
-from palladio_ray.execution import JOB_VARIABLE
+from palladio_ray.execution import JOB_VARIABLE, is_retried
 from palladio_ray.filesystem import Folder, without_secrets
 from palladio_ray.store.attempts import RUN, Attempt, latest, reason_to_stop
 from palladio_ray.store.heartbeat import beating, take
 
 MOST_LOG_LINES = 2000
-_RAY_JOB_VARIABLE = "RAY_JOB_CONFIG_JSON_ENV_VAR"  # set by Ray in every job
 
 
 class Driver(logging.Handler):
@@ -81,8 +80,8 @@ def driving(folder: Folder, **fields: Any) -> Iterator[Driver]:
     except KeyboardInterrupt:
         if driver.reason:
             stopped = PalladioError(driver.reason)
-            if _RAY_JOB_VARIABLE in os.environ and not job:
-                stopped.exit_status = 0  # KubeRay would take anything else for a failure, and start it again
+            if is_retried():
+                stopped.exit_status = 0
             raise stopped from None
         raise
 

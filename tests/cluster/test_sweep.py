@@ -41,8 +41,13 @@ def test_a_node_and_then_the_driver_are_killed(cluster, study, s3_url, tmp_path)
     assert_same_sweep(s3_url, here.folder / "sweep")
 
 
+def test_a_job_that_would_be_retried_succeeds_without_the_outcome_that_cannot_run(study, monkeypatch):
+    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
+    done = cli("run", swept(study).builtin, "--out", study.folder / "sweep", "--workers", 1, "--no-report")
+    assert "1 of 3 sessions could not run" in done.stdout
+
+
 def test_a_job_reads_the_files_in_the_store(cluster, study, s3_url):
-    """As the chart's RayJob does, whose entrypoint is `run`."""
     store, targets = Folder(s3_url), '--set=sweep.targets=["status", "noise"]'
     swept(study)
     for name in ("data.csv", "labels.csv"):

@@ -12,7 +12,8 @@ from tests.support import loopback
 
 if lacking := enclosure.lacking() or node.lacking():
     sys.exit(f"{lacking} `make e2e-kind` runs the same checks on kind.")
-signal.signal(signal.SIGTERM, signal.default_int_handler)
+for ending in signal.SIGTERM, signal.SIGHUP:
+    signal.signal(ending, signal.default_int_handler)
 folder = loopback.short_folder()
 try:
     node.gather_programs(folder / "bin")

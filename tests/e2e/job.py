@@ -8,6 +8,7 @@ from tests.e2e.manual import command, until
 
 URL = "s3://palladio/sessions/study"
 INSTALL = command("helm install study") + r" --set-file 'job.files.model\.py=model.py'"
+FOLLOW = command("kubectl wait job")
 # By their ids: all in the head's container but its first process, which takes no signal, and this shell.
 FREEZE = 'cd /proc; for id in [0-9]*; do [[ $id == 1 || $id == $$ ]] || kill -STOP "$id" || true; done'
 
@@ -41,8 +42,7 @@ def test_a_job_retries_after_a_deleted_head_and_a_silent_one_finishes_and_cleans
         until(reached)
 
     with study.held():
-        follow = command("until kubectl logs").replace(" --follow", "")
-        manual.shell(INSTALL, command("kubectl wait job"), follow)
+        manual.shell(INSTALL, FOLLOW.replace(" --follow", ""))
         study.waiting_workers(URL)
         manual.shell(f"kubectl delete pod {manual.pods('head')[0]} --grace-period=1")
         retries(1, jobDeploymentStatus="Running", jobStatus="RUNNING")
@@ -51,10 +51,24 @@ def test_a_job_retries_after_a_deleted_head_and_a_silent_one_finishes_and_cleans
         retries(2)
     status = ended(namespace, "study-1")
     assert (status["jobStatus"], status["failed"], status["succeeded"]) == ("SUCCEEDED", 2, 1)
-    assert "experiments are done already" in manual.shell(command("until kubectl logs"))
+    assert "experiments are done already" in manual.shell(FOLLOW)
     study.assert_finished(URL)
 
     manual.shell(command("helm upgrade study").replace("5000", "30"))
     assert ended(namespace, "study-2")["jobStatus"] == "SUCCEEDED"
     assert palladio_ray.open_session(URL).table("experiments")["batch"].to_pylist().count("regular") == 30
+    manual.uninstall("study")
+
+
+@pytest.mark.skipif(BEFORE_1_6, reason="this operator cannot give a job its token")
+def test_a_sweep_is_not_retried_for_an_outcome_that_cannot_run(manual, namespace, study):
+    lines = study.store.read_text("palladio/data/labels.csv").splitlines()
+    rare = ["rare", "a", *"b" * (len(lines) - 2)]
+    (manual.folder / "two.csv").write_text("".join(map("{},{}\n".format, lines, rare)))
+    labels = r"--set-file 'job.files.two\.csv=two.csv' --set job.labels=two.csv"
+    manual.shell(f"{INSTALL} {labels} --set 'job.out={URL}s,job.set[0]=sweep.targets=*'")
+    status = ended(namespace, "study-1")
+    assert (status["jobStatus"], status["failed"]) == ("SUCCEEDED", 0)
+    summary = palladio_ray.open_sweep(f"{URL}s").summary
+    assert (summary["significant"], list(summary["failed"])) == (["status"], ["rare"])
     manual.uninstall("study")

@@ -33,7 +33,9 @@ BESIDE_THE_API_SERVER = "kube-apiserver", "kube-controller-manager", "kube-sched
 def lacking():
     if packages := [package for name, package in DEBIAN.items() if not shutil.which(name)]:
         return f"The one-node cluster needs Debian's {' '.join(packages)}."
-    return None if shutil.which("go") else "Building the operator needs Go."
+    if not Path("/proc/sys/net/bridge").exists():
+        return "The one-node cluster needs `modprobe br_netfilter`."
+    return None if shutil.which("go") else "Building the operator needs Go 1.24 or later."
 
 
 def gather_programs(folder):

@@ -13,7 +13,9 @@ from tests.e2e.study import assert_same_results
 from tests.support.kubernetes import HELM_3
 
 ADDRESS = "http://127.0.0.1:8265"
-UPGRADE = "helm upgrade palladio helm/palladio-ray --reuse-values" + " --force-conflicts" * (not HELM_3)
+UPGRADE = "helm upgrade palladio helm/palladio-ray --reset-then-reuse-values" + " --force-conflicts" * (
+    not HELM_3
+)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -92,12 +94,14 @@ def test_a_session_resumes_after_its_head_is_deleted(manual, study):
     study.assert_finished(url)
 
 
-def test_a_new_idle_timeout_takes_the_workers_back_to_0_and_leaves_the_head(manual):
+def test_a_new_idle_timeout_takes_the_workers_back_to_0_and_leaves_the_head(manual, namespace):
     manual.shell(command("kubectl wait raycluster"))
-    head = manual.pods("head")
-    manual.shell(f"{UPGRADE} --set autoscaler.idleTimeoutSeconds=5")
+    (head,) = manual.pods("head")
+    manual.shell(f"{UPGRADE} --set workers.default.minReplicas=1")
+    until(lambda: manual.pods("worker"))
+    manual.shell(f"{UPGRADE} --set workers.default.minReplicas=0,autoscaler.idleTimeoutSeconds=5")
     until(lambda: manual.pods("worker") == [])
-    assert manual.pods("head") == head
+    assert "deletionTimestamp" not in namespace.get("pod", head)["metadata"]
 
 
 def test_an_upgrade_replaces_the_pods_and_keeps_the_token(manual, namespace):

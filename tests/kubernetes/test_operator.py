@@ -21,11 +21,13 @@ UPGRADE = ["upgrade", "--reuse-values", *([] if HELM_3 else ["--force-conflicts"
 LACKS = {"1.6": ["workerGroupSpecs/items/properties/priority"], "1.5": ["upgradeStrategy", "authOptions"]}
 
 
-def start_head(namespace):
+def start_head(namespace, before_1_6=False):
     """As the operator would. No kubelet takes it."""
     template = pod_templates(namespace.get("raycluster", "study"))["head"]
     template["metadata"]["name"] = "head"
     template["metadata"]["labels"] |= {"ray.io/cluster": "study", "ray.io/node-type": "head"}
+    if not before_1_6:
+        template["metadata"]["annotations"]["ray.io/upgrade-strategy-recreate-hash"] = "hash"
     namespace.create([{"apiVersion": "v1", "kind": "Pod"} | template])
 
 
@@ -60,10 +62,24 @@ def test_what_an_older_operator_lacks_is_named_where_helm_3_would_drop_it():
         become("1.5")
         assert "mode=job needs KubeRay 1.6" in refusal("install", *JOB)
         namespace.helm("install")
-        start_head(namespace)
+        start_head(namespace, before_1_6=True)
         namespace.helm(*UPGRADE, "--set=workers.default.maxReplicas=3")
         assert "--set upgradeStrategy=None" in refusal("upgrade", "--set=image=new")
-        namespace.helm(*UPGRADE, "--set=image=new,upgradeStrategy=None")
+        assert "delete pod" in namespace.helm(*UPGRADE, "--set=image=new,upgradeStrategy=None")
+
+
+def test_a_head_that_a_newer_operator_would_not_replace_either_stops_the_upgrade(namespace):
+    namespace.helm("install")
+    start_head(namespace, before_1_6=True)
+    assert "delete pod" in namespace.helm(*UPGRADE, "--set=image=new", fails=True)
+
+
+@pytest.mark.parametrize("reuse", ["--reuse-values", "--reset-then-reuse-values"])
+def test_a_group_that_was_removed_stays_so_in_an_upgrade(namespace, reuse):
+    namespace.helm("install", "--values", EXAMPLES / "eks.yaml")
+    namespace.helm("upgrade", reuse, "--set=image=new")
+    (group,) = namespace.get("raycluster", "study")["spec"]["workerGroupSpecs"]
+    assert (group["groupName"], group["template"]["spec"]["containers"][0]["image"]) == ("spot", "new")
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,8 @@ release would then hang on an event in the operator's log.
 {{- end }}
 {{- $capacity := 0 }}
 {{- range $name, $group := $values.workers }}
+{{- /* Under --reuse-values, the null that removed a group is still there. */}}
+{{- if not $group }}{{ $_ := unset $values.workers $name }}{{ continue }}{{ end }}
 {{- include "palladio.checkNode" (dict "root" $ "key" (print "workers." $name) "own" $group) }}
 {{- if gt (int $group.minReplicas) (int $group.maxReplicas) }}
 {{- fail (printf "workers.%s: minReplicas (%d) is above maxReplicas (%d)." $name (int $group.minReplicas) (int $group.maxReplicas)) }}

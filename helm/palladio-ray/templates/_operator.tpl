@@ -30,3 +30,7 @@ RayCluster's definition tells the versions apart, but reading it takes a cluster
 {{- fail (printf "%s needs KubeRay %s or later, and this cluster's is older. %s" (index . 2) $needed (last .)) }}
 {{- end }}
 {{- end }}
+
+{{- define "palladio.deletePods" -}}
+kubectl --namespace {{ .Release.Namespace }} delete pod --selector ray.io/cluster={{ .Release.Name }}
+{{- end }}

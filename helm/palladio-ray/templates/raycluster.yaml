@@ -14,18 +14,19 @@ rereads as it runs. So the head carries a checksum of what pods are made from, a
 {{- $_ := merge $spec.headGroupSpec.template.metadata (dict "annotations" (dict "checksum/pods" $checksum)) }}
 {{- $strategy := .Values.upgradeStrategy }}
 {{- $heads := list }}
+{{- $replaceable := true }}
 {{- if $live }}
 {{- range (lookup "v1" "Pod" .Release.Namespace "").items }}
 {{- if and (eq (dig "labels" "ray.io/cluster" "" .metadata) $name) (eq (dig "labels" "ray.io/node-type" "" .metadata) "head") }}
 {{- $heads = append $heads (dig "annotations" "checksum/pods" "" .metadata) }}
+{{- $replaceable = dig "annotations" "ray.io/upgrade-strategy-recreate-hash" "" .metadata }}
 {{- end }}
 {{- end }}
 {{- end }}
 {{- $stale := and (eq $strategy "Recreate") (without $heads $checksum) }}
-{{- if $stale }}
-{{- $remedy := printf "Add --set upgradeStrategy=None, and after each such upgrade run: kubectl --namespace %s delete pod --selector ray.io/cluster=%s" .Release.Namespace $name }}
-{{- include "palladio.needsKuberay" (list . "1.6" "This upgrade changes the pods, and replacing them" $remedy) }}
-{{- else if $heads }}
+{{- if and $stale (not $replaceable) }}
+{{- fail (print "This upgrade changes the pods, and replacing them needs KubeRay 1.6 or later, and a head that such an operator started. Add --set upgradeStrategy=None, and then run: " (include "palladio.deletePods" .)) }}
+{{- else if and $heads (not $stale) }}
 {{- $strategy = "None" }}
 {{- end }}
 {{- if or $stale (include "palladio.kuberay" . | semverCompare ">=1.6") }}
