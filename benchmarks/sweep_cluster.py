@@ -22,26 +22,21 @@ from palladio_ray.store.manifest import read_manifest
 from tests.support.sweep_simulation import PLAN, SPLITS, SweepSimulation
 
 SWEEP = "--set=sweep.targets=drug_*"
-OUTCOMES, MANY = 20, 2000
+MANY = 2000
 HOUR_OF_100_CORES = 360_000
 
 
 def throughput(scratch: Path, address: str, root: str) -> Iterator[Row]:
     """Whole commands with default settings. Both have had their first start, which loads and compiles."""
-    inputs, on_ray = (
-        [*screen(scratch / "wide", 100, 20_000, OUTCOMES), SWEEP],
-        ["--address", address, "--out"],
-    )
-    few = [*inputs[:-1], "--set=sweep.targets=drug_000[03]", *counts(4, 0, 19, 1), "--no-report"]
+    on_ray = ["--address", address, "--out"]
+    few = [*screen(scratch / "few", outcomes=2), SWEEP, *counts(4, 0, 19, 1), "--no-report"]
     command("run", *few, "--out", scratch / "first")
     command("submit", *few, *on_ray, f"{root}/first")
-    local = timed("run", *inputs, "--out", scratch / "local")
-    yield Row(
-        f"`submit` with S3: {OUTCOMES} outcomes on 100 x 20,000",
-        timed("submit", *inputs, *on_ray, f"{root}/wide"),
-        local,
-        "`run`",
-    )
+    for outcomes, p in (20, 20_000), (200, 5000):
+        inputs = [*screen(scratch / f"screen-{p}", 100, p, outcomes), SWEEP]
+        local = timed("run", *inputs, "--out", scratch / f"local-{p}")
+        work = f"`submit` with S3: {outcomes} outcomes on 100 x {p:,}"
+        yield Row(work, timed("submit", *inputs, *on_ray, f"{root}/{p}"), local, "`run`")
 
 
 def memory(scratch: Path, address: str, root: str) -> Iterator[Row]:

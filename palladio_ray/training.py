@@ -23,5 +23,5 @@ class Training:
     rows: Ints
     outcome: Outcome
     folds: Ints
-    seed: int = 0
+    seed: int = 0  # for a user's estimator: no built-in model is random
     penalty: Floats | None = None

@@ -75,7 +75,7 @@ class Bench:
         folds = self.design.inner(rows, outcome.labels, self._rng(_INNER, item), split_on)
         if self.dataset.strata is not None:
             outcome = outcome.within(self.dataset.strata[rows])
-        seed = int(self._seeds(_MODEL, item).generate_state(1)[0])
+        seed = int(self._seeds(_MODEL, item).generate_state(1)[0]) if self.custom else 0
         X, columns = self.dataset.X if X is None else X, columns or self.dataset.columns
         model, training = model or self.model, Training(X, columns, rows, outcome, folds, seed)
         weighs = self.dataset.features.blocks and not self.custom

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,7 +86,7 @@ def literal(text: str, most: int = 40) -> str:
 def figure_files(figure: Figure, stem: str) -> dict[str, bytes]:
     """`stem`.png and `stem`.pdf. The same figure always gives the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(png, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 1})
+    figure.savefig(png, format="png", metadata={"Software": None}, pil_kwargs={"compress_type": zlib.Z_RLE})
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
 

@@ -92,4 +92,5 @@ def run(
     logger.info(f"Design: {design_sentence(dataset, settings)}.")
     for note in dataset.notes:
         logger.warning(f"Note: {note}")
-    return run_session(folder, dataset, settings, custom_code(settings, estimator), options)
+    with options.drawing(folder) as spread:
+        return run_session(folder, dataset, settings, custom_code(settings, estimator), options, spread)

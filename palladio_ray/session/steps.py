@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ from palladio_ray.errors import InputError
 from palladio_ray.execution import Executor, executor
 from palladio_ray.execution.addresses import check_task_address
 from palladio_ray.execution.local import LocalCores
-from palladio_ray.execution.standby import standby
+from palladio_ray.execution.standby import Map, standby
 from palladio_ray.execution.tasks import Work
 from palladio_ray.experiments.experiment import Experiments
 from palladio_ray.filesystem import Folder
@@ -56,6 +56,12 @@ class RunOptions:
             else executor(self.workers, self.ray, apart=self.apart)
         )
 
+    def drawing(self, folder: Folder) -> AbstractContextManager[Map | None]:
+        """What draws the report, if there is to be one. It gets ready from now on, so enter it early."""
+        alone = folder.in_memory or self.ray or self.executor
+        cores = LocalCores(1 if alone else min(LocalCores(self.workers).cores, _MOST_DRAWING))
+        return standby(cores, prepare_figures) if self.report else nullcontext()
+
 
 def run_files(folder: Folder, settings: Settings, config: str | None, options: RunOptions) -> Session:
     """Run the session of the files that the settings name."""
@@ -63,19 +69,22 @@ def run_files(folder: Folder, settings: Settings, config: str | None, options: R
         # A folder or address that cannot be used is told before the data is read.
         settings = as_begun(folder, settings)
         check_task_address(options.ray or "local")
-        dataset, settings = load_announced(folder, settings)
-        copy = partial(copy_inputs, folder, settings, config)
-        options = replace(options, apart=True)
-        return run_session(folder, dataset, settings, custom_code(settings), options, copy, driver)
+        with options.drawing(folder) as spread:
+            dataset, settings = load_announced(folder, settings)
+            copy = partial(copy_inputs, folder, settings, config)
+            options, custom = replace(options, apart=True), custom_code(settings)
+            return run_session(folder, dataset, settings, custom, options, spread, copy, driver)
 
 
 def resume(folder: Folder, given: dict[str, Any], options: RunOptions) -> Session:
     """Continue a session from its stored data. `given` holds the settings that the caller typed."""
-    with driving_if_submitted(folder) as driver:
+    with driving_if_submitted(folder) as driver, options.drawing(folder) as spread:
         manifest = read_manifest(folder)
         settings, custom = resumed_settings(folder, manifest, given, mix_code=options.mix_code)
         dataset = Snapshot(folder).dataset(manifest.fingerprint)
-        return run_session(folder, dataset, settings, custom, replace(options, apart=True), held=driver)
+        return run_session(
+            folder, dataset, settings, custom, replace(options, apart=True), spread, held=driver
+        )
 
 
 def run_session(
@@ -84,20 +93,16 @@ def run_session(
     settings: Settings,
     custom: CustomCode | None,
     options: RunOptions,
+    spread: Map | None,
     copy_inputs: Callable[[], None] = lambda: None,
     held: Driver | None = None,
 ) -> Session:
     """Begin the session, or continue it if the folder holds it already. `held` is a job's driver."""
     if folder.in_memory and options.ray:
         raise InputError(f"Ray's workers cannot see {folder}. Give a folder or a bucket.")
-    drawing = _drawing(
-        folder, 1 if options.ray or options.executor or not options.report else options.workers
-    )
-    with ExitStack() as stack:
-        spread = stack.enter_context(standby(drawing, prepare_figures))
-        experiments = Experiments(dataset, settings, custom)
-        wanted = describe(experiments, dataset.fingerprint)
-        driver = stack.enter_context(begun(folder, dataset, wanted, options, copy_inputs, held))
+    experiments = Experiments(dataset, settings, custom)
+    wanted = describe(experiments, dataset.fingerprint)
+    with begun(folder, dataset, wanted, options, copy_inputs, held) as driver:
         manifest = read_manifest(folder)
         for warning in manifest.warnings:
             logger.warning(f"Warning: {warning}")
@@ -107,7 +112,7 @@ def run_session(
             sweep_parts(folder, manifest.key)
             driver.log("Analysing.")
             try:
-                return analyzed(folder, {}, spread if options.report else None)
+                return analyzed(folder, {}, spread)
             except DamagedPartError as damage:
                 if damage.part in damaged:
                     raise
@@ -146,9 +151,5 @@ def analyze(
 ) -> Session:
     """Rebuild analysis/ from the rest of the folder. `analysis` overrides that section, this once."""
     manifest_to_analyze(folder, analysis)  # a refusal leaves the folder as it is
-    with standby(_drawing(folder, workers if report else 1), prepare_figures) as spread:
-        return analyzed(folder, analysis, spread if report else None)
-
-
-def _drawing(folder: Folder, workers: int | None) -> LocalCores:
-    return LocalCores(1 if folder.in_memory else min(LocalCores(workers).cores, _MOST_DRAWING))
+    with RunOptions(workers, report=report).drawing(folder) as spread:
+        return analyzed(folder, analysis, spread)

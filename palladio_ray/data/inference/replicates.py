@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from palladio_ray.arrays import Floats, Ints, Mask
 
@@ -39,7 +40,9 @@ def replicate_pairs(X: Floats, nominal: Mask, *, copies_only: bool = False) -> I
     if tenths.sum() >= 10 * _FEWEST_COLUMNS and 8 <= n <= MOST_SEARCHED:
         ranks = np.nan_to_num(below + upto - 1)
         plain = _unit_rows(ranks - ranks.mean(axis=1, keepdims=True))
-        near = _near_pairs(plain)
+        # Small products gain nothing from threads, and wait long for one whose core is busy.
+        with threadpool_limits(1 if n <= _SMALL else None):
+            near = _near_pairs(plain)
         # Samples that lack a large block may have too few columns left to tell by.
         near = near[~np.isnan(below[near]).any(axis=1) @ tenths >= 10 * _FEWEST_COLUMNS]
         if copies_only:
