@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from palladio_ray.arrays import Floats, Values
+from palladio_ray.arrays import Floats, Mask, Values
 from palladio_ray.config import Settings
 from palladio_ray.config.model import CUSTOM
 from palladio_ray.dataset import Dataset
@@ -46,30 +47,33 @@ def as_given(dataset: Dataset, settings: Settings) -> Choice:
     for block in blocks_of(features, settings.preprocess):
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
             continue
-        negative = np.fmin.reduce(dataset.X)[block.columns] < 0
-        large = np.fmax.reduce(dataset.X)[block.columns] > MOST_LOG
-        few = min(MOST_APART, len(negative) / 50) if block.transform == "auto" else 0
-        if min(negative.sum(), large.sum()) > few:  # neither raw nor logged
-            continue
         names = [features.names[owner] for owner in features.owner[block.columns].tolist()]
         clinical = np.array([_CLINICAL.fullmatch(name) is not None for name in names], dtype=bool)
-        odd = clinical | large
-        may_matter = odd.any() or 0 < negative.sum() <= few
-        is_logged = may_matter and large.sum() <= few and scale_of(dataset.X, block.columns[~odd]).is_logged
-        if not is_logged and negative.sum() > few:
-            continue
-        apart = odd if is_logged else clinical | negative
-        scale = None if is_logged else raw_scale(dataset.X, block.columns[~apart])
-        if scale is Scale.READY:
-            continue
-        if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
-            apart[~apart] = strangers(dataset.X, block.columns[~apart])
-        found += [names[place] for place in np.flatnonzero(apart)]
+        found += compress(names, _apart(dataset.X, block, clinical))
     note = (
         f"{examples(found)} seem(s) not to be measured like the other features, and will not be "
         "transformed; preprocess.as_given chooses otherwise."
     )
     return tuple(found), [note] * bool(found)
+
+
+def _apart(X: Floats, block: Block, clinical: Mask) -> Mask:
+    """Among logarithms a column stands out by being large, and among raw values by being negative."""
+    columns, none = block.columns, np.zeros(len(block.columns), dtype=bool)
+    negative, large = np.fmin.reduce(X)[columns] < 0, np.fmax.reduce(X)[columns] > MOST_LOG
+    few = min(MOST_APART, len(columns) / 50) if block.transform == "auto" else 0
+    may_be_logged, may_be_raw = large.sum() <= few, negative.sum() <= few
+    odd = clinical | large
+    # Judging the scale takes time, so it is left out where either answer would set nothing apart.
+    matters = odd.any() or (may_be_raw and negative.any())
+    if may_be_logged and matters and scale_of(X, columns[~odd]).is_logged:
+        return odd
+    apart = clinical | negative
+    if not may_be_raw or (scale := raw_scale(X, columns[~apart])) is Scale.READY:
+        return none
+    if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
+        apart[~apart] = strangers(X, columns[~apart])
+    return apart
 
 
 def log_base(dataset: Dataset, settings: Settings) -> Choice:

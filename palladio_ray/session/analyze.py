@@ -1,10 +1,9 @@
 """Writing analysis/, one process at a time."""
 
 import logging
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from palladio_ray.analysis.aggregate import Aggregation
@@ -34,32 +33,46 @@ def analyzed(
     fetched: Mapping[Part, bytes] = {},
 ) -> Session:
     """`spread` draws the report, if there is to be one."""
-    attempt = None
+    while True:
+        with _turn(folder) as is_ours:
+            manifest = manifest_to_analyze(folder, analysis)
+            aggregation = Aggregation(folder, manifest, snapshot, fetched)
+            _clear_analysis(folder)
+            summary = aggregation.write()
+            if spread and is_ours():
+                _write_report(folder, summary, manifest, spread)
+            if is_ours():
+                folder.write_json(SUMMARY, summary)
+            if is_ours():
+                return Session(folder, summary)
+        logger.warning("Note: Another analysis has written here meanwhile, so this one begins again.")
+
+
+@contextmanager
+def _turn(folder: Folder) -> Iterator[Callable[[], bool]]:
+    """The sole right to write, or the tables of two analyses would be mixed under one summary.
+
+    A process that was suspended may have lost it, and replaced a file of its successor's since. No summary
+    is then left to vouch for the tables.
+    """
+    attempt, lost = take(folder, attempts.ANALYSIS, wait=True), False
+
+    def is_ours() -> bool:
+        nonlocal lost
+        return not (lost := attempts.is_taken_over(folder, attempt))
+
     try:
-        while True:
-            # One at a time, or the tables of two would be mixed under one summary.
-            attempt = take(folder, attempts.ANALYSIS, wait=True)
-            taken_over = partial(attempts.is_taken_over, folder, attempt)
-            with beating(folder, attempt):
-                try:
-                    manifest = manifest_to_analyze(folder, analysis)
-                    aggregation = Aggregation(folder, manifest, snapshot, fetched)
-                    _clear_analysis(folder)
-                    summary = aggregation.write()
-                    if spread and not taken_over():
-                        _write_report(folder, summary, manifest, spread)
-                    if not taken_over():
-                        folder.write_json(SUMMARY, summary)
-                        if not taken_over():
-                            return Session(folder, summary)
-                except PalladioError:
-                    if not taken_over():
-                        raise
-                folder.remove(SUMMARY)  # a write since the other began may have replaced one of its files
-            logger.warning("Note: Another analysis has written here meanwhile, so this one begins again.")
+        with beating(folder, attempt):
+            try:
+                yield is_ours
+            except PalladioError:
+                if is_ours():
+                    raise
+            if lost:
+                folder.remove(SUMMARY)
     except BaseException:
         with suppress(PalladioError):
-            if attempt and attempts.is_taken_over(folder.hasty, attempt):
+            if attempts.is_taken_over(folder.hasty, attempt):
                 # This one cannot mend what it may have mixed. If the other is still at work, it begins again.
                 attempts.supersede(folder.hasty, attempts.ANALYSIS)
                 folder.hasty.remove(SUMMARY)
