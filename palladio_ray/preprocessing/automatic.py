@@ -43,7 +43,7 @@ _CLINICAL = re.compile(
 
 def as_given(dataset: Dataset, settings: Settings) -> Choice:
     """The few columns of a block that are no part of its assay. Divided by depth, age would tell it."""
-    features, found = dataset.features, []
+    features, found = dataset.features, list[str]()
     for block in blocks_of(features, settings.preprocess):
         if block.transform in ("none", "log", "log_cpm") or (block.transform == "auto" and _custom(settings)):
             continue
@@ -63,12 +63,12 @@ def _apart(X: Floats, block: Block, clinical: Mask) -> Mask:
     negative, large = np.fmin.reduce(X)[columns] < 0, np.fmax.reduce(X)[columns] > MOST_LOG
     few = min(MOST_APART, len(columns) / 50) if block.transform == "auto" else 0
     may_be_logged, may_be_raw = large.sum() <= few, negative.sum() <= few
-    odd = clinical | large
+    odd: Mask = clinical | large
     # Judging the scale takes time, so it is left out where either answer would set nothing apart.
     matters = odd.any() or (may_be_raw and negative.any())
     if may_be_logged and matters and scale_of(X, columns[~odd]).is_logged:
         return odd
-    apart = clinical | negative
+    apart: Mask = clinical | negative
     if not may_be_raw or (scale := raw_scale(X, columns[~apart])) is Scale.READY:
         return none
     if scale in (Scale.COUNTS, Scale.UNEVEN) and block.transform != "log_offset":
