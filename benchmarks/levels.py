@@ -77,6 +77,7 @@ TABLES = {
     "log_cpm": (log_cpm, 3, 1.8),
     "voom": (voom, 3, 1.8),
     "log_tpm": (log_tpm, 3, 1.8),
+    "log_tpm_slightly": (log_tpm, 1.8, 1.8),
     "logged": (logged, 1.8, 1.9),
     "logged_with_gaps": (logged_with_gaps, 1.8, 1.9),
     "background": (on_background, 1.8, 1.9),

@@ -105,11 +105,6 @@ def depth(count):
     print(f"\nMostly zeros, with cases five times as deep: {rate(count // 2, 0, 5)} false positives.")
 
 
-def as_tpm(seed):
-    rates = sequenced(seed, 0, 1.8) / np.exp(np.random.default_rng([16, seed]).normal(0.7, 0.7, 1000))
-    return (rates / rates.sum(axis=1, keepdims=True) * 1e6).round(2)
-
-
 def as_metaphlan(seed):
     """500 species that differ much between people, are absent from many, and need five reads to be seen."""
     rng = np.random.default_rng([16, seed])
@@ -136,7 +131,7 @@ def shallow_run(seed):
 
 def hidden(count):
     print("| table | false positives |\n|---|---|")
-    for table in (as_tpm, as_metaphlan, with_zeros, shallow_run):
+    for table in (as_metaphlan, with_zeros, shallow_run):
         found = [is_significant(simulated(table(seed), seed)) for seed in range(1000, 1000 + count // 2)]
         print(f"| {table.__name__} | {mean_and_error(found)} |", flush=True)
 

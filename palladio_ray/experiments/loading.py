@@ -10,30 +10,51 @@ from palladio_ray.dataset import Dataset
 from palladio_ray.errors import InputError
 from palladio_ray.experiments.shuffling import Exchange, shuffled_features
 from palladio_ray.preprocessing import scales
-from palladio_ray.preprocessing.blocks import blocks_of
+from palladio_ray.preprocessing.automatic import detected, some_raw
+from palladio_ray.preprocessing.blocks import Block, blocks_of
 from palladio_ray.preprocessing.levels import faintest, has_background, levels, logs_of, rise_alike
 from palladio_ray.preprocessing.logarithms import MOST_LOG
 
 _DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 2000
+_MOST_DEPTH = 0.6  # of the variance in the number of features detected, which the outcome may explain
 
 
 def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, str]) -> None:
     """`chosen` is what "auto" made of the transform. The outcome only decides whether to stop."""
     for block in blocks_of(dataset.features, settings.preprocess):
         own = chosen[block.name] if isinstance(chosen, dict) else chosen
-        if block.transform != "auto" or block.is_logged:
-            continue
-        columns = block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]
-        values = scales.some_columns(scales.some_rows(dataset.X, columns))
-        if not (doubt := _doubt(values, own)):
-            continue
-        rising, remedy = doubt
-        if _follows_outcome(dataset, levels(rising(dataset.X[:, columns]))):
-            of = f" of {block.name!r}" if block.name else ""
-            raise InputError(
-                f"The features{of} rise and fall together from sample to sample, and that goes with the "
-                f"outcome. It may only be how much of each sample was loaded or sequenced. {remedy}"
-            )
+        for doubt in (_depth, _loading) if block.transform == "auto" else ():
+            if message := doubt(dataset, block, own):
+                raise InputError(f"In {block.name!r}: {message}" if block.name else message)
+
+
+def _depth(dataset: Dataset, block: Block, transform: str) -> str | None:
+    """TPM cannot be thinned. What its offset leaves of the depth only tells where that is extreme."""
+    if transform != "log_offset" or not scales.has_few_reads(some_raw(dataset, block)):
+        return None
+    found = detected(dataset, block)
+    if not _follows_outcome(dataset, np.where(found, found, np.nan), _MOST_DEPTH):
+        return None
+    also = f" and preprocess.log_base = {block.log_base:.4g}" if block.is_logged else ""
+    return (
+        "How many features a sample has detected all but tells its outcome. If some were sequenced more "
+        "deeply, that cannot be evened out in TPM or FPKM, so give the counts. If it is the biology, set "
+        f'preprocess.transform = "log_offset"{also}.'
+    )
+
+
+def _loading(dataset: Dataset, block: Block, transform: str) -> str | None:
+    columns = block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]
+    values = scales.some_columns(scales.some_rows(dataset.X, columns))
+    if block.is_logged or not (doubt := _doubt(values, transform)):
+        return None
+    rising, remedy = doubt
+    if not _follows_outcome(dataset, levels(rising(dataset.X[:, columns]))):
+        return None
+    return (
+        "The features rise and fall together from sample to sample, and that goes with the outcome. It may "
+        f"only be how much of each sample was loaded or sequenced. {remedy}"
+    )
 
 
 def _doubt(values: Floats, transform: str) -> tuple[Callable[[Floats], Floats], str] | None:
@@ -66,10 +87,11 @@ def _doubt(values: Floats, transform: str) -> tuple[Callable[[Floats], Floats], 
     )
 
 
-def _follows_outcome(dataset: Dataset, level: Floats) -> bool:
+def _follows_outcome(dataset: Dataset, level: Floats, least: float = 0) -> bool:
     """More than in the design's own shuffles, which keep what batches and covariates explain."""
     exchange, rng = Exchange(dataset, np.arange(len(level))), np.random.default_rng(0)
     drawn = [shuffled_features(dataset, level[:, None], exchange.draw(rng)) for _ in range(_DRAWS)]
     unit = normalised(np.column_stack([level, *drawn]))
-    link = ((normalised(dataset.outcome.columns).T @ unit) ** 2).sum(axis=0)
-    return bool(np.mean(link >= link[0] - 1e-12) <= _CHANCE)
+    explained = (normalised(dataset.outcome.columns).T @ unit) ** 2
+    link = explained.sum(axis=0)
+    return bool(explained[:, 0].max() >= least and np.mean(link >= link[0] - 1e-12) <= _CHANCE)

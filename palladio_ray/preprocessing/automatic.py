@@ -121,7 +121,7 @@ def offset(dataset: Dataset, settings: Settings) -> Choice:
     def choose(block: Block) -> Choice:
         if not _needs(block, "offset"):
             return None, []
-        values = some_columns(_some_raw(dataset, block))
+        values = some_raw(dataset, block)
         if not len(positive := values[values > 0]):
             return 1.0, []
         if block.transform == "clr" and (block.impute == "low" or (block.is_logged and values.all())):
@@ -137,8 +137,8 @@ def depth(dataset: Dataset, settings: Settings) -> Choice:
 
     def choose(block: Block) -> Choice:
         if block.transform == "clr" and block.impute == "low":
-            detected = _detected(dataset, block)
-            return (_common(detected) if detected.any() else None), []
+            found = detected(dataset, block)
+            return (_common(found) if found.any() else None), []
         if not _needs(block, "depth"):
             return None, []
         reads = totals(raw_samples(dataset.X, block))
@@ -172,7 +172,7 @@ def shallow(dataset: Dataset, settings: Settings) -> dict[str, tuple[int, ...]]:
 
     def tiers(block: Block) -> Values:
         if block.transform == "clr":
-            return np.asarray(_detected(dataset, block) < 0.97 * block.depth, dtype=int)
+            return np.asarray(detected(dataset, block) < 0.97 * block.depth, dtype=int)
         halvings = np.log2(block.depth / np.maximum(totals(raw_samples(dataset.X, block)), 0.5))
         return np.asarray(halvings.clip(0), dtype=int)
 
@@ -192,12 +192,13 @@ def _by_block(dataset: Dataset, settings: Settings, key: str, choose: Callable[[
     return (chosen if dataset.features.blocks else chosen[""]), notes
 
 
-def _detected(dataset: Dataset, block: Block) -> Values:
+def detected(dataset: Dataset, block: Block) -> Values:
+    """By sample, how many features are above zero."""
     return np.array([np.count_nonzero(sample > 0) for sample in raw_samples(dataset.X, block)])
 
 
-def _some_raw(dataset: Dataset, block: Block) -> Floats:
-    return np.array([as_raw(sample, block) for sample in some_rows(dataset.X, block.columns)])
+def some_raw(dataset: Dataset, block: Block) -> Floats:
+    return some_columns(np.array([as_raw(sample, block) for sample in some_rows(dataset.X, block.columns)]))
 
 
 def _common(amounts: Values) -> float:
@@ -207,7 +208,7 @@ def _common(amounts: Values) -> float:
 
 
 def _has_undetected(dataset: Dataset, block: Block) -> bool:
-    has_zeros = (some_columns(_some_raw(dataset, block)) == 0).any()
+    has_zeros = (some_raw(dataset, block) == 0).any()
     return bool(has_zeros and scale_of(dataset.X, block.columns).transform == "clr")
 
 

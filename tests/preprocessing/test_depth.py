@@ -17,12 +17,16 @@ def accuracy(X):
     return np.mean([result.actual == result.prediction.predicted for result in results])
 
 
-def sparse(rng):
-    return counts(rng, p=1000, level=0, depth=1 + 2 * Y)
+def sparse(rng, deeper=3):
+    return counts(rng, p=1000, level=0, depth=np.where(Y, deeper, 1))
+
+
+def tpm(rng, deeper=1.5):
+    return closed(sparse(rng, deeper) / rng.uniform(0.5, 8, 1000), 1e6)
 
 
 TABLES = {
-    "tpm": lambda rng: closed(sparse(rng) / rng.uniform(0.5, 8, 1000), 1e6),
+    "tpm": tpm,
     "counts with blanks for zeros": lambda rng: np.where((X := sparse(rng)) > 0, X, np.nan),
     "intensities with zeros": lambda rng: np.nan_to_num(
         censored(intensities(rng, loading=0.2) * (1 + 0.8 * Y[:, None]), 0.3)

@@ -7,7 +7,7 @@ from sklearn import datasets
 
 import palladio_ray
 from palladio_ray.errors import InputError
-from tests.preprocessing.test_depth import Y, accuracy, sparse
+from tests.preprocessing.test_depth import Y, accuracy, sparse, tpm
 from tests.support.assays import censored, closed, counts, intensities
 from tests.support.studies import experiments_of
 
@@ -21,7 +21,7 @@ def loaded(rng, p=400):
 LOGGED = {
     "cpm": lambda rng: np.log2(1 + closed(sparse(rng), 1e6)).round(4),
     "voom": lambda rng: np.log2(closed(0.5 + sparse(rng), 1e6)),
-    "tpm": lambda rng: np.log2(1 + closed(sparse(rng) / rng.uniform(0.5, 8, 1000), 1e6)).round(2),
+    "tpm": lambda rng: np.log2(1 + tpm(rng)).round(2),
     "intensities": lambda rng: np.log2(loaded(rng)),
     "intensities with gaps": lambda rng: np.log10(censored(loaded(rng))),
     "intensities with zeros": lambda rng: np.log2(1 + np.nan_to_num(censored(loaded(rng)))),
@@ -113,6 +113,17 @@ def test_counts_on_a_background_are_asked_about_unless_the_design_allows_for_the
         experiments_of(X, Y)
     experiments = experiments_of(X.assign(total=total), Y, data={"covariates": ["total"]})
     assert experiments.dataset.covariates.names == ("total",)
+
+
+@pytest.mark.parametrize("base", [None, 2])
+def test_tpm_whose_depth_tells_the_outcome_is_asked_about(base):
+    X = tpm(np.random.default_rng(0), deeper=3)
+    X = np.log2(1 + X) if base else X
+    with pytest.raises(InputError, match=r'give the counts.*"log_offset"') as stop:
+        experiments_of(X, Y)
+    assert ("log_base = 2" in str(stop.value)) == bool(base)
+    stated = experiments_of(X, Y, preprocess={"transform": "log_offset"} | ({"log_base": 2} if base else {}))
+    assert stated.settings.preprocess == experiments_of(X, np.arange(60) // 2 % 2).settings.preprocess
 
 
 def test_a_level_that_the_batches_explain_is_left_to_the_shuffles():
