@@ -69,6 +69,8 @@ def test_a_sweep_is_not_retried_for_an_outcome_that_cannot_run(manual, namespace
     manual.shell(f"{INSTALL} {labels} --set 'job.out={URL}s,job.set[0]=sweep.targets=*'")
     status = ended(namespace, "study-1")
     assert (status["jobStatus"], status["failed"]) == ("SUCCEEDED", 0)
-    summary = palladio_ray.open_sweep(f"{URL}s").summary
-    assert (summary["significant"], list(summary["failed"])) == (["status"], ["rare"])
+    sweep = palladio_ray.open_sweep(f"{URL}s")
+    assert list(sweep.summary["failed"]) == ["rare"]
+    alone = palladio_ray.open_session(manual.folder / "local")
+    assert sweep.session("status").summary["score"] == pytest.approx(alone.summary["score"])
     manual.uninstall("study")
