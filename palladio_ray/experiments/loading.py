@@ -1,6 +1,6 @@
 """Where the data cannot say whether the samples' level is loading or biology, and the verdict hangs on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,15 +17,22 @@ from palladio_ray.preprocessing.logarithms import MOST_LOG
 
 _DRAWS, _CHANCE, _MOST_COLUMNS = 399, 0.05, 2000
 _MOST_DEPTH = 0.6  # of the variance in the number of features detected, which the outcome may explain
+_NEARLY_ALL = 0.94
+_WITHOUT_NEGATIVES = ' and preprocess.impute = "low", and replace the negative values in the file by 0'
 
 
 def check_levels(dataset: Dataset, settings: Settings, chosen: str | dict[str, str]) -> None:
     """`chosen` is what "auto" made of the transform. The outcome only decides whether to stop."""
-    for block in blocks_of(dataset.features, settings.preprocess):
+    for block in (blocks := blocks_of(dataset.features, settings.preprocess)):
         own = chosen[block.name] if isinstance(chosen, dict) else chosen
         for doubt in (_depth, _loading) if block.transform == "auto" else ():
             if message := doubt(dataset, block, own):
-                raise InputError(f"In {block.name!r}: {message}" if block.name else message)
+                raise InputError(_for_block(message, block, blocks) if block.name else message)
+
+
+def _for_block(message: str, block: Block, blocks: Sequence[Block]) -> str:
+    table = ", ".join(f"{own.name} = " + ("VALUE" if own is block else '"auto"') for own in blocks)
+    return f"In {block.name!r}: {message} Give each setting for that block alone, as {{ {table} }}."
 
 
 def _depth(dataset: Dataset, block: Block, transform: str) -> str | None:
@@ -74,13 +81,14 @@ def _doubt(values: Floats, transform: str) -> tuple[Callable[[Floats], Floats], 
         return None
     has_negatives = np.nanmin(values) < 0
     is_logged = np.nanmax(np.abs(values)) <= MOST_LOG and (has_negatives or scales.skewness(values) < 0.5)
-    if is_logged and values.shape[1] < scales.FEWEST_FEATURES and not scales.differ_in_abundance(values):
-        return None  # it may be any table at all
-    if not rise_alike((logs := np.asarray if is_logged else logs_of)(values)):
+    logs = np.asarray if is_logged else logs_of
+    if is_logged and is_panel and not scales.differ_in_abundance(values):  # centred, as any table may be
+        rising = values.shape[1] >= scales.FEWEST_FEATURES and rise_alike(values, _NEARLY_ALL)
+    else:
+        rising = rise_alike(logs(values))
+    if not rising:
         return None
-    also = (
-        " and preprocess.log_base = 2" if is_logged else ", and negative values to 0" if has_negatives else ""
-    )
+    also = " and preprocess.log_base = 2" * bool(is_logged) or _WITHOUT_NEGATIVES * bool(has_negatives)
     return logs, (
         f'If the amounts are comparable as they are, set preprocess.transform = "{transform}". '
         f'To measure each feature against the rest of its sample, set it to "clr"{also}.'
@@ -92,6 +100,7 @@ def _follows_outcome(dataset: Dataset, level: Floats, least: float = 0) -> bool:
     exchange, rng = Exchange(dataset, np.arange(len(level))), np.random.default_rng(0)
     drawn = [shuffled_features(dataset, level[:, None], exchange.draw(rng)) for _ in range(_DRAWS)]
     unit = normalised(np.column_stack([level, *drawn]))
-    explained = (normalised(dataset.outcome.columns).T @ unit) ** 2
-    link = explained.sum(axis=0)
-    return bool(explained[:, 0].max() >= least and np.mean(link >= link[0] - 1e-12) <= _CHANCE)
+    outcome = normalised(dataset.outcome.columns)
+    link = ((outcome.T @ unit) ** 2).sum(axis=0)
+    explained = np.sum((outcome @ np.linalg.lstsq(outcome, unit[:, 0])[0]) ** 2)
+    return bool(explained >= least and np.mean(link >= link[0] - 1e-12) <= _CHANCE)

@@ -32,7 +32,7 @@ PANELS = {
     "logs": lambda rng: np.log2(loaded(rng, 30)),
     "centred": lambda rng: (X := np.log2(loaded(rng))) - X.mean(axis=0),
     "centred panel": lambda rng: (X := np.log2(loaded(rng, 30))) - X.mean(axis=0),
-    "less a background": lambda rng: (X := loaded(rng)) + rng.normal(0, np.median(X) / 3, X.shape),
+    "less a background": lambda rng: (loaded(rng) / 2e4 + rng.normal(0, 60, (60, 400))).round(),
 }
 
 
@@ -95,7 +95,8 @@ def test_a_level_that_may_be_biology_is_asked_about(name):
         X = PANELS[name](np.random.default_rng(seed))
         with pytest.raises(InputError, match=r"goes with the outcome.*preprocess\.transform") as stop:
             experiments_of(X, Y)
-        remedy = {"transform": "clr"} | ({"log_base": 2} if "log_base" in str(stop.value) else {})
+        named = {"transform": "clr", "log_base": 2, "impute": "low"}
+        remedy = {key: value for key, value in named.items() if f"preprocess.{key}" in str(stop.value)}
         bench = experiments_of(X.clip(0) if "negative" in str(stop.value) else X, Y, preprocess=remedy)
         results = [bench.run("regular", number) for number in range(4)]
         scores += [own.actual == own.prediction.predicted for own in results]
@@ -107,7 +108,7 @@ def test_a_level_that_may_be_biology_is_asked_about(name):
 def test_counts_on_a_background_are_asked_about_unless_the_design_allows_for_the_depth(scaled):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(counts(rng, depth=MORE[:, 0]) + rng.poisson(20, (60, 400))).add_prefix("g")
-    total = X.sum(axis=1)
+    X["g7"], total = np.nan, X.sum(axis=1)
     X = X.div(total / 1e5, axis=0) if scaled else X
     with pytest.raises(InputError, match=r"background.*data\.covariates"):
         experiments_of(X, Y)
@@ -126,6 +127,29 @@ def test_tpm_whose_depth_tells_the_outcome_is_asked_about(base):
     assert stated.settings.preprocess == experiments_of(X, np.arange(60) // 2 % 2).settings.preprocess
 
 
+def test_the_depth_of_several_classes_together_is_asked_about():
+    y = np.arange(60) % 6
+    with pytest.raises(InputError, match="give the counts"):
+        experiments_of(tpm(np.random.default_rng(0), deeper=5), y)
+
+
+def test_proteins_that_were_filtered_by_missing_values_lie_on_no_background():
+    X = censored(loaded(np.random.default_rng(0), 600), 0.3)
+    chosen = experiments_of(X[:, np.isnan(X).mean(axis=0) <= 0.3], Y).settings.preprocess
+    assert (chosen.transform, chosen.impute) == ("clr", "low")
+
+
+def test_the_remedy_for_one_block_leaves_the_others_alone():
+    rng = np.random.default_rng(0)
+    X = {"rna": np.log2(1 + tpm(rng, deeper=3)), "protein": intensities(rng)}
+    with pytest.raises(InputError, match=r"In 'rna'.*\{ rna = VALUE, protein = \"auto\" \}"):
+        experiments_of(X, Y)
+    stated = {
+        key: {"rna": own, "protein": "auto"} for key, own in (("transform", "log_offset"), ("log_base", 2))
+    }
+    assert experiments_of(X, Y, preprocess=stated).settings.preprocess.log_base == {"rna": 2, "protein": None}
+
+
 def test_a_level_that_the_batches_explain_is_left_to_the_shuffles():
     rng = np.random.default_rng(0)
     batch = np.where(rng.random(60) < 0.85, Y, 1 - Y)
@@ -133,6 +157,10 @@ def test_a_level_that_the_batches_explain_is_left_to_the_shuffles():
     assert experiments_of(X.assign(batch=batch), Y).settings.preprocess.transform == "log_offset"
 
 
-@pytest.mark.parametrize("load", [datasets.load_breast_cancer, datasets.load_wine, datasets.load_iris])
+@pytest.mark.parametrize(
+    "load", [datasets.load_breast_cancer, datasets.load_wine, datasets.load_iris, datasets.load_diabetes]
+)
 def test_features_that_rise_by_different_amounts_are_no_loading(load):
-    assert experiments_of(*load(return_X_y=True)).settings.preprocess.transform in ("none", "log_offset")
+    X, y = load(return_X_y=True)
+    for table in X, (X - X.mean(axis=0)) / X.std(axis=0):
+        assert experiments_of(table, y).settings.preprocess.transform in ("none", "log_offset")
