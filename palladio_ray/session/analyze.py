@@ -80,12 +80,14 @@ def _turn(folder: Folder) -> Iterator[Callable[[], bool]]:
 
 
 def _clear_analysis(folder: Folder) -> None:
+    (folder / ANALYSIS).sweep()
+    if not (folder / ANALYSIS).sizes():  # one request, where a sweep would make seven for each session
+        return
     folder.remove(SUMMARY)
     folder.remove(f"{ANALYSIS}/report.html")
     figures = folder / f"{ANALYSIS}/figures"
     found = figures.sizes().keys()
     concurrently(figures.remove, found & FIGURE_FILES)
-    (folder / ANALYSIS).sweep()
     if is_local(folder.url):
         with suppress(OSError):
             Path(figures.root).rmdir()
