@@ -178,7 +178,7 @@ def test_a_zip_may_hold_paperwork_but_one_table(tmp_path):
     ("content", "name"),
     [
         (b"#METABOLOMICS WORKBENCH STUDY_ID:ST1\nVERSION\t1\n", "mwTab"),
-        (gzip.compress(b"##fileformat=VCFv4.2\n#CHROM\tPOS\n"), "VCF"),
+        (gzip.compress(b"##fileformat=VCFv4.2\n#CHROM\tPOS\n", mtime=0), "VCF"),
         (b"@read1\nACGT\n+\nIIII\n", "FASTQ"),
         (b'<?xml version="1.0"?>\n<indexedmzML>', "mzML"),
         (b"<!DOCTYPE html>\n<html>", "HTML"),
