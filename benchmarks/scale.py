@@ -1,4 +1,4 @@
-"""How time and memory grow with samples and features, up to a methylation array's size.
+"""How time and memory grow with samples, features and experiments, up to a methylation array's size.
 
     python -m benchmarks.scale [SAMPLES FEATURES [--short]]
 
@@ -26,10 +26,17 @@ SHORT = [
     "experiments.panels=false",
     "experiments.learning=false",
 ]
+TENFOLD = [
+    "experiments.regular=1000",
+    "experiments.permutation=1000",
+    "significance.relabellings=990",
+    "significance.decoys=200",
+]
 CASES = [
     (60, 20_000, "default", []),
     (600, 20_000, "default", []),
     (60, 200_000, "default", []),
+    (60, 20_000, "10 times the default", TENFOLD),
     (20_000, 3000, "default", []),
     (1000, 500_000, "short", SHORT),
 ]

@@ -106,7 +106,6 @@ def show(done: "Session | Sweep", as_json: bool) -> None:
         say(f"\n{done!r}")
         for name in filter(done.folder.exists, ("analysis/report.html", "report.html")):
             say(f"Report:  {done.folder}/{name}")
-    if (failed := done.summary.get("n_failed")) and not (
-        is_retried() and done.summary.get("n_sessions") != failed
-    ):
+    failed = done.summary.get("n_failed")
+    if failed and (failed == done.summary.get("n_sessions") or not is_retried()):
         raise IncompleteError(f"{failed:,} session(s) of the sweep could not run. The others are done.")

@@ -40,7 +40,8 @@ def _depth(dataset: Dataset, block: Block, transform: str) -> str | None:
     if transform != "log_offset" or not scales.has_few_reads(some_raw(dataset, block)):
         return None
     found = detected(dataset, block)
-    if not _follows_outcome(dataset, np.where(found, found, np.nan), _MOST_DEPTH):
+    level = np.where(found, found, np.nan)
+    if _explained(dataset, level) < _MOST_DEPTH or not _follows_outcome(dataset, level):
         return None
     also = f" and preprocess.log_base = {block.log_base:.4g}" if block.is_logged else ""
     return (
@@ -51,9 +52,11 @@ def _depth(dataset: Dataset, block: Block, transform: str) -> str | None:
 
 
 def _loading(dataset: Dataset, block: Block, transform: str) -> str | None:
+    if block.is_logged:
+        return None
     columns = block.columns[:: len(block.columns) // _MOST_COLUMNS + 1]
     values = scales.some_columns(scales.some_rows(dataset.X, columns))
-    if block.is_logged or not (doubt := _doubt(values, transform)):
+    if not (doubt := _doubt(values, transform)):
         return None
     rising, remedy = doubt
     if not _follows_outcome(dataset, levels(rising(dataset.X[:, columns]))):
@@ -95,12 +98,16 @@ def _doubt(values: Floats, transform: str) -> tuple[Callable[[Floats], Floats], 
     )
 
 
-def _follows_outcome(dataset: Dataset, level: Floats, least: float = 0) -> bool:
+def _explained(dataset: Dataset, level: Floats) -> float:
+    """The share of its variance that the outcome explains."""
+    outcome = normalised(dataset.outcome.columns)
+    return float(np.sum((outcome @ np.linalg.lstsq(outcome, normalised(level[:, None]))[0]) ** 2))
+
+
+def _follows_outcome(dataset: Dataset, level: Floats) -> bool:
     """More than in the design's own shuffles, which keep what batches and covariates explain."""
     exchange, rng = Exchange(dataset, np.arange(len(level))), np.random.default_rng(0)
     drawn = [shuffled_features(dataset, level[:, None], exchange.draw(rng)) for _ in range(_DRAWS)]
     unit = normalised(np.column_stack([level, *drawn]))
-    outcome = normalised(dataset.outcome.columns)
-    link = ((outcome.T @ unit) ** 2).sum(axis=0)
-    explained = np.sum((outcome @ np.linalg.lstsq(outcome, unit[:, 0])[0]) ** 2)
-    return bool(explained >= least and np.mean(link >= link[0] - 1e-12) <= _CHANCE)
+    link = ((normalised(dataset.outcome.columns).T @ unit) ** 2).sum(axis=0)
+    return bool(np.mean(link >= link[0] - 1e-12) <= _CHANCE)
