@@ -11,8 +11,8 @@ from tests.support.studies import experiments_of
 Y = np.arange(60) % 2
 
 
-def accuracy(X):
-    experiments = experiments_of(X, Y)
+def accuracy(X, **sections):
+    experiments = experiments_of(X, Y, **sections)
     results = [experiments.run("regular", number) for number in range(4)]
     return np.mean([result.actual == result.prediction.predicted for result in results])
 

@@ -127,6 +127,14 @@ def test_tpm_whose_depth_tells_the_outcome_is_asked_about(base):
     assert stated.settings.preprocess == experiments_of(X, np.arange(60) // 2 % 2).settings.preprocess
 
 
+def test_the_offset_still_hides_most_of_a_depth_that_is_asked_about():
+    tables = [tpm(np.random.default_rng(seed), deeper=3) for seed in range(8)]
+    stated = {"transform": "log_offset"}
+    assert np.mean([accuracy(X, preprocess=stated) for X in tables]) < 0.58
+    logged = [np.log2(1 + X).round(2) for X in tables]
+    assert np.mean([accuracy(X, preprocess=stated | {"log_base": 2}) for X in logged]) < 0.58
+
+
 def test_the_depth_of_several_classes_together_is_asked_about():
     y = np.arange(60) % 6
     with pytest.raises(InputError, match="give the counts"):
